@@ -1,0 +1,1 @@
+"""Platforms, models, git and the command line. An adapter only parses, renders and transports."""

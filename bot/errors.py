@@ -1,0 +1,13 @@
+"""Errors whose message is written for a person: the cause, then the fix."""
+
+
+class SetupError(Exception):
+    """The operator must change something before Greenroom can run. Shown as one line, with no traceback."""
+
+
+class StepError(Exception):
+    """A piece of work cannot be finished now. Shown in the chat, with the offer of `retry`."""
+
+
+class CommandError(Exception):
+    """A request cannot be carried out as it stands. Shown to the person who made it."""

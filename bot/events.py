@@ -1,0 +1,109 @@
+"""What a platform tells the core. Times are the platform's own, in seconds since the epoch."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Place:
+    """One conversation: a channel, a DM, or a thread in either.
+
+    A thread that was opened on a message has that message's id. `workspace` is empty for a Discord DM.
+    """
+
+    platform: str
+    workspace: str
+    channel: str
+    thread: str = ""
+    direct: bool = False  # a DM between the bot and one person
+    private: bool = False  # a thread that some readers of its channel cannot see
+
+    @property
+    def channel_key(self) -> str:
+        return f"{self.platform}/{self.workspace}/{self.channel}"
+
+    @property
+    def key(self) -> str:
+        return f"{self.channel_key}/{self.thread}" if self.thread else self.channel_key
+
+    @property
+    def audience(self) -> str:
+        """Who shares a memory: a channel with its public threads, or one private thread."""
+        return self.key if self.private else self.channel_key
+
+    @property
+    def parent(self) -> "Place":
+        return replace(self, thread="", private=False)
+
+
+@dataclass(frozen=True)
+class Person:
+    id: str
+    name: str
+    is_bot: bool = False
+    manager: bool = False  # the platform lets them manage this channel
+    roles: tuple[str, ...] = ()  # ids of Discord roles
+
+
+@dataclass(frozen=True)
+class Attachment:
+    name: str
+    media_type: str
+    size: int
+    handle: str  # whatever the adapter needs to download it
+
+
+@dataclass(frozen=True)
+class Message:
+    """`text` is plain Markdown: people and channels as `@Name` and `#name`, links as URLs, our own mention removed."""
+
+    id: str
+    place: Place
+    author: Person
+    at: float
+    text: str
+    mentions_bot: bool = False  # its user or its role
+    mentioned: tuple[Person, ...] = ()  # everyone else
+    reply_to: str = ""  # a message id, where the platform has replies
+    attachments: tuple[Attachment, ...] = ()
+    ours: bool = False  # posted by this bot, under any name
+    type: Literal["message"] = "message"
+
+
+@dataclass(frozen=True)
+class Command:
+    """A slash command. Arguments come typed in `text`, or already apart in `options`, under their documented names."""
+
+    id: str
+    place: Place
+    author: Person
+    at: float
+    name: str  # agent-soul, voices or greenroom
+    text: str = ""
+    options: dict[str, str] = field(default_factory=dict)
+    mentioned: tuple[Person, ...] = ()
+    token: str = ""  # opaque; lets the adapter answer this interaction, also after a restart
+    type: Literal["command"] = "command"
+
+
+@dataclass(frozen=True)
+class Press:
+    id: str
+    place: Place
+    author: Person
+    at: float
+    value: str  # the pressed button's
+    token: str = ""
+    type: Literal["press"] = "press"
+
+
+@dataclass(frozen=True)
+class Added:
+    """The bot was added to a Discord server or a Slack channel, and may introduce itself in `place`."""
+
+    place: Place
+    at: float
+    type: Literal["added"] = "added"
+
+
+Event = Message | Command | Press | Added

@@ -1,0 +1,94 @@
+"""The boundary with a chat platform: `Chat` is what an adapter offers, `Host` what it may call."""
+
+from enum import Enum, auto
+from typing import Protocol
+
+from bot.events import Attachment, Command, Event, Message, Place
+from bot.posts import Post, Sent
+
+
+class ChatFault(Enum):
+    UNSURE = auto()  # a 5xx, a timeout or a lost connection: the request may have taken effect
+    RATE_LIMITED = auto()  # it did not take effect; wait `retry_after`
+    FORBIDDEN = auto()  # a missing permission, a locked thread, a channel the bot is not in
+    GONE = auto()  # the place, or the message to edit, was deleted
+    REJECTED = auto()  # this content will never be accepted, as with a moderation block
+
+
+class ChatError(Exception):
+    """The message is for people in chat: the cause, then the fix. It holds no token and no message text."""
+
+    def __init__(self, fault: ChatFault, message: str, retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.fault = fault
+        self.retry_after = retry_after
+
+
+class Host(Protocol):
+    def refusal(self, event: Event) -> str | None:
+        """Why a command or press is not allowed. Show it privately, and do not pass the event on."""
+
+    def answers_privately(self, command: Command) -> bool:
+        """For platforms that fix a command's visibility when it is acknowledged."""
+
+    def suggest_souls(self, typed: str) -> list[tuple[str, str]]:
+        """Up to 25 pairs of a value and its description, for autocomplete."""
+
+    async def receive(self, event: Event) -> None:
+        """Stores the event; acknowledge it only once this returns. Repeats, bots and our own posts are dropped here."""
+
+    async def connecting(self, platform: str) -> None:
+        """Call before each new login. Waits while logins have been too frequent, also across restarts."""
+
+    async def connected(self, platform: str) -> None:
+        """Call whenever events may have been missed: on the first connection, and on each one that does not resume."""
+
+    async def settled(self, place: Place, *, gathering: bool = False) -> None:
+        """Returns once only a person can move this place. With `gathering`, also while replies are being gathered."""
+
+
+class Chat(Protocol):
+    """Every call makes one attempt and raises `ChatError`. The core retries, because only it knows what is safe."""
+
+    platform: str
+
+    async def open(self) -> None:
+        """Gets ready for every call but `listen`. Raises `SetupError` for a fault that only the operator can fix."""
+
+    async def listen(self, host: Host) -> None:
+        """Passes events on until cancelled, reconnecting as needed. Returning ends the program."""
+
+    async def close(self) -> None: ...
+
+    def parts(self, post: Post) -> list[Post]:
+        """The post as one or more messages that each fit. The same post always gives the same parts."""
+
+    async def send(self, place: Place, part: Post, key: str) -> Sent:
+        """`key` is unique to this part, stable across restarts, and at most 25 letters, digits and hyphens."""
+
+    async def find(self, place: Place, part: Post, key: str, after: str, since: float) -> Sent | None:
+        """Looks for a part whose `send`, first tried at `since`, may have taken effect.
+
+        `after` is the id of our last confirmed message here, or empty. Nothing else of ours was sent in between.
+        """
+
+    async def edit(self, place: Place, message_id: str, part: Post) -> None:
+        """May skip an `unfinished` part to stay inside a rate limit."""
+
+    async def open_thread(self, place: Place, message_id: str, title: str) -> Place | None:
+        """Safe to repeat. None where threads are not possible or not permitted."""
+
+    async def history(self, place: Place, limit: int, *, before: str = "", after: str = "") -> list[Message]:
+        """Oldest first: the `limit` messages next after `after`, else the last before `before`, else the latest.
+
+        A thread's history begins with the message it was opened on.
+        """
+
+    async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
+        """Raises `REJECTED` as soon as the file proves larger than `max_bytes`."""
+
+    async def typing(self, place: Place) -> None:
+        """Shows for about ten seconds that the bot is working."""
+
+    def link(self, place: Place, message_id: str) -> str:
+        """A message's URL, or empty. Makes no request."""

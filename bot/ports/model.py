@@ -1,0 +1,119 @@
+"""The boundary with a language model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, StrEnum, auto
+from typing import Any, Protocol
+
+from souls.prompt import Prompt
+
+
+class Tier(StrEnum):
+    MAIN = auto()  # drafts, research and turns
+    FAST = auto()  # voicing and routing
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    schema: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    call_id: str
+    text: str
+    failed: bool = False
+
+
+@dataclass(frozen=True)
+class Round:
+    """A finished round of a tool loop: the reply's continuation, and what its calls returned."""
+
+    continuation: str
+    results: tuple[ToolResult, ...]
+
+
+@dataclass(frozen=True)
+class Request:
+    prompt: Prompt
+    tier: Tier
+    max_tokens: int  # of visible output; an adapter adds what its model needs for thinking
+    schema: dict[str, Any] | None = None  # JSON Schema of the answer; the core validates the result itself
+    sentences: tuple[int, int] | None = None  # what the prompt asks for, for a model that must be held to it
+    ends_on_question: bool = False  # likewise
+    tools: tuple[Tool, ...] = ()
+    rounds: tuple[Round, ...] = ()
+    must_answer: bool = False  # the tools stay declared, but may not be called again
+    web_searches: int = 0  # how many the model may make; never together with `tools`
+
+
+@dataclass(frozen=True)
+class Usage:
+    model: str
+    input_tokens: int = 0  # neither read from the cache nor written to it
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    web_searches: int = 0
+
+
+@dataclass(frozen=True)
+class Page:
+    url: str
+    title: str
+
+
+@dataclass(frozen=True)
+class Reply:
+    """Always complete: an answer that was cut off or refused is a `ModelError`."""
+
+    text: str
+    usage: Usage
+    tool_calls: tuple[ToolCall, ...] = ()
+    continuation: str = ""  # opaque; set when the model is not done, and handed back in a `Round`
+    pages: tuple[Page, ...] = ()  # what its web searches returned
+
+
+class ModelFault(Enum):
+    TRANSIENT = auto()  # a rate limit, an overload, a hang, a broken stream
+    CUT_OFF = auto()  # it ran out of output tokens, or broke the schema
+    TOO_LONG = auto()  # the prompt does not fit
+    REFUSED = auto()
+    SETUP = auto()  # a wrong key, a retired model, a spending cap: only the operator can fix it
+
+
+class ModelError(Exception):
+    """The message is for people in chat: the cause, then any fix. It holds no key and no prompt text.
+
+    `usage` is what the attempt is known to have cost, or None if that is unknown.
+    """
+
+    def __init__(self, fault: ModelFault, message: str, *, usage: Usage | None = None, retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.fault = fault
+        self.usage = usage
+        self.retry_after = retry_after
+
+
+class Model(Protocol):
+    small: bool  # runs in process and for free; needs short prompts; has no tools and no eyes
+    prompt_chars: int  # the longest prompt it should be sent
+
+    def name(self, tier: Tier) -> str: ...
+
+    def worst_case(self, request: Request) -> Usage:
+        """The most that `complete` could use."""
+
+    async def complete(self, request: Request, on_text: Callable[[str], None] | None = None) -> Reply:
+        """Makes one attempt, passing each new piece of text to `on_text`. Cancelling stops the work."""
+
+    async def close(self) -> None: ...

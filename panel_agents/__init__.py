@@ -1,0 +1,1 @@
+"""The panel: its personas, and its rules as pure functions of its log."""

@@ -1,0 +1,1 @@
+"""SQL, numbered migrations and one small class per subject."""
