@@ -1,0 +1,146 @@
+"""A Markdown file with optional front matter, read as forgivingly as people write it. Souls and personas share this."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+from markdown_it import MarkdownIt
+
+from souls.textfile import FileError, read_text
+
+_RULE = re.compile(r"\s*(-{3,}|[—–]-*)\s*")
+_FIELD = re.compile(r"""["']?([^\W\d][\w \-]{0,39}?)["']?\s*[:：](?!//)\s*(.*)""")
+_TITLE = re.compile(r"#(?!#)\s*(.+?)[\s#]*")
+# A heading typed with no space after its hashes, which Markdown would read as a paragraph.
+_TIGHT_HEADING = re.compile(r"^(#{2,6})(?=[^\W\d])", re.MULTILINE)
+_SENTENCE_END = re.compile(r"""[.!?…]+["'”’)*_]*(?= (?![a-z]))|[。！？]""")
+_ABBREVIATION = re.compile(r"\b(Mr|Mrs|Ms|Dr|Prof|St|Jr|Sr|Co|Inc|vs|e\.g|i\.e|[A-Z])\.$")
+_MAX_LINES_ABOVE = 5
+_MARKDOWN = MarkdownIt("commonmark").disable("inline")
+
+
+@dataclass(frozen=True)
+class Document:
+    """`body` is everything but the front matter, so it includes the title's line."""
+
+    fields: dict[str, str]
+    title: str
+    body: str
+
+    def section(self, heading: str) -> str:
+        """The text under a heading of any level, with its subsections. Letter case and punctuation don't matter."""
+        lines = self.body.split("\n")
+        headings = list(_headings(self.body))
+        for index, found in enumerate(headings):
+            if slug(found.text) == slug(heading):
+                end = next((later.start for later in headings[index + 1 :] if later.level <= found.level), None)
+                return "\n".join(lines[found.end : end]).strip()
+        return ""
+
+
+def read_document(path: Path) -> Document:
+    try:
+        return parse_document(read_text(path))
+    except ValueError as error:
+        raise FileError(f"{path}: {error}") from None
+
+
+def parse_document(text: str) -> Document:
+    """Raises ValueError for front matter that gives one key two values."""
+    lines = text.strip().split("\n")
+    fields: dict[str, str] = {}
+    above: list[str] = []
+    rules = [number for number, line in enumerate(lines) if _RULE.fullmatch(line) or line.rstrip() == "..."]
+    if len(rules) >= 2 and _may_precede_front_matter(lines[: rules[0]]):
+        fields = _fields(lines[rules[0] + 1 : rules[1]])
+        if fields:
+            above, lines = lines[: rules[0]], lines[rules[1] + 1 :]
+    body = "\n\n".join(filter(None, ("\n".join(above).strip(), "\n".join(lines).strip())))
+    return Document(fields, _title(body), body)
+
+
+def first_sentences(text: str, count: int) -> str:
+    """The opening sentences, on one line."""
+    text = " ".join(text.split())
+    ends = [end.end() for end in _SENTENCE_END.finditer(text) if not _ABBREVIATION.search(text[: end.end()][-8:])]
+    return text[: [0, *ends][count]] if count <= len(ends) else text
+
+
+def slug(text: str) -> str:
+    """`Gordon Ramsay` is `gordon-ramsay`. Latin letters lose their accents; other scripts are kept."""
+    text = re.sub(r"(?<=[a-z])[\u0300-\u036f]+|['’]", "", unicodedata.normalize("NFKD", text.casefold()))
+    text = unicodedata.normalize("NFC", re.sub("[\ufe00-\ufe0f]", "", text))
+    return "-".join("".join(char if unicodedata.category(char)[0] in "LNM" else " " for char in text).split())
+
+
+@dataclass(frozen=True)
+class _Heading:
+    level: int
+    text: str
+    start: int
+    end: int
+
+
+def _headings(body: str) -> Iterator[_Heading]:
+    tokens = _MARKDOWN.parse(_TIGHT_HEADING.sub(r"\1 ", body))
+    for index, token in enumerate(tokens):
+        if token.type == "heading_open" and token.level == 0 and token.map:
+            text = tokens[index + 1].content
+            # A paragraph with a rule right under it is a heading to Markdown, but not to its writer.
+            if token.markup.startswith("#") or (len(text.split()) <= 6 and not text.endswith(".")):
+                yield _Heading(int(token.tag[1]), text, *token.map)
+
+
+def _title(body: str) -> str:
+    if match := _TITLE.fullmatch(body.partition("\n")[0]):
+        return match[1]
+    first = next(_headings(body), None)
+    return first.text if first and first.level == 1 else ""
+
+
+def _may_precede_front_matter(lines: list[str]) -> bool:
+    written = [line for line in lines if line.strip()]
+    return len(written) <= _MAX_LINES_ABOVE and not any(line.startswith(("##", "```")) for line in written[1:])
+
+
+def _fields(lines: list[str]) -> dict[str, str]:
+    """Empty if the lines are prose between two rules. Each value is read alone, so that one oddity spoils no other."""
+    written = [line.expandtabs(4) for line in lines if line.strip()]
+    margin = min((len(line) - len(line.lstrip()) for line in written), default=0)
+    entries: list[tuple[str, list[str]]] = []
+    after_blank = False
+    for line in (line.expandtabs(4)[margin:].rstrip() for line in lines):
+        if line.startswith("##"):
+            return {}
+        if match := _FIELD.fullmatch(line):
+            entries.append((slug(match[1]).replace("-", "_"), [match[2]]))
+        elif line and not line.startswith("#"):
+            if not entries or (after_blank and not line.startswith((" ", "- "))):
+                return {}
+            entries[-1][1].append(line)
+        after_blank = not line
+    fields: dict[str, str] = {}
+    for key, written_value in entries:
+        value = _value(written_value)
+        if fields.setdefault(key, value) != value:
+            raise ValueError(f"the front matter sets `{key}` twice. Keep one.")
+    return fields
+
+
+def _value(lines: list[str]) -> str:
+    """Unquoted text is taken as typed. YAML reads quotes, blocks and lists; a list is joined with commas."""
+    plain = " ".join(" ".join(lines).split())
+    if re.fullmatch(r"“[^“”]*”|‘[^‘]*’", plain):
+        return plain[1:-1]
+    if not plain.startswith(('"', "'", "|", ">", "[", "- ")):
+        return plain
+    try:
+        value = yaml.load("value: " + "\n ".join(lines), Loader=yaml.BaseLoader)["value"]
+    except (yaml.YAMLError, RecursionError):
+        return plain
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return ", ".join(value)
+    return value.strip() if isinstance(value, str) else plain
