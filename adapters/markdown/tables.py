@@ -1,0 +1,69 @@
+"""Tables for platforms that do not render them."""
+
+import re
+
+from wcwidth import wcswidth
+
+from adapters.markdown.outline import Outline
+
+PHONE_COLUMNS = 34  # of monospaced text, before a phone wraps it
+_MARKUP = re.compile(r"[`*\[<\\~&]|__|://")
+
+
+def readable_tables(text: str) -> str:
+    """A narrow table of plain cells becomes an aligned code block. Any other becomes a list with an item per row."""
+    outline = Outline(text)
+    result = []
+    position = 0
+    rows: list[list[str]] = []
+    table = None
+    for token in outline.tokens:
+        if token.type == "table_open":
+            table, rows = token, []
+        elif table and token.type == "tr_open":
+            rows.append([])
+        elif table and token.type == "inline":
+            rows[-1].append(re.sub(r"(?i)<br ?/?>", " ", token.content) if "`" not in token.content else token.content)
+        elif table and token.type == "table_close":
+            start, end = outline.span(table)
+            margin = outline.margin(table) if table.level else ""
+            # A row with more cells than the header would lose them.
+            if not _overflows(text[start:end], len(rows[0]), len(margin)):
+                lines = _as_grid(rows) or _as_list(rows)
+                result += [text[position : start + len(margin)], f"\n{margin}".join(lines)]
+                position = end
+            table = None
+    return "".join([*result, text[position:]])
+
+
+def _overflows(source: str, columns: int, margin: int) -> bool:
+    rows = (line[margin:].strip().removeprefix("|").removesuffix("|") for line in source.splitlines())
+    return any("".join(re.split(r"(?<!\\)\|", row)[columns:]).strip() for row in rows)
+
+
+def _as_grid(rows: list[list[str]]) -> list[str] | None:
+    cells = [cell for row in rows for cell in row]
+    # Wide characters and emoji do not line up in a chat's code font.
+    if any(_MARKUP.search(cell) or wcswidth(cell) != len(cell) for cell in cells):
+        return None
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    if sum(widths) + 2 * (len(widths) - 1) > PHONE_COLUMNS:
+        return None
+    ruled = [rows[0], ["-" * width for width in widths], *rows[1:]]
+    return ["```", *("  ".join(map(str.ljust, row, widths)).rstrip() for row in ruled), "```"]
+
+
+def _as_list(rows: list[list[str]]) -> list[str]:
+    header, *body = rows
+    if not body:
+        return [" · ".join(filter(None, header))]
+    lines = []
+    for first, *others in body:
+        title = _labelled(header[0], first)
+        lines.append(f"- **{title}**" if title and "*" not in title else f"- {title or '—'}")
+        lines += [f"  - {_labelled(name, cell)}" for name, cell in zip(header[1:], others, strict=True) if cell]
+    return lines
+
+
+def _labelled(name: str, cell: str) -> str:
+    return ": ".join(filter(None, (name, cell)))
