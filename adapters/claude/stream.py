@@ -1,0 +1,116 @@
+"""Gathers the events of one streamed message, and hands over a `Reply` only if the message is whole.
+
+Events stay plain dictionaries: building the SDK's models for each one costs more than the rest of the call.
+"""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+from adapters.claude import faults
+from bot.ports.model import Page, Reply, ToolCall, Usage
+
+_APPENDED_FIELD = {"text_delta": "text", "thinking_delta": "thinking", "signature_delta": "signature"}
+
+
+class StreamedMessage:
+    def __init__(self, model: str, on_text: Callable[[str], None] | None) -> None:
+        self._model = model
+        self._on_text = on_text
+        self._blocks: dict[int, dict[str, Any]] = {}
+        self._inputs: dict[int, str] = {}  # the JSON of each tool call, as far as it has come
+        self._pieces: list[str] = []
+        self._after_last_search = 0  # an index into the pieces
+        self._counts: dict[str, Any] = {}
+        self._stop_reason: str | None = None
+
+    def add(self, event: dict[str, Any]) -> None:
+        match event.get("type"):
+            case "content_block_delta":
+                self._extend(event["index"], event["delta"])
+            case "content_block_start":
+                block = self._blocks[event["index"]] = event["content_block"]
+                if block["type"] == "text":
+                    self._say(block.get("text", ""))
+                elif block["type"] == "web_search_tool_result":
+                    self._after_last_search = len(self._pieces)
+            case "message_start":
+                self._count(event["message"].get("usage"))
+            case "message_delta":
+                self._count(event.get("usage"))
+                self._stop_reason = event["delta"].get("stop_reason") or self._stop_reason
+            case "error":
+                raise faults.in_stream(event.get("error") or {})
+
+    def reply(self, *, structured: bool) -> Reply:
+        if self._stop_reason is None:
+            raise faults.broken_stream()
+        usage = self._usage()
+        if self._stop_reason not in ("end_turn", "stop_sequence", "tool_use", "pause_turn"):
+            raise faults.stopped(self._stop_reason, usage)
+        try:
+            for index, arguments in self._inputs.items():
+                self._blocks[index]["input"] = json.loads(arguments or "{}")
+        except ValueError:
+            raise faults.unusable(usage) from None
+
+        # The API sometimes writes a blank text block, and refuses one when it comes back.
+        blocks = [block for block in self._blocks.values() if block["type"] != "text" or block["text"].strip()]
+        calls = tuple(
+            ToolCall(block["id"], block["name"], block["input"]) for block in blocks if block["type"] == "tool_use"
+        )
+        unfinished = bool(calls) or self._stop_reason == "pause_turn"
+        text = self._json_text() if structured else "".join(self._pieces)
+        if not unfinished and not text.strip():
+            raise faults.unusable(usage)
+        return Reply(text, usage, calls, json.dumps(blocks) if unfinished else "", _pages(blocks))
+
+    def _extend(self, index: int, delta: dict[str, Any]) -> None:
+        block = self._blocks[index]
+        if field := _APPENDED_FIELD.get(delta["type"]):
+            block[field] = (block.get(field) or "") + delta[field]
+            if field == "text":
+                self._say(delta["text"])
+        elif delta["type"] == "input_json_delta":
+            self._inputs[index] = self._inputs.get(index, "") + delta["partial_json"]
+        elif delta["type"] == "citations_delta":
+            block["citations"] = [*(block.get("citations") or ()), delta["citation"]]
+
+    def _say(self, piece: str) -> None:
+        if not piece:
+            return
+        if self._pieces and len(self._pieces) == self._after_last_search:
+            piece = "\n\n" + piece
+        self._pieces.append(piece)
+        if self._on_text:
+            self._on_text(piece)
+
+    def _json_text(self) -> str:
+        """Without what the model said before searching, or the fence of a server that ignores the format."""
+        text = "".join(self._pieces[self._after_last_search :]).strip()
+        if text.startswith("```") and text.endswith("```"):
+            return text.strip("`").removeprefix("json").strip()
+        return text
+
+    def _count(self, counts: dict[str, Any] | None) -> None:
+        self._counts.update((name, count) for name, count in (counts or {}).items() if count is not None)
+
+    def _usage(self) -> Usage:
+        return Usage(
+            self._model,
+            input_tokens=self._counts.get("input_tokens", 0),
+            output_tokens=self._counts.get("output_tokens", 0),
+            cache_read_tokens=self._counts.get("cache_read_input_tokens", 0),
+            cache_write_tokens=self._counts.get("cache_creation_input_tokens", 0),
+            web_searches=self._counts.get("server_tool_use", {}).get("web_search_requests") or 0,
+        )
+
+
+def _pages(blocks: list[dict[str, Any]]) -> tuple[Page, ...]:
+    pages = {
+        result["url"]: Page(result["url"], result.get("title") or result["url"])
+        for block in blocks
+        if block["type"] == "web_search_tool_result" and isinstance(block["content"], list)  # else the search failed
+        for result in block["content"]
+    }
+    return tuple(pages.values())
