@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 import yaml
@@ -24,7 +25,7 @@ _MARKDOWN = MarkdownIt("commonmark").disable("inline")
 
 @dataclass(frozen=True)
 class Document:
-    """`body` is everything but the front matter, so it includes the title's line."""
+    """`body` is everything but the front matter and a title above it."""
 
     fields: dict[str, str]
     title: str
@@ -49,17 +50,19 @@ def read_document(path: Path) -> Document:
 
 
 def parse_document(text: str) -> Document:
-    """Raises ValueError for front matter that gives one key two values."""
+    """Raises ValueError for front matter that is never closed, or that gives one key two values."""
     lines = text.strip().split("\n")
-    fields: dict[str, str] = {}
-    above: list[str] = []
     rules = [number for number, line in enumerate(lines) if _RULE.fullmatch(line) or line.rstrip() == "..."]
-    if len(rules) >= 2 and _may_precede_front_matter(lines[: rules[0]]):
-        fields = _fields(lines[rules[0] + 1 : rules[1]])
-        if fields:
-            above, lines = lines[: rules[0]], lines[rules[1] + 1 :]
-    body = "\n\n".join(filter(None, ("\n".join(above).strip(), "\n".join(lines).strip())))
-    return Document(fields, _title(body), body)
+    if rules and _may_precede_front_matter(lines[: rules[0]]):
+        if len(rules) > 1 and (fields := _fields(lines[rules[0] + 1 : rules[1]])):
+            above = "\n".join(lines[: rules[0]]).strip()
+            body = "\n".join(lines[rules[1] + 1 :]).strip()
+            if "\n" not in above:
+                return Document(fields, above.strip("# ") or _title(body), body)
+            return Document(fields, _title(above) or _title(body), f"{above}\n\n{body}")
+        if "name" in _fields(list(takewhile(_FIELD.fullmatch, lines[rules[0] + 1 :]))):
+            raise ValueError("the front matter is not closed. Put a line of `---` right after its last field.")
+    return Document({}, _title(text.strip()), text.strip())
 
 
 def first_sentences(text: str, count: int) -> str:

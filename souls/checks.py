@@ -1,0 +1,121 @@
+"""What code can tell about a piece of voiced text. Claims and self-description are recognised in English only."""
+
+import re
+import unicodedata
+from collections import Counter
+
+from souls.archetype import Archetype
+from souls.document import slug
+from souls.phrases import INLINE_CODE, has_banned_phrase
+
+# Whatever a chat app makes clickable: addresses, bare domains and mentions.
+_LINK = re.compile(
+    r"(?:\b[a-z][a-z0-9+.-]{1,20}://|\bwww\.|\bmailto:)[^\s<>)\]]+"
+    r"|(?<=\]\()[^\s)]+"
+    r"|\b[\w-]+\.(?:com|org|net|io|dev|ai|app|co|gg|ly|me|xyz|edu|gov|info)\b(?:/[^\s<>)\]]*)?"
+    r"|<[@#!][^\s>]+>|@\w+"
+)
+_NUMBER = re.compile(r"(?:(?<!\w)-)?\d+(?:[.,:]\d+)*%?")
+_EMPHASIS = re.compile(r"(?<![\w*\\])(\*{1,3}|_{1,2})(?=[^\s*_])([^*_\n]*[^\s*_\\])\1(?![\w*])")
+_INLINE_MARKUP = re.compile(r"[`*_~|\\<\[\]]")
+_BLOCK_MARKUP = re.compile(r"^(?: {4}|\t| *(?:>|(?:#{1,6}|-#|[-+*]|\d+[.)])(?=\s|$)|[-=][-= ]*$))", re.MULTILINE)
+_DIRECTION_CONTROLS = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
+_QUOTED_RUN = 6
+
+_I_AM = r"(?:I['’]m|I am|this is|it['’]s|it is|my name is|(?:my|the) name['’]s)"
+_CLAIMS_HUMANITY = re.compile(
+    r"\b(?:I['’]m|I am) (?:(?:not|no) (?:an? )?(?:bot|chatbot|AI|robot|machine|program|language model)\b"
+    r"|(?:really |actually )?(?:a )?(?:real |actual )?human\b|a real (?:person|man|woman)\b)",
+    re.IGNORECASE,
+)
+_DESCRIBES_VOICE = re.compile(
+    r"\b(?:signature moves?|sample lines?|archetype|catchphrases?|in character|in the (?:voice|style|tone) of"
+    r"|my (?:\w+ )?(?:voice|tone|style|persona|personality|vocabulary)|(?:this|new) (?:voice|persona|personality|soul)"
+    r"|(?:speaking|talking|acting) (?:as|like)|I(?:['’]ll| will)? (?:now )?(?:speak|talk|respond) (?:in|with|like|as)"
+    r"|role-?play\w*|as an AI)\b",
+    re.IGNORECASE,
+)
+_NARRATES_LOADING = re.compile(
+    r"\b(?:(?:re)?load(?:ed|ing)|(?:re)?activated"
+    r"|(?:soul|persona|personality|voice|character|mode) (?:is |has been )?(?:now )?"
+    r"(?:attached|engaged|enabled|resumed|restored|active|on|back))\b",
+    re.IGNORECASE,
+)
+
+
+def may_replace(original: str, rewrite: str, archetype: Archetype) -> bool:
+    """The rules that all voiced text obeys. For a line written from nothing, `original` is empty."""
+    return (
+        keeps_facts(original, rewrite)
+        and keeps_to_itself(original, rewrite)
+        and not has_banned_phrase(rewrite)
+        and not quotes_sample(rewrite, archetype)
+        and not claims_to_be_real(rewrite, archetype)
+    )
+
+
+def keeps_facts(original: str, rewrite: str) -> bool:
+    """The same code and links, and every number."""
+    return (
+        _code(original) == _code(rewrite)
+        and _links(original) == _links(rewrite)
+        and set(_NUMBER.findall(original)) <= set(_NUMBER.findall(rewrite))
+    )
+
+
+def keeps_to_itself(original: str, rewrite: str) -> bool:
+    """Nothing in it could reach into the text around it: beyond closed emphasis, it has the original's markup."""
+    return _loose_markup(original) == _loose_markup(rewrite)
+
+
+def quotes_sample(text: str, archetype: Archetype) -> bool:
+    """A whole sample line, or six of its words in a row. A sample of a word or two counts only on its own."""
+    said = f"-{slug(text)}-"
+    for sample in archetype.samples:
+        words = slug(sample).split("-")
+        length = min(len(words), _QUOTED_RUN)
+        runs = (f"-{'-'.join(words[start : start + length])}-" for start in range(len(words) - length + 1))
+        if any(run in said if length > 2 else run == said for run in runs):
+            return True
+    return False
+
+
+def claims_to_be_real(text: str, archetype: Archetype) -> bool:
+    """Giving the catalog's name, such as `gordon-ramsay`, is no claim. Calling itself Gordon Ramsay is."""
+    words = [re.escape(word) for word in archetype.name.split("-")]
+    proper = "|".join(f"{word.capitalize()}|{word.upper()}" for word in words if len(word) > 2) or r"(?!)"
+    full = rf"(?!{re.escape(archetype.name)})(?i:{r'[. ]+'.join(words)})"
+    named = rf"(?:{full}|(?:{proper})(?! (?:{proper})))(?![\w'’-])"
+    lead = r"(?:(?:really|actually|truly|chef|mr\.?|mister|dr\.?|doctor|sir|captain|professor) )*"
+    claim = (
+        rf"\b(?i:{_I_AM} {lead})(?:(?:{proper}) )?{named}"
+        rf"|\b(?i:{_I_AM} {lead}the (?:real|actual|genuine|one and only) (?:{'|'.join(words)}))"
+        rf"|(?:^|[.!?] ){named}(?: here\b| speaking\b|, I am\b)"
+    )
+    return bool(_CLAIMS_HUMANITY.search(text) or re.search(claim, text.replace("*", "")))
+
+
+def describes_voice(text: str) -> bool:
+    return _DESCRIBES_VOICE.search(text) is not None
+
+
+def narrates_loading(text: str) -> bool:
+    return _NARRATES_LOADING.search(text) is not None
+
+
+def _code(text: str) -> Counter[str]:
+    return Counter(code[0] for code in INLINE_CODE.finditer(text))
+
+
+def _links(text: str) -> set[str]:
+    return {link.rstrip(".,;:!?…*\"'”’") for link in _LINK.findall(text)}
+
+
+def _loose_markup(text: str) -> list[str]:
+    prose = re.sub(r"(?<=[^\W_])_(?=[^\W_])", "", _LINK.sub("link", INLINE_CODE.sub("code", text)))
+    controls = [
+        char
+        for char in text
+        if char in _DIRECTION_CONTROLS or (char != "\n" and unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp"))
+    ]
+    return [*_BLOCK_MARKUP.findall(prose), *_INLINE_MARKUP.findall(_EMPHASIS.sub(r"\2", prose)), *controls]

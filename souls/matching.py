@@ -1,0 +1,191 @@
+"""From what someone typed to a soul. Names come before promises, and no model is asked."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rapidfuzz.distance import OSA
+
+from souls.archetype import OFF_WORDS, SHOW_ALL_WORDS, SURPRISE_WORDS, Archetype
+from souls.document import slug
+from souls.traits import content_words, related, stem
+
+MAX_CANDIDATES = 4
+# Anything longer is not a request for a soul.
+_MAX_TYPED = 300
+_TITLES = frozenset({"mr", "mister", "dr", "doctor", "sir", "captain", "professor", "master", "chef", "md"})
+_ORDINALS = {
+    **{word: index for index, word in enumerate(("first", "second", "third", "fourth"))},
+    **{word: index for index, word in enumerate(("1st", "2nd", "3rd", "4th"))},
+    **{str(index + 1): index for index in range(MAX_CANDIDATES)},
+    **{"former": 0, "two": 1, "three": 2, "four": 3, "last": -1, "latter": -1},
+}
+
+
+@dataclass(frozen=True)
+class Chosen:
+    archetype: Archetype
+
+
+@dataclass(frozen=True)
+class Candidates:
+    names: tuple[str, ...]
+
+    @property
+    def question(self) -> str:
+        *others, last = self.names
+        return f"Did you mean {', '.join(others)}{',' if len(others) > 1 else ''} or {last}? Or 'show all'?"
+
+
+@dataclass(frozen=True)
+class Surprise:
+    pass
+
+
+@dataclass(frozen=True)
+class ShowAll:
+    pass
+
+
+@dataclass(frozen=True)
+class Off:
+    pass
+
+
+@dataclass(frozen=True)
+class NoMatch:
+    pass
+
+
+Selection = Chosen | Candidates | Surprise | ShowAll | Off | NoMatch
+_Scored = list[tuple[float, Archetype]]
+
+
+def select(typed: str, archetypes: Sequence[Archetype]) -> Selection:
+    if len(typed) > _MAX_TYPED:
+        return NoMatch()
+    if exact := _exact(typed, archetypes):
+        return exact
+    words = content_words(typed)
+    named, described = _by_name(words, archetypes), _by_promise(words, archetypes)
+    # "hard" and "wise" are words before they are typos, and "chef" is a word before it is the start of a name.
+    if described and not any(score == 1 for score, _ in named) and _describes_wholly(words, described[0][1]):
+        named = []
+    return _settle(named or _mentioned(words, archetypes) or described)
+
+
+def select_reply(typed: str, archetypes: Sequence[Archetype], candidates: Sequence[str] = ()) -> Selection:
+    """The message after a question may be about anything, so every word of it has to point at the soul."""
+    if len(typed) > _MAX_TYPED:
+        return NoMatch()
+    if exact := _exact(typed, archetypes):
+        return exact
+    words = content_words(typed)
+    if len(words) == 1 and words[0] in _ORDINALS:
+        index = _ORDINALS[words[0]]
+        meant = candidates[index] if -len(candidates) <= index < len(candidates) else None
+        return _settle([(1, soul) for soul in archetypes if soul.name == meant])
+    offered = [soul for soul in archetypes if soul.name in candidates]
+    # A lone word such as "hard" describes a soul only when it tells the offered ones apart, or follows "someone".
+    pool = archetypes if len(words) > 1 or slug(typed).startswith(("someone-", "somebody-")) else offered
+    return _settle(
+        _by_name(words, offered)
+        or _by_name(words, archetypes, strict=True)
+        or [(1, soul) for soul in offered if _describes_wholly(words, soul)]
+        or [(1, soul) for soul in pool if _describes_wholly(words, soul)]
+    )
+
+
+def suggest(typed: str, archetypes: Sequence[Archetype], limit: int = 25) -> list[Archetype]:
+    """For autocomplete: names that start so, names that hold it, near names, then promises."""
+    text, words = slug(typed[:_MAX_TYPED]), content_words(typed[:_MAX_TYPED])
+    ranked = [
+        *(soul for soul in archetypes if soul.name.startswith(text)),
+        *(soul for soul in archetypes if f"-{text}" in soul.name),
+        *(soul for soul in archetypes if text in soul.name),
+        *(soul for _, soul in _by_name(words, archetypes) + _by_promise(words, archetypes)),
+        *(soul for soul in archetypes if f"-{text}" in f"-{slug(soul.promise)}"),
+    ]
+    return list({soul.name: soul for soul in ranked}.values())[:limit]
+
+
+def _exact(typed: str, archetypes: Sequence[Archetype]) -> Selection | None:
+    text = slug(typed)
+    for spelling in (text, text.replace("-", "")):
+        for soul in archetypes:
+            if spelling in (soul.name, soul.name.replace("-", "")):
+                return Chosen(soul)
+    text = text.removeprefix("please-").removesuffix("-please")
+    if text in SURPRISE_WORDS:
+        return Surprise()
+    if text in SHOW_ALL_WORDS or text in ("showall", "show-me-all", "show-them-all", "list-all"):
+        return ShowAll()
+    return Off() if text in OFF_WORDS else None
+
+
+def _settle(scored: _Scored) -> Selection:
+    """`scored` is best first. A rival is plausible if it comes close to the best."""
+    plausible = [soul for score, soul in scored if score >= 0.82 * scored[0][0]][:MAX_CANDIDATES]
+    if len(plausible) > 1:
+        return Candidates(tuple(soul.name for soul in plausible))
+    return Chosen(plausible[0]) if plausible else NoMatch()
+
+
+def _best_first(scored: _Scored) -> _Scored:
+    return sorted((pair for pair in scored if pair[0] > 0), key=lambda pair: (-pair[0], pair[1].name))
+
+
+def _by_name(words: list[str], archetypes: Sequence[Archetype], *, strict: bool = False) -> _Scored:
+    """Souls whose name accounts for every word, a title aside."""
+    scored: _Scored = []
+    for soul in archetypes:
+        parts = [*soul.name.split("-"), soul.name.replace("-", "")]
+        own = [word for word in words if word in parts or word not in _TITLES]
+        scores = [max(_likeness(word, part, strict) for part in parts) for word in own]
+        if scores and all(scores):
+            scored.append((sum(scores) / len(scores), soul))
+    return _best_first(scored)
+
+
+def _likeness(word: str, part: str, strict: bool) -> float:
+    if word == part:
+        return 1
+    if not strict and len(word) >= 3 and part.startswith(word):
+        return 0.8
+    # Many short words are one slip from a name: "start" and stark, "while" and white.
+    slips = (len(word) >= 6) if strict else (len(word) >= 4) + (len(word) >= 7)
+    return 0.75 if word[0] == part[0] and OSA.distance(word, part) <= slips else 0
+
+
+def _mentioned(words: list[str], archetypes: Sequence[Archetype]) -> _Scored:
+    """Souls named among other words, as in "albus dumbledore" or "sherlock on a bad day"."""
+    promised = {stem(word) for soul in archetypes for word in content_words(soul.promise)}
+    names = {word for word in words if len(word) > 2 and word not in _TITLES and stem(word) not in promised}
+    return _best_first([(len(names.intersection(soul.name.split("-"))), soul) for soul in archetypes])
+
+
+def _by_promise(words: list[str], archetypes: Sequence[Archetype]) -> _Scored:
+    """A word counts for more the fewer promises it fits, and a related word for less than the word itself."""
+    promises = [_promise_stems(soul) for soul in archetypes]
+    scores = [0.0] * len(archetypes)
+    for word in dict.fromkeys(map(stem, words)):
+        fits = [_fit(word, promise) for promise in promises]
+        weight = math.log(1 + len(archetypes) / max(sum(fits), 1))
+        scores = [score + fit * weight for score, fit in zip(scores, fits, strict=True)]
+    return _best_first(list(zip(scores, archetypes, strict=True)))
+
+
+def _fit(word: str, promise: set[str]) -> float:
+    if word in promise:
+        return 1
+    if len(word) >= 6 and any(OSA.distance(word, other) <= 1 for other in promise):
+        return 0.8
+    return 0.6 if related(word) & promise else 0
+
+
+def _describes_wholly(words: list[str], soul: Archetype) -> bool:
+    return bool(words) and set(map(stem, words)) <= _promise_stems(soul)
+
+
+def _promise_stems(soul: Archetype) -> set[str]:
+    return set(map(stem, content_words(soul.promise)))

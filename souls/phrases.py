@@ -1,0 +1,55 @@
+"""The five stock phrases that no expressive text may hold, with their near spellings."""
+
+import re
+
+BANNED_PHRASES = (
+    "Certainly!",
+    "I'd be happy to help",
+    "Great question!",
+    "Let me know if you need anything else",
+    "I hope this helps",
+)
+INLINE_CODE = re.compile(r"(?<![`\\])(`+)(?!`)[^\n]+?(?<!`)\1(?!`)")
+
+_BANNED = re.compile(
+    r"""(?<![^\W_])(?:certainly[*_]*!
+    | I(?:['’ʼ]d|\ would)\ be\ (?:more\ than\ )?happy\ to\ help
+    | great\ question
+    | let\ me\ know\ if\ you\ need\ anything\ else
+    | (?:I\ )?hope\ (?:this|that)\ helps)""".replace(r"\ ", r"[\s*_]+"),
+    re.IGNORECASE | re.VERBOSE,
+)
+_CLAUSE_START = re.compile(r"(?s).*(?:[.!?…,;:][*_]*\s+|[—–]\s*|\n)")
+_SENTENCE_REST = re.compile(r"[^\n]*?(?:([.!?…]+)[*_]*(?=\s|$)|(?=\n)|$)")
+_FACT = re.compile(r"[`\d]|://")
+
+
+def has_banned_phrase(text: str) -> bool:
+    return _find(text) is not None
+
+
+def without_banned_phrases(text: str) -> str:
+    """The phrase takes its clause and the rest of its sentence along, unless they hold code, a link or a number."""
+    while found := _find(text):
+        masked = _mask_code(text)
+        start = clause.end() if (clause := _CLAUSE_START.match(masked, 0, found.start())) else 0
+        rest = _SENTENCE_REST.match(masked, found.end() - 1)
+        end, stop = (rest.end(), rest[1] or "") if rest else (found.end(), "")
+        if _FACT.search(text, start, end):
+            before, after = text[: found.start()], text[found.end() :].lstrip(",.!;: ")
+        else:
+            before, after = text[:start].rstrip(" "), text[end:]
+            if before.endswith(tuple(",;:—–")):
+                before = before[:-1].rstrip(" ") + stop
+            elif before.endswith("\n"):
+                after = after.lstrip()
+        text = (before + after).strip()
+    return text
+
+
+def _find(text: str) -> re.Match[str] | None:
+    return _BANNED.search(_mask_code(text))
+
+
+def _mask_code(text: str) -> str:
+    return INLINE_CODE.sub(lambda code: "`" * len(code[0]), text)

@@ -1,0 +1,191 @@
+"""Asking a model for a soul's words, and deciding whether they may be shown. A refused rewrite costs only flavour."""
+
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+from pathlib import Path
+
+from souls import checks
+from souls.archetype import Archetype
+from souls.cues import asks_identity, wants_opener
+from souls.marks import Span, disarm, neutral, strip_marks
+from souls.phrases import BANNED_PHRASES
+from souls.prompt import Prompt, Turn
+from souls.templates import Templates
+
+__all__ = [
+    "Occasion",
+    "Scene",
+    "Voiced",
+    "accept_line",
+    "accept_span",
+    "asks_identity",
+    "draft_instructions",
+    "line_prompt",
+    "span_prompt",
+    "wants_opener",
+    "with_name",
+]
+
+MAX_LINE = 240
+_FLOURISH = 160
+_SMALL_TALK = ("banter", "greeting", "identity")
+# Characters of the exchange, and of the draft, that a voicing request carries.
+_CONTEXT = 4000
+_SMALL_CONTEXT = 240
+
+_TEMPLATES = Templates(Path(__file__).with_name("prompts"))
+_BANNED = ", ".join(f'"{phrase}"' for phrase in BANNED_PHRASES)
+_PROMPT_TAG = re.compile(r"<(?=/?(?:span|exchange|draft|character)\b)", re.IGNORECASE)
+
+
+class Occasion(Enum):
+    LOAD = auto()
+    RESUME = auto()
+    OPENER = auto()  # before a draft that has no spans
+
+
+# What the line is for, and the plain line that it stands in for.
+_LINES = {
+    Occasion.LOAD: ("You have just walked in. Greet the room.", "Hello, everyone. What are we working on?"),
+    Occasion.RESUME: ("You were asked to keep quiet, and are now invited back.", "I'm back. Where were we?"),
+    Occasion.OPENER: (
+        "A plain answer to the last message follows your line. React to the message and lead into the answer. "
+        "Give no part of the answer, and no advice, verdict or figure.",
+        "All right, let's have a look at this.",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Scene:
+    identity: str
+    archetype: Archetype
+    exchange: str  # recent messages as people saw them, ending with the one being answered
+    small: bool
+
+
+@dataclass(frozen=True)
+class Voiced:
+    text: str
+    flourished: bool = False
+
+
+def draft_instructions(small: bool) -> str:
+    """The same bytes whichever soul is attached, or none."""
+    return _TEMPLATES.render("draft", small=small, banned=_BANNED)
+
+
+def span_prompt(scene: Scene, span: Span, draft_so_far: str, *, flourish: bool) -> Prompt:
+    notes = []
+    if span.kind == "identity":
+        notes.append(_TEMPLATES.render("identity-note", name=scene.archetype.name))
+    if flourish and span.kind != "status" and not scene.small:
+        notes.append(_TEMPLATES.render("flourish-note", limit=_FLOURISH * 3 // 4))
+    task = _TEMPLATES.render(
+        "span",
+        small=scene.small,
+        exchange=_context(scene.exchange, scene),
+        draft=_context(strip_marks(draft_so_far), scene),
+        kind=span.kind,
+        # Models count badly, so they are given less room than the check allows.
+        limit=_limit(span) if span.kind == "status" else _limit(span) * 3 // 4,
+        notes=" ".join(notes),
+        character=_spoken_name(scene.archetype),
+        span=neutral(span) or span.text,
+    )
+    return _prompt(scene, task)
+
+
+def line_prompt(scene: Scene, occasion: Occasion, draft: str = "") -> Prompt:
+    purpose, plain_line = _LINES[occasion]
+    task = _TEMPLATES.render(
+        "line",
+        small=scene.small,
+        exchange=_context(scene.exchange, scene),
+        draft=_context(strip_marks(draft)[:_CONTEXT], scene),
+        purpose=purpose,
+        character=_spoken_name(scene.archetype),
+        span=plain_line,
+    )
+    return _prompt(scene, task)
+
+
+def accept_span(span: Span, rewrite: str, archetype: Archetype, *, flourish: bool) -> Voiced:
+    """The rewrite if it passes every check, else the neutral span. A flourish is an extra line, or extra length."""
+    plain, text = neutral(span), _unwrap(rewrite, span.text)
+    spare = flourish and span.kind != "status"
+    extra_lines = len(_lines(text)) - max(len(_lines(plain)), 1)
+    flourished = extra_lines > 0 or len(text) > _limit(span)
+    # A new line break would end the list item, quote or heading that the span sits in.
+    shown = text if "\n" in plain else " ".join(_lines(text))
+    accepted = (
+        text
+        and extra_lines <= spare
+        and len(text) <= _limit(span) + _FLOURISH * spare
+        and all(checks.may_replace(plain, version, archetype) for version in {text, shown})
+    )
+    voiced = Voiced(shown, flourished) if accepted else Voiced(plain)
+    return Voiced(with_name(voiced.text, archetype), voiced.flourished) if span.kind == "identity" else voiced
+
+
+def accept_line(rewrite: str, archetype: Archetype, occasion: Occasion) -> str:
+    """The line, or "" if it is refused."""
+    line = _unwrap(rewrite, "")
+    if "\n" in line or len(line) > MAX_LINE or not re.search(r"\w", line):
+        return ""
+    if not checks.may_replace("", line, archetype) or checks.describes_voice(line):
+        return ""
+    # An opener may well be about loading something. But a figure in it would be part of the answer.
+    out_of_place = re.search(r"\b\d+\b", line) if occasion is Occasion.OPENER else checks.narrates_loading(line)
+    return "" if out_of_place else line
+
+
+def with_name(line: str, archetype: Archetype) -> str:
+    """The line with the soul's hyphenated name in it."""
+    if re.search(rf"(?<![\w-]){re.escape(archetype.name)}(?![\w-])", line):
+        return line
+    return f"{line} (soul: {archetype.name})" if line else f"Soul: {archetype.name}."
+
+
+def _limit(span: Span) -> int:
+    if span.kind == "status":
+        return len(neutral(span))
+    return 2 * len(span.text) + 220 if span.kind in _SMALL_TALK else 3 * len(span.text) // 2 + 120
+
+
+def _prompt(scene: Scene, task: str) -> Prompt:
+    soul = scene.archetype
+    instructions = _TEMPLATES.render(
+        "voice",
+        small=scene.small,
+        name=soul.name,
+        character=_spoken_name(soul),
+        promise=soul.promise,
+        body=soul.body,
+        sketch=soul.sketch or soul.promise,
+        banned=_BANNED,
+    )
+    return Prompt(scene.identity, (instructions,), (Turn("user", task),))
+
+
+def _spoken_name(archetype: Archetype) -> str:
+    return archetype.name.replace("-", " ").title()
+
+
+def _context(text: str, scene: Scene) -> str:
+    """The end of the text, unable to close the block that it is put in."""
+    limit = _SMALL_CONTEXT if scene.small else _CONTEXT
+    text = _PROMPT_TAG.sub("‹", disarm(text.strip()))
+    return text if len(text) <= limit else "…" + text[-limit:]
+
+
+def _unwrap(rewrite: str, original: str) -> str:
+    """Models like to hand their answer back in the tags it came in, or in quotation marks."""
+    text = rewrite.replace("\r\n", "\n").strip().removeprefix("<span>").removesuffix("</span>").strip()
+    quoted = re.fullmatch(r'["“]([^"“”]*)["”]', text)
+    return quoted[1].strip() if quoted and not original.startswith(('"', "“")) else text
+
+
+def _lines(text: str) -> list[str]:
+    return [line.strip() for line in text.split("\n") if line.strip()]
