@@ -21,7 +21,8 @@ _ONLY_MARKS = re.compile(r"[\s>#*+-]*(?:\d{1,9}[.)]\s*)?")
 
 class Grade(IntEnum):
     BLOCK = auto()
-    INNER_BLOCK = auto()  # between list items, or paragraphs of one
+    ITEM = auto()  # of an outermost list or quote
+    INNER_BLOCK = auto()
     CODE_PARAGRAPH = auto()
     LINE = auto()
     SENTENCE = auto()
@@ -72,7 +73,7 @@ def _between_lines(outline: Outline, in_fence: bytearray, unbreakable: bytearray
     for token in outline.tokens:
         if token.map and token.type not in ("inline", "thead_open", "tbody_open", "tr_open"):
             start, end = outline.span(token)
-            block_starts.setdefault(start, Grade.INNER_BLOCK if token.level else Grade.BLOCK)
+            block_starts.setdefault(start, {0: Grade.BLOCK, 1: Grade.ITEM}.get(token.level, Grade.INNER_BLOCK))
             if token.type == "heading_open":
                 heading_ends.add(end)
     filled = [(start, end) for start, end in outline.lines if text[start:end].strip()]

@@ -69,7 +69,9 @@ class _Splitter:
                 yield rest
                 return
             cut = self._best_cut(start, cuts)
-            yield self._piece(start, cut.end)
+            piece = self._piece(start, cut.end)
+            if piece.of(self.text).strip():
+                yield piece
             start = cut.resume
 
     def _has_room(self, fence: Fence) -> bool:
