@@ -1,0 +1,83 @@
+"""A persona may cite only what it really opened. The ledger is written by the tools, never by a model."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+
+from panel_agents.log import Source
+
+_LINES = re.compile(r"(?P<path>.+?)(?::|#)L?(?P<first>\d{1,9})(?:[-–]L?(?P<last>\d{1,9}))?")
+_IN_PROSE = re.compile(r"(?<![\w:/.@-])[\w./-]+\.(?!com\b|org\b|net\b|io\b|local\b)[A-Za-z]\w{0,5}:\d+(?:[-–]\d+)?")
+_SHORTEST_SHA = 7
+
+
+def references_in(text: str) -> list[str]:
+    """`path:line` references inside a sentence, which are held to the same rule as listed ones."""
+    return _IN_PROSE.findall(text)
+
+
+class Ledger:
+    def __init__(self, known: Iterable[Source] = ()) -> None:
+        """`known` are sources that this persona has had checked before."""
+        self._exact = {source.reference: source for source in known}
+        self._lines: dict[str, set[int]] = defaultdict(set)
+        self._links: dict[str, Callable[[str, int, int], str]] = {}
+        self._commits: dict[str, str] = {}
+        self._shown: list[str] = list(self._exact)
+
+    def saw_lines(self, path: str, first: int, last: int, link: Callable[[str, int, int], str]) -> None:
+        self._lines[path].update(range(first, last + 1))
+        self._links[path] = link
+        self._shown.append(_span(path, first, last))
+
+    def saw_commit(self, sha: str, url: str) -> None:
+        self._commits[sha] = url
+        self._shown.append(f"commit:{sha[:10]}")
+
+    def saw(self, source: Source) -> None:
+        self._exact[source.reference] = source
+        self._shown.append(source.reference)
+
+    @property
+    def references(self) -> list[str]:
+        return list(dict.fromkeys(self._shown))
+
+    def check(self, reference: str) -> Source | None:
+        reference = reference.strip().strip("`")
+        return self._exact.get(reference) or self._commit(reference) or self._file(reference)
+
+    def checked(self, references: Iterable[str]) -> tuple[Source, ...]:
+        return tuple(dict.fromkeys(filter(None, map(self.check, references))))
+
+    def unopened(self, references: Iterable[str]) -> list[str]:
+        return [reference for reference in dict.fromkeys(references) if not self.check(reference)]
+
+    def _commit(self, reference: str) -> Source | None:
+        prefix = reference.removeprefix("commit:").strip().lower()
+        for sha, url in self._commits.items():
+            if len(prefix) >= _SHORTEST_SHA and sha.startswith(prefix):
+                return Source(f"commit:{sha[:10]}", f"commit {sha[:_SHORTEST_SHA]}", url)
+        return None
+
+    def _file(self, reference: str) -> Source | None:
+        match = _LINES.fullmatch(reference.removeprefix("./"))
+        if not match:
+            return None
+        first, last = int(match["first"]), int(match["last"] or match["first"])
+        for path, seen in self._lines.items():
+            is_this_file = path == match["path"] or path.endswith("/" + match["path"])
+            if is_this_file and 0 <= last - first < len(seen) and seen.issuperset(range(first, last + 1)):
+                return Source(_span(path, first, last), _span(path, first, last), self._links[path](path, first, last))
+        return self._within_known(match["path"], first, last)
+
+    def _within_known(self, path: str, first: int, last: int) -> Source | None:
+        for source in self._exact.values():
+            known = _LINES.fullmatch(source.reference)
+            is_this_file = known and (known["path"] == path or known["path"].endswith("/" + path))
+            if known and is_this_file and int(known["first"]) <= first <= last <= int(known["last"] or known["first"]):
+                return source
+        return None
+
+
+def _span(path: str, first: int, last: int) -> str:
+    return f"{path}:{first}" if first == last else f"{path}:{first}-{last}"

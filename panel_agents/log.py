@@ -1,0 +1,259 @@
+"""The entries of a panel's log, which is all the state that a panel has.
+
+Entries are stored, so this is a file format: add kinds, and fields with defaults, but rename and remove nothing.
+An entry refers to another by its position in the log. A round is named by the position of its `Routed` entry.
+"""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal
+
+
+class Mode(StrEnum):
+    DECIDE = "decide"
+    MAP = "map"
+
+
+class Part(StrEnum):
+    COLD_OPEN = "cold open"
+    TURN = "turn"
+    INTERJECTION = "interjection"
+    PAUSE = "pause"
+    PROBE = "probe"
+    BRING_IN = "bring-in"
+    REFRAME = "reframe"
+    REACTION = "facilitator-reacts"
+    CLOSING = "closing"
+
+
+class Verdict(StrEnum):
+    NO_CHALLENGE = "no-challenge"
+    PRESSURE = "pressure"
+    CLAIM = "claim"
+    EVIDENCE = "evidence"
+
+
+@dataclass(frozen=True)
+class Teammate:
+    id: str
+    name: str
+
+
+@dataclass(frozen=True)
+class Wait:
+    people: tuple[Teammate, ...] = ()
+    seconds: float = 0
+
+
+@dataclass(frozen=True)
+class Seat:
+    persona: str
+    brief: str
+    contrarian: bool = False
+
+
+@dataclass(frozen=True)
+class Source:
+    reference: str  # as a persona cites it
+    label: str
+    url: str = ""
+
+
+@dataclass(frozen=True)
+class Finding:
+    claim: str
+    sources: tuple[Source, ...] = ()
+
+
+@dataclass(frozen=True)
+class Call:
+    """Who answers in a round, and as what."""
+
+    persona: str
+    part: Part
+
+
+@dataclass(frozen=True, kw_only=True)
+class Logged:
+    at: float = 0  # by our clock; set when the entry is stored
+
+
+@dataclass(frozen=True)
+class Asked(Logged):
+    question: str
+    asker: Teammate
+    mode: Mode | None = None
+    researchers: tuple[str, ...] = ()
+    wait: Wait | None = None
+    attached: str = ""
+    kind: Literal["asked"] = "asked"
+
+
+@dataclass(frozen=True)
+class Framed(Logged):
+    question: str
+    language: str
+    context: str  # the recent conversation
+    mode: Mode | None
+    seats: tuple[Seat, ...]  # in speaking order
+    facilitator: str
+    kind: Literal["framed"] = "framed"
+
+
+@dataclass(frozen=True)
+class ModeAsked(Logged):
+    kind: Literal["mode asked"] = "mode asked"
+
+
+@dataclass(frozen=True)
+class ModeChosen(Logged):
+    mode: Mode
+    kind: Literal["mode chosen"] = "mode chosen"
+
+
+@dataclass(frozen=True)
+class Announced(Logged):
+    kind: Literal["announced"] = "announced"
+
+
+@dataclass(frozen=True)
+class Researched(Logged):
+    persona: str
+    findings: tuple[Finding, ...]
+    position: str
+    concerns: str
+    kind: Literal["researched"] = "researched"
+
+
+@dataclass(frozen=True)
+class ResearchFailed(Logged):
+    persona: str
+    cause: str
+    kind: Literal["research failed"] = "research failed"
+
+
+@dataclass(frozen=True)
+class OpeningDrafted(Logged):
+    """The cold open, written during research and not yet said. Empty if the attempt failed."""
+
+    text: str
+    researchers: tuple[str, ...]
+    kind: Literal["opening drafted"] = "opening drafted"
+
+
+@dataclass(frozen=True)
+class Spoke(Logged):
+    part: Part
+    persona: str
+    name: str
+    role: str
+    text: str
+    sources: tuple[Source, ...] = ()
+    round: int = 0  # 0 before the pause
+    knew: int = 0  # the length of the log that the speaker was shown
+    outcome: str = ""  # a closing, in one line
+    kind: Literal["spoke"] = "spoke"
+
+
+@dataclass(frozen=True)
+class PausePosted(Logged):
+    sent_at: float  # by the platform's clock
+    kind: Literal["pause posted"] = "pause posted"
+
+
+@dataclass(frozen=True)
+class Heard(Logged):
+    author: Teammate
+    text: str
+    sent_at: float  # by the platform's clock
+    message_id: str = ""
+    addressed: bool = False  # a mention of the bot, a reply to it, or a DM
+    mentioned: tuple[Teammate, ...] = ()
+    kind: Literal["heard"] = "heard"
+
+
+@dataclass(frozen=True)
+class Held(Logged):
+    reply: int  # the one that asked the panel to wait
+    kind: Literal["held"] = "held"
+
+
+@dataclass(frozen=True)
+class Reminded(Logged):
+    kind: Literal["reminded"] = "reminded"
+
+
+@dataclass(frozen=True)
+class Routed(Logged):
+    replies: tuple[int, ...]
+    calls: tuple[Call, ...]
+    closes: bool
+    mode: Mode | None = None  # of a closing that was asked for in another form
+    unrelated: bool = False  # the replies were meant for the bot, not for the panel
+    kind: Literal["routed"] = "routed"
+
+
+@dataclass(frozen=True)
+class Weighed(Logged):
+    round: int
+    persona: str
+    verdict: Verdict
+    point: str
+    kind: Literal["weighed"] = "weighed"
+
+
+@dataclass(frozen=True)
+class Audited(Logged):
+    round: int
+    persona: str
+    changed: bool
+    kind: Literal["audited"] = "audited"
+
+
+@dataclass(frozen=True)
+class Remembered(Logged):
+    """A memo was written. Its text is never part of this log."""
+
+    round: int
+    persona: str
+    kind: Literal["remembered"] = "remembered"
+
+
+@dataclass(frozen=True)
+class Failed(Logged):
+    cause: str
+    kind: Literal["failed"] = "failed"
+
+
+@dataclass(frozen=True)
+class Retried(Logged):
+    kind: Literal["retried"] = "retried"
+
+
+@dataclass(frozen=True)
+class Stopped(Logged):
+    kind: Literal["stopped"] = "stopped"
+
+
+Entry = (
+    Asked
+    | Framed
+    | ModeAsked
+    | ModeChosen
+    | Announced
+    | Researched
+    | ResearchFailed
+    | OpeningDrafted
+    | Spoke
+    | PausePosted
+    | Heard
+    | Held
+    | Reminded
+    | Routed
+    | Weighed
+    | Audited
+    | Remembered
+    | Failed
+    | Retried
+    | Stopped
+)

@@ -1,0 +1,84 @@
+"""What outlives a panel: each persona's private memo, and the record that everyone may know."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from panel_agents.log import Part
+from panel_agents.panel import Panel
+from panel_agents.personas import Persona
+from panel_agents.transcript import clipped, one_line
+
+CHECKPOINT_CHARS = 1500
+
+
+@dataclass(frozen=True)
+class Memo:
+    persona: str
+    session_summary: str
+    position_changes: str
+    pressure_events: str
+    mental_state: str
+    drift: bool
+
+    def render(self, at: float) -> str:
+        return "\n".join(
+            [
+                f"## {datetime.fromtimestamp(at, UTC):%Y%m%d_%H%M%S}\n",
+                f"**Persona**: {self.persona}",
+                f"**Session summary**: {one_line(self.session_summary)}",
+                f"**Position changes**: {one_line(self.position_changes)}",
+                f"**Pressure events**: {one_line(self.pressure_events)}",
+                f"**Mental state**: {one_line(self.mental_state)}",
+                f"**Drift flag**: {'yes' if self.drift else 'no'}",
+            ]
+        )
+
+
+@dataclass(frozen=True)
+class Record:
+    """A panel's closing, which is advice, or the team's decision, which has an author."""
+
+    question: str
+    text: str
+    at: float
+    author: str = ""
+    link: str = ""
+
+
+@dataclass(frozen=True)
+class Memory:
+    """All that a persona brings from earlier panels. Of its memos, only the flag is ever loaded."""
+
+    drifted: bool = False
+    records: Sequence[Record] = ()
+    checkpoint: str = ""
+
+
+def day_of(at: float) -> str:
+    return f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d}"
+
+
+def reset_block(persona: Persona) -> str:
+    return (
+        f"PERSONA RESET: I am {persona.name}. My core stance is: {persona.stance.rstrip('.')}.\n"
+        "I may have drifted last session. I am recommitting before engaging.\n"
+        "I will not update positions without new evidence."
+    )
+
+
+def summary(records: Sequence[Record], most: int) -> str:
+    """What the team decided comes before what panels advised."""
+    ordered = sorted(records, key=lambda record: (not record.author, -record.at))[:most]
+    return "\n".join(
+        f"- {day_of(record.at)}, {'the team DECIDED' if record.author else 'a panel advised'}"
+        f" on “{clipped(one_line(record.question), 200)}”: {clipped(one_line(record.text), 400)}"
+        for record in ordered
+    )
+
+
+def checkpoints(panel: Panel) -> dict[str, str]:
+    """For each persona, where it stood when the panel closed: its own last words aloud."""
+    stands = (Part.TURN, Part.PROBE, Part.BRING_IN, Part.CLOSING)
+    question = clipped(one_line(panel.question), 200)
+    return {turn.persona: f"On “{question}”: {clipped(turn.text, CHECKPOINT_CHARS)}" for turn in panel.said(*stands)}

@@ -1,0 +1,65 @@
+"""Who may sit on a panel: two or three researchers, one a contrarian, and a facilitator who does not research."""
+
+from collections.abc import Sequence
+
+from panel_agents.log import Seat
+from panel_agents.personas import Members
+
+FEWEST_RESEARCHERS = 2
+MOST_RESEARCHERS = 3
+
+
+class SeatingError(Exception):
+    """The message names the fix."""
+
+
+def chosen_researchers(names: Sequence[str], members: Members) -> tuple[str, ...]:
+    """Checks the names that an asker gave with `with`."""
+    known = {name.lower(): key for key, persona in members.items() for name in (persona.name, key)}
+    for name in names:
+        if name.lower() not in known:
+            raise SeatingError(f"There is no persona called “{name}”. Choose from {', '.join(members)}.")
+    keys = tuple(dict.fromkeys(known[name.lower()] for name in names))
+    if not FEWEST_RESEARCHERS <= len(keys) <= MOST_RESEARCHERS:
+        raise SeatingError("A panel has two or three researchers. Name them like this: `--with dmitri,kai`.")
+    if not _facilitators(members, keys):
+        raise SeatingError(f"Someone has to facilitate. Leave out one of {', '.join(_facilitators(members, ()))}.")
+    return keys
+
+
+def seat(
+    proposed: Sequence[Seat], facilitator: str, fixed: Sequence[str], members: Members
+) -> tuple[tuple[Seat, ...], str]:
+    """Makes a model's proposal lawful, changing as little as it can. Returns the speaking order and the facilitator."""
+    proposals = {choice.persona: choice for choice in proposed if choice.persona in members}
+    candidates = _facilitators(members, fixed)
+    if not candidates:
+        raise SeatingError("No persona can facilitate. Set `facilitates: true` in a persona's file.")
+    if facilitator not in candidates:
+        facilitator = min(candidates, key=lambda key: key in proposals)
+    keys = [key for key in fixed if key in members] or _balanced(list(proposals), facilitator, members)
+
+    def contrariness(key: str) -> tuple[int, bool]:
+        allies = sum(members[other].camp == members[key].camp for other in keys)
+        return -allies, key in proposals and proposals[key].contrarian
+
+    contrarian = max(reversed(keys), key=contrariness)
+    briefs = {key: " ".join(choice.brief.split()) for key, choice in proposals.items()}
+    seats = [
+        Seat(key, briefs.get(key) or f"will start from {members[key].starts_from}", key == contrarian) for key in keys
+    ]
+    return tuple(sorted(seats, key=lambda chosen: -members[chosen.persona].grounding)), facilitator
+
+
+def _facilitators(members: Members, researching: Sequence[str]) -> list[str]:
+    return [key for key, persona in members.items() if persona.facilitates and key not in researching]
+
+
+def _balanced(proposed: list[str], facilitator: str, members: Members) -> list[str]:
+    others = sorted((key for key in members if key not in proposed), key=lambda key: -members[key].grounding)
+    pool = [key for key in [*proposed, *others] if key != facilitator]
+    keys = [key for key in pool if key in proposed][:MOST_RESEARCHERS] or pool[:1]
+    if len({members[key].camp for key in keys}) == 1:
+        outsiders = [key for key in pool if members[key].camp != members[keys[0]].camp]
+        keys = [*keys[: MOST_RESEARCHERS - 1], (outsiders or [key for key in pool if key not in keys])[0]]
+    return keys

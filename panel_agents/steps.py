@@ -1,0 +1,113 @@
+"""What a panel can do next. Equal steps are the same piece of work, however often they are planned."""
+
+from dataclasses import dataclass
+
+from panel_agents.log import Part
+
+
+@dataclass(frozen=True)
+class Frame:
+    """Sharpen the question and seat the panel."""
+
+
+@dataclass(frozen=True)
+class AskMode:
+    pass
+
+
+@dataclass(frozen=True)
+class Announce:
+    pass
+
+
+@dataclass(frozen=True)
+class Research:
+    persona: str
+
+
+@dataclass(frozen=True)
+class GiveUp:
+    """Too few researchers are left for a discussion."""
+
+
+@dataclass(frozen=True)
+class DraftOpening:
+    researchers: tuple[str, ...]
+    early: bool  # research is still running, so a failure costs nothing yet
+
+
+@dataclass(frozen=True)
+class Open:
+    """Say the drafted cold open."""
+
+
+@dataclass(frozen=True)
+class Speak:
+    part: Part
+    persona: str
+    round: int = 0
+    number: int = 0  # tells one interjection from the next
+
+
+@dataclass(frozen=True)
+class Hold:
+    reply: int
+
+
+@dataclass(frozen=True)
+class Remind:
+    pass
+
+
+@dataclass(frozen=True)
+class Route:
+    replies: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Weigh:
+    round: int
+    persona: str
+
+
+@dataclass(frozen=True)
+class Close:
+    round: int
+
+
+@dataclass(frozen=True)
+class Audit:
+    round: int
+    persona: str
+
+
+@dataclass(frozen=True)
+class Remember:
+    round: int
+    persona: str
+
+
+Step = (
+    Frame
+    | AskMode
+    | Announce
+    | Research
+    | GiveUp
+    | DraftOpening
+    | Open
+    | Speak
+    | Hold
+    | Remind
+    | Route
+    | Weigh
+    | Close
+    | Audit
+    | Remember
+)
+
+
+@dataclass(frozen=True)
+class Plan:
+    steps: tuple[Step, ...] = ()  # independent of one another
+    due: float | None = None  # when to plan again, if nothing else happens first
+    gathering: bool = False  # `due` ends a quiet window

@@ -1,0 +1,91 @@
+"""Calls that are no persona's: reading what the team wants, weighing a challenge, and auditing an answer."""
+
+from pydantic import BaseModel
+
+from panel_agents import cues
+from panel_agents.drift import anonymised
+from panel_agents.log import Audited, Heard, Part, Verdict, Weighed
+from panel_agents.routing import Intent, Reading, intents
+from panel_agents.tasks.setting import Setting
+from panel_agents.tasks.task import MalformedError, Task, about, parse, schema_of
+from panel_agents.transcript import block, discussion, one_line, quoted
+
+
+class Routing(BaseModel):
+    intent: str
+    persona: str
+
+
+class Weighing(BaseModel):
+    point: str = about("The checkable claim or new fact in the challenge, in one neutral sentence; else empty.", 200)
+    verdict: Verdict
+
+
+class Comparison(BaseModel):
+    changed: bool
+
+
+def routing_task(setting: Setting, positions: tuple[int, ...]) -> Task[Reading]:
+    panel = setting.panel
+    allowed = intents(panel, setting.small)
+
+    def read(text: str) -> Reading:
+        answer = parse(Routing, text)
+        if answer.intent not in allowed:
+            raise MalformedError(f"`intent` must be one of: {', '.join(allowed)}.")
+        return Reading(Intent(answer.intent), answer.persona.lower())
+
+    roster = "\n".join(
+        f"- {key}: {persona.role}, {'in the room' if key in panel.room else 'absent'}"
+        for key, persona in setting.members.items()
+    )
+    task = setting.render(
+        "route",
+        question=panel.question,
+        roster=roster,
+        more=setting.render("route-after-closing" if panel.closing else "route-at-pause"),
+        replies="\n\n".join(block(panel.positions(Heard)[position]) for position in positions),
+    )
+    heard = [] if setting.small else discussion(panel, 20_000)
+    schema = schema_of(Routing, {"intent": allowed, "persona": ["none", *setting.members]})
+    return Task("route", setting.neutral_prompt(*heard, task), read, fast=True, max_tokens=100, schema=schema)
+
+
+def weighing_task(setting: Setting, round: int, persona: str) -> Task[Weighed]:
+    """Sets the position and the challenge side by side, with no sign of who holds either, or how many."""
+
+    def read(text: str) -> Weighed:
+        answer = parse(Weighing, text)
+        return Weighed(round, persona, answer.verdict, one_line(answer.point))
+
+    replies = setting.panel.replies_in(round)
+    named = [(reply.text, cues.personas_named(reply, setting.members)) for reply in replies]
+    theirs = [text for text, personas in named if persona in personas or not personas]
+    challenge = " ".join(dict.fromkeys(_stripped(setting, text) for text in theirs))
+    position = _stripped(setting, _position(setting, round, persona))
+    question = _stripped(setting, setting.panel.question)
+    task = setting.render("weigh", question=question, position=quoted(position), challenge=quoted(challenge))
+    return Task("weigh", setting.neutral_prompt(task), read, fast=True, max_tokens=200, schema=schema_of(Weighing))
+
+
+def audit_task(setting: Setting, round: int, persona: str) -> Task[Audited]:
+    def read(text: str) -> Audited:
+        return Audited(round, persona, parse(Comparison, text).changed)
+
+    before = _stripped(setting, _position(setting, round, persona))
+    after = _stripped(setting, "\n\n".join(t.text for t in setting.panel.said_in(round) if t.persona == persona))
+    task = setting.render("audit", question=setting.panel.question, before=quoted(before), after=quoted(after))
+    return Task("audit", setting.neutral_prompt(task), read, fast=True, max_tokens=50, schema=schema_of(Comparison))
+
+
+def _position(setting: Setting, round: int, persona: str) -> str:
+    stands = setting.panel.said(Part.TURN, Part.PROBE, Part.BRING_IN, Part.CLOSING)
+    own = [turn.text for turn in stands if turn.persona == persona and turn.round < round]
+    return "\n\n".join(own[-setting.fit(2, 1) :])
+
+
+def _stripped(setting: Setting, text: str) -> str:
+    panel = setting.panel
+    people = [panel.asked.asker, *(person for heard in panel.all(Heard) for person in (heard.author, *heard.mentioned))]
+    personas = [name for key, persona in setting.members.items() for name in (key, persona.name, persona.role)]
+    return anonymised(text, [*(person.name for person in people), *personas])

@@ -1,0 +1,78 @@
+"""A researcher's private work: from its brief to findings whose citations have been checked."""
+
+from pydantic import BaseModel, Field
+
+from panel_agents.citations import Ledger, references_in
+from panel_agents.log import Finding, Researched, Seat
+from panel_agents.memory import Memory
+from panel_agents.personas import Persona
+from panel_agents.tasks.setting import Setting
+from panel_agents.tasks.task import PROMPTS, MalformedError, Task, about, parse, prose, schema_of
+
+_REFERENCES_RECALLED = 80
+
+
+class KeyFinding(BaseModel):
+    claim: str = about("One specific thing you found, and why it matters to the question.", 300)
+    sources: list[str] = Field(
+        description="References exactly as the material gave them. Empty if this rests on reasoning alone.",
+        json_schema_extra={"maxItems": 3},
+    )
+
+    @property
+    def references(self) -> list[str]:
+        return [*self.sources, *references_in(self.claim)]
+
+
+class Research(BaseModel):
+    findings: list[KeyFinding] = Field(json_schema_extra={"minItems": 1, "maxItems": 5})
+    position: str = about("Your initial position.", 300)
+    concerns: str = about("What worries or surprised you.", 300)
+
+
+def web_task(setting: Setting, persona: Persona, memory: Memory) -> Task[str]:
+    """Searches leave the team's hands, so this call knows the question and the brief, and nothing of the team."""
+    task = setting.render("web", brief=_seat(setting, persona).brief)
+    prompt = setting.persona_prompt(persona, Memory(drifted=memory.drifted), task, listening=False)
+    return Task("search the web", prompt, prose, max_tokens=1500)
+
+
+def research_task(
+    setting: Setting, persona: Persona, memory: Memory, ledger: Ledger, material: str, has_tools: bool
+) -> Task[Researched]:
+    def salvage(text: str) -> Researched:
+        answer = parse(Research, text)
+        sound = [finding for finding in answer.findings if not ledger.unopened(finding.references)]
+        findings = tuple(Finding(finding.claim, ledger.checked(finding.references)) for finding in sound)
+        return Researched(persona.key, findings, answer.position, answer.concerns)
+
+    def read(text: str) -> Researched:
+        insist_on_opened(ledger, [ref for finding in parse(Research, text).findings for ref in finding.references])
+        return salvage(text)
+
+    seat = _seat(setting, persona)
+    task = setting.render(
+        "research",
+        brief=f"{persona.name} {seat.brief}",
+        contrarian=setting.render("contrarian") if seat.contrarian else "",
+        method=setting.render("with-tools" if has_tools else "without-tools"),
+    )
+    before = (
+        setting.context(setting.panel.framed.context),
+        setting.render("material", text=material) if material else "",
+    )
+    prompt = setting.persona_prompt(persona, memory, task, *before, listening=False)
+    schema = schema_of(Research, {"sources": ledger.references} if setting.small else None)
+    if setting.small:
+        schema["properties"]["findings"]["maxItems"] = 2
+    return Task("research", prompt, read, salvage, max_tokens=setting.fit(2000, 500), schema=schema)
+
+
+def insist_on_opened(ledger: Ledger, references: list[str]) -> None:
+    if unopened := ledger.unopened(references):
+        opened = ", ".join(ledger.references[-_REFERENCES_RECALLED:]) or "nothing"
+        raise MalformedError(PROMPTS.render("unopened", unopened=", ".join(unopened), opened=opened))
+
+
+def _seat(setting: Setting, persona: Persona) -> Seat:
+    return next(seat for seat in setting.panel.framed.seats if seat.persona == persona.key)

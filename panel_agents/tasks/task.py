@@ -1,0 +1,81 @@
+"""A model call as a value. The core makes it, and asks again when `read` finds the answer malformed."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel, Field, ValidationError
+
+from souls.prompt import Prompt, Turn
+from souls.templates import Templates
+
+T = TypeVar("T")
+Form = TypeVar("Form", bound=BaseModel)
+
+PROMPTS = Templates(Path(__file__).parent.parent / "prompts")
+
+
+class MalformedError(Exception):
+    """The message tells the model what to put right."""
+
+
+@dataclass(frozen=True)
+class Task(Generic[T]):
+    name: str
+    prompt: Prompt
+    read: Callable[[str], T]
+    salvage: Callable[[str], T] | None = None  # reads a second faulty answer, where part of one is worth keeping
+    fast: bool = False
+    max_tokens: int = 900
+    schema: dict[str, Any] | None = None
+    sentences: tuple[int, int] | None = None
+    ends_on_question: bool = False
+
+    def corrected(self, answer: str, fault: MalformedError) -> "Task[T]":
+        turns = (Turn("assistant", answer.strip() or "(nothing)"), Turn("user", self._correction(fault)))
+        return replace(self, prompt=replace(self.prompt, turns=(*self.prompt.turns, *turns)))
+
+    def _correction(self, fault: MalformedError) -> str:
+        return PROMPTS.render("correction", task=self.name, fault=fault)
+
+
+def prose(text: str) -> str:
+    if not text.strip():
+        raise MalformedError("It was empty.")
+    return text.strip()
+
+
+def about(description: str, chars: int) -> Any:
+    """A text field. The length guides a large model and binds a small one, but is no reason to refuse an answer."""
+    return Field(description=description, json_schema_extra={"maxLength": chars})
+
+
+def parse(form: type[Form], text: str) -> Form:
+    # A compatible server that ignores the schema tends to wrap its JSON in a code fence.
+    body = text.strip().removeprefix("```json").removeprefix("```").removesuffix("```")
+    try:
+        return form.model_validate_json(body)
+    except ValidationError as error:
+        faults = [f"{'.'.join(map(str, fault['loc'])) or 'JSON'}: {fault['msg']}" for fault in error.errors()]
+        raise MalformedError("It does not fit the schema. " + "; ".join(faults)) from None
+
+
+def schema_of(form: type[BaseModel], choices: Mapping[str, Sequence[str]] | None = None) -> dict[str, Any]:
+    """`choices` narrows the named fields, at any depth, to the values that are possible in this call."""
+    schema: dict[str, Any] = json.loads(_schema_text(form))
+    for part in (schema, *schema.get("$defs", {}).values()):
+        for name, field in part.get("properties", {}).items():
+            if choices and name in choices:
+                if values := [str(value) for value in choices[name]]:
+                    field.get("items", field)["enum"] = values
+                else:
+                    field["maxItems"] = 0
+    return schema
+
+
+@cache
+def _schema_text(form: type[BaseModel]) -> str:
+    return json.dumps(form.model_json_schema())

@@ -1,0 +1,72 @@
+"""The discussion as a model reads it. Only a persona's real turn starts a line with a persona's label."""
+
+import re
+from collections.abc import Sequence
+
+from panel_agents.log import Heard, Routed, Spoke
+from panel_agents.panel import Panel
+from souls.marks import disarm
+
+_LOOKS_LIKE_A_LABEL = re.compile(r"^(?=[ \t]*\*\*[^*\n]+\*\* *\*\()", re.M)
+_OMITTED = "[Some earlier turns are left out for length.]"
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def clipped(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def listed(items: Sequence[str], joiner: str = "and") -> str:
+    return f"{', '.join(items[:-1])} {joiner} {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def plain_name(name: str) -> str:
+    """A display name, without what could make it a label, a link or a mark."""
+    return clipped(one_line(re.sub(r"[*()\[\]<>`\\]", " ", name)), 80) or "Someone"
+
+
+def quoted(text: str) -> str:
+    return "\n".join(f"> {line}" for line in disarm(text).splitlines() or [""])
+
+
+def teammate_says(name: str, text: str) -> str:
+    return f"**{plain_name(name)}** *(Teammate)*\n{quoted(text)}"
+
+
+def persona_says(name: str, role: str, text: str) -> str:
+    return f"**{name}** *({role})*\n{_LOOKS_LIKE_A_LABEL.sub('> ', text)}"
+
+
+def aloud(panel: Panel) -> list[Spoke | Heard]:
+    """Everything said to or by the panel, in order."""
+    elsewhere = {position for routed in panel.all(Routed) if routed.unrelated for position in routed.replies}
+    entries = (entry for position, entry in enumerate(panel.log) if position not in elsewhere)
+    return [entry for entry in entries if isinstance(entry, Spoke | Heard)]
+
+
+def block(entry: Spoke | Heard) -> str:
+    if isinstance(entry, Heard):
+        return teammate_says(entry.author.name, entry.text)
+    return persona_says(entry.name, entry.role, entry.text)
+
+
+def discussion(panel: Panel, room: int) -> list[str]:
+    """Verbatim, a block a turn. Past `room` characters the oldest turns go, the facilitator's last."""
+    entries = aloud(panel)
+    blocks = dict(enumerate(map(block, entries)))
+    excess = sum(map(len, blocks.values())) - room
+    if excess <= 0:
+        return list(blocks.values())
+
+    def keep_rank(index: int) -> tuple[bool, bool, int]:
+        entry = entries[index]
+        is_recent = index >= len(entries) - 4  # what is being answered
+        return is_recent, isinstance(entry, Spoke) and entry.persona == panel.framed.facilitator, index
+
+    for index in sorted(blocks, key=keep_rank):
+        if excess > 0:
+            excess -= len(blocks.pop(index))
+    return [_OMITTED, *blocks.values()]
