@@ -1,0 +1,30 @@
+"""Everyone who has had the keyboard in this run."""
+
+import re
+
+from bot.events import Person
+
+_AWAITED = re.compile(r"\bwait[\s=]+((?:@[\w-]+[\s,]*)+)")
+
+
+class People:
+    def __init__(self) -> None:
+        self._by_id: dict[str, Person] = {}
+
+    def called(self, name: str) -> Person:
+        """The id comes from the name, so that a person is the same after a restart."""
+        return self._by_id.setdefault(name.casefold(), Person(name.casefold(), name, manager=True))
+
+    def name_of(self, person_id: str) -> str:
+        return self._by_id[person_id].name if person_id in self._by_id else person_id
+
+    def expect(self, command_text: str) -> None:
+        """`--wait @Ana` may name someone who has yet to speak."""
+        for names in _AWAITED.findall(command_text):
+            for name in re.findall(r"@([\w-]+)", names):
+                self.called(name)
+
+    def mentioned_in(self, text: str) -> tuple[Person, ...]:
+        names = "|".join(map(re.escape, sorted(self._by_id, key=len, reverse=True)))
+        found = re.findall(rf"(?<![\w@])@({names})(?![\w-])", text.casefold())
+        return tuple(self._by_id[person_id] for person_id in dict.fromkeys(found))
