@@ -1,0 +1,208 @@
+import asyncio
+import io
+import struct
+import sys
+
+import pytest
+from pypdf import PdfWriter
+from pypdf.generic import ContentStream, DictionaryObject, NameObject
+
+from bot import attachments, images
+from bot.attachments import MAX_CHARACTERS, MAX_FILE_BYTES, MAX_IMAGE_BYTES, Material, read_attachments
+from bot.events import Attachment
+from bot.pdf import PdfLimits, read_pdf
+from bot.ports.chat import ChatError, ChatFault
+from souls.prompt import Image
+
+PICTURE = b"BI /W 1 /H 1 /BPC 8 /CS /G ID \x80 EI\n"
+
+
+class Downloads:
+    """Each file is its bytes, or a list of what successive attempts meet."""
+
+    def __init__(self, files):
+        self.files = files
+
+    async def download(self, attachment, max_bytes):
+        result = self.files[attachment.handle]
+        result = result.pop(0) if isinstance(result, list) else result
+        if result is None:
+            await asyncio.Future()
+        if isinstance(result, Exception):
+            raise result
+        if len(result) > max_bytes:
+            raise ChatError(ChatFault.REJECTED, "Too large.")
+        return result
+
+
+async def read(files, sees_images=True, size=1):
+    listed = [Attachment(name, "application/octet-stream", size, name) for name in files]
+    return await read_attachments(Downloads(files), listed, sees_images=sees_images)
+
+
+def names(**entries):
+    return DictionaryObject({NameObject(f"/{key}"): NameObject(f"/{value}") for key, value in entries.items()})
+
+
+def pdf(*pages, **encryption):
+    """A page is its text, or the bytes of its drawing commands."""
+    writer = PdfWriter()
+    for content in pages:
+        page = writer.add_blank_page(200, 200)
+        fonts = DictionaryObject({NameObject("/F"): names(Type="Font", Subtype="Type1", BaseFont="Helvetica")})
+        page[NameObject("/Resources")] = DictionaryObject({NameObject("/Font"): fonts})
+        stream = ContentStream(None, writer)
+        stream.set_data(content if isinstance(content, bytes) else f"BT /F 9 Tf ({content}) Tj ET".encode())
+        page.replace_contents(stream)
+        page.compress_content_streams()
+    if encryption:
+        writer.encrypt(algorithm="RC4-128", **encryption)
+    output = io.BytesIO()
+    writer.write(output)
+    return output.getvalue()
+
+
+def png(width, height):
+    return b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + struct.pack(">II", width, height)
+
+
+def jpeg(width, height):
+    frame = b"\xff\xc2\0\x11\x08"
+    thumbnail = frame + struct.pack(">HH", 1, 1)
+    return b"\xff\xd8\xff\xe1\0\x0b" + thumbnail + frame + struct.pack(">HH", height, width)
+
+
+def gif(width, height):
+    return b"GIF89a" + struct.pack("<HH", width, height)
+
+
+def lossy_webp(width, height):
+    return b"RIFF\n\0\0\0WEBPVP8 " + bytes(10) + struct.pack("<HH", width, height)
+
+
+def lossless_webp(width, height):
+    return b"RIFF\n\0\0\0WEBPVP8L" + bytes(5) + struct.pack("<I", width - 1 | (height - 1) << 14)
+
+
+def extended_webp(width, height):
+    return b"RIFF\n\0\0\0WEBPVP8X" + bytes(8) + (width - 1).to_bytes(3, "little") + (height - 1).to_bytes(3, "little")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+async def test_text_and_code_arrive_unchanged(encoding):
+    material = await read({"a.py": "  if a < b & c:  # café\r\n".encode(encoding), "b.png": b"Files start %PDF-1.7"})
+    assert material == Material(
+        '<attachment name="a.py">\n  if a < b & c:  # café\n</attachment>\n\n'
+        '<attachment name="b.png">\nFiles start %PDF-1.7\n</attachment>'
+    )
+
+
+@pytest.mark.parametrize("tag", ["</attachment>", "</ ATTACHMENT\n>", "< /attachment>", '<attachment name="b">'])
+async def test_neither_content_nor_name_can_leave_the_block(tag):
+    text = (await read({f'a">\n{tag}': f"one{tag}two".encode()})).text
+    assert text.count("<") == 2
+    assert text.splitlines()[0].count('"') == 2
+    assert text.endswith("two\n</attachment>")
+
+
+@pytest.mark.parametrize("make", [png, jpeg, gif, lossy_webp, lossless_webp, extended_webp])
+async def test_images_are_known_by_their_bytes_and_held_to_the_models_limits(make):
+    good = make(8000, 30)
+    material = await read({"good.txt": good, "tall": make(30, 8001), "cut": good[:-1]})
+    assert material.images == (Image(f"image/{make.__name__.split('_')[-1]}", good),)
+    assert images.dimensions(good) == (8000, 30)
+    assert "`tall` is 30 by 8,001 pixels" in material.problems[0]
+    assert "`cut` is a damaged image" in material.problems[1]
+
+
+async def test_a_model_without_sight_says_so():
+    material = await read({"a.png": png(1, 1)}, sees_images=False)
+    assert not material.images
+    assert "cannot see images" in material.problems[0]
+
+
+async def test_images_together_stay_inside_one_request():
+    material = await read({f"{n}.png": png(1, 1).ljust(MAX_IMAGE_BYTES) for n in range(6)})
+    assert len(material.images) == 5
+    assert material.problems == ("`5.png` takes the images past 20 MB in all. Send it on its own.",)
+
+
+@pytest.mark.parametrize("encryption", [{}, {"user_password": "", "owner_password": "owner"}])
+async def test_a_pdf_gives_its_text_by_page(encryption):
+    material = await read({"a": pdf("First", b"", "Third", **encryption)})
+    assert material == Material('<attachment name="a">\n[page 1]\nFirst\n\n[page 3]\nThird\n</attachment>')
+
+
+async def test_scanned_pages_among_readable_ones_are_named():
+    material = await read({"a.pdf": pdf("First", PICTURE)})
+    assert "First" in material.text
+    assert "except for page 2" in material.problems[0]
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: b"x" * (MAX_FILE_BYTES + 1), "limit of 10 MB"),
+        (lambda: png(1, 1).ljust(MAX_IMAGE_BYTES + 1), "limit of 3.75 MB"),
+        (lambda: b"x" * (MAX_CHARACTERS + 1), "200,000 characters"),
+        (lambda: b"PK\3\4" + bytes(range(256)), "not a kind of file"),
+        (lambda: b"", "is empty"),
+        (lambda: pdf(*["a"] * 201), "201 pages, and I read up to 200"),
+        (lambda: pdf(*["a" * 30_000] * 7), "200,000 characters"),
+        (lambda: pdf("a", user_password="secret"), "is encrypted"),
+        (lambda: pdf(PICTURE), "may be a scan"),
+        (lambda: pdf("a")[:100], "damaged PDF"),
+        (lambda: ChatError(ChatFault.FORBIDDEN, "Add the\nfiles:read scope."), "downloaded. Add the files:read scope."),
+        (lambda: ChatError(ChatFault.RATE_LIMITED, "Try later.", retry_after=600), "Try later."),
+    ],
+)
+async def test_a_problem_is_one_line_that_names_the_file_and_spares_the_others(make, cause):
+    material = await read({"bad\n`*name": make(), "good.txt": b"fine"})
+    (problem,) = material.problems
+    assert problem.startswith("`bad '*name` ")
+    assert cause in problem
+    assert "\n" not in problem
+    assert (material.text, material.images) == ('<attachment name="good.txt">\nfine\n</attachment>', ())
+
+
+async def test_a_file_known_to_be_too_large_is_not_downloaded():
+    material = await read({"big": AssertionError("downloaded")}, size=MAX_FILE_BYTES + 1)
+    assert "limit of 10 MB" in material.problems[0]
+
+
+async def test_files_share_the_character_limit():
+    material = await read({"a": b"a" * (MAX_CHARACTERS - 1), "b": b"bb", "c": b"c"})
+    assert material.text.count("<attachment ") == 2
+    assert [problem.split()[0] for problem in material.problems] == ["`b`"]
+
+
+async def test_files_past_the_tenth_are_named():
+    material = await read({f"{n}.txt": b"text" for n in range(12)})
+    assert material.text.count("<attachment ") == 10
+    assert material.problems == ("I read at most 10 files at a time. Send `10.txt`, `11.txt` in another message.",)
+
+
+async def test_a_passing_fault_is_retried_but_not_for_ever(monkeypatch):
+    monkeypatch.setattr(attachments, "RETRY_SECONDS", 0)
+    lost = ChatError(ChatFault.UNSURE, "The connection dropped.")
+    material = await read({"a": [lost, lost, b"arrived"], "b": lost})
+    assert "arrived" in material.text
+    assert material.problems == ("`b` could not be downloaded. The connection dropped.",)
+
+
+async def test_a_download_that_hangs_is_given_up(monkeypatch):
+    monkeypatch.setattr(attachments, "MAX_DOWNLOAD_SECONDS", 0.01)
+    assert "did not download within" in (await read({"a": None})).problems[0]
+
+
+async def test_a_pdf_that_takes_too_long_is_given_up(monkeypatch):
+    monkeypatch.setattr(attachments, "MAX_PDF_SECONDS", 0.001)
+    assert "too complex" in (await read({"a": pdf("a")})).problems[0]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap on memory")
+async def test_a_small_pdf_that_swells_meets_the_cap_on_memory():
+    data = pdf(b" " * 60_000_000)
+    assert len(data) < 100_000
+    assert (await read_pdf(pdf("a"), PdfLimits(1, 100, 100, 100 * attachments.MB))).outcome == "read"
+    assert (await read_pdf(data, PdfLimits(1, 100, 100, 100 * attachments.MB))).outcome == "too costly"
