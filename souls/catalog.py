@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Collection
+from functools import lru_cache
 from pathlib import Path
 
 from souls.archetype import Archetype, file_name, read_archetype
@@ -21,7 +22,6 @@ class Catalog:
     def __init__(self, folder: Path, hidden: Collection[str] = ()) -> None:
         self._folder = folder
         self._hidden = {slug(name) for name in hidden} - {""}
-        self._cache: dict[Path, tuple[tuple[int, ...], Archetype]] = {}
 
     def all(self) -> list[Archetype]:
         souls, _ = self._scan()
@@ -59,7 +59,7 @@ class Catalog:
             return {}
         for path in paths:
             try:
-                found.append((path, self._read(path)))
+                found.append((path, read_cached(path)))
             except FileError as error:
                 problems.append(str(error))
         owners: dict[str, tuple[Path, Archetype]] = {}
@@ -70,16 +70,18 @@ class Catalog:
                 problems.append(f"{path} is ignored: {owner} is also named `{soul.name}`. Change its `name:`.")
         return {name: soul for name, (_, soul) in owners.items()}
 
-    def _read(self, path: Path) -> Archetype:
-        try:
-            status = path.stat()
-        except OSError:
-            return read_archetype(path)  # for its account of what is wrong
-        version = (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino)
-        cached = self._cache.get(path)
-        if cached is None or cached[0] != version:
-            cached = self._cache[path] = (version, read_archetype(path))
-        return cached[1]
+
+def read_cached(path: Path) -> Archetype:
+    try:
+        status = path.stat()
+    except OSError:
+        return read_archetype(path)  # for its account of what is wrong
+    return _read_version(path, (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
+
+
+@lru_cache(maxsize=2048)
+def _read_version(path: Path, version: tuple[int, ...]) -> Archetype:
+    return read_archetype(path)
 
 
 def built_in_names() -> frozenset[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 import yaml
 
 from souls.archetype import Archetype, build_archetype, imported_name, read_archetype
-from souls.catalog import soul_files
+from souls.catalog import read_cached, soul_files
 from souls.document import Document, read_document
 from souls.textfile import MAX_CHARACTERS, FileError, read_text
 
@@ -51,7 +51,7 @@ def _file_of(name: str, folder: Path) -> Path:
     usual = folder / f"{name}.md"
     for path in sorted(soul_files(folder), key=lambda path: path != usual):
         with suppress(FileError):
-            if read_archetype(path).name == name:
+            if read_cached(path).name == name:
                 return path
     return usual
 

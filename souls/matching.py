@@ -8,17 +8,18 @@ from rapidfuzz.distance import OSA
 
 from souls.archetype import OFF_WORDS, SHOW_ALL_WORDS, SURPRISE_WORDS, Archetype
 from souls.document import slug
-from souls.traits import content_words, related, stem
+from souls.traits import content_words, is_trait, related, stem
 
 MAX_CANDIDATES = 4
 # Anything longer is not a request for a soul.
 _MAX_TYPED = 300
 _TITLES = frozenset({"mr", "mister", "dr", "doctor", "sir", "captain", "professor", "master", "chef", "md"})
 _ORDINALS = {
-    **{word: index for index, word in enumerate(("first", "second", "third", "fourth"))},
-    **{word: index for index, word in enumerate(("1st", "2nd", "3rd", "4th"))},
-    **{str(index + 1): index for index in range(MAX_CANDIDATES)},
-    **{"former": 0, "two": 1, "three": 2, "four": 3, "last": -1, "latter": -1},
+    word: index
+    for index, words in enumerate(
+        ("last latter", "first 1st 1 former", "second 2nd 2 two", "third 3rd 3", "fourth 4th 4"), -1
+    )
+    for word in words.split()
 }
 
 
@@ -86,13 +87,13 @@ def select_reply(typed: str, archetypes: Sequence[Archetype], candidates: Sequen
         meant = candidates[index] if -len(candidates) <= index < len(candidates) else None
         return _settle([(1, soul) for soul in archetypes if soul.name == meant])
     offered = [soul for soul in archetypes if soul.name in candidates]
-    # A lone word such as "hard" describes a soul only when it tells the offered ones apart, or follows "someone".
-    pool = archetypes if len(words) > 1 or slug(typed).startswith(("someone-", "somebody-")) else offered
+    # "Legacy code" is in a promise, but only "someone who ..." or a string of traits is asking for a soul.
+    wishes = slug(typed).startswith(("someone-", "somebody-")) or (len(words) > 1 and all(map(is_trait, words)))
     return _settle(
-        _by_name(words, offered)
+        _by_name(words, offered, strict=True)
         or _by_name(words, archetypes, strict=True)
         or [(1, soul) for soul in offered if _describes_wholly(words, soul)]
-        or [(1, soul) for soul in pool if _describes_wholly(words, soul)]
+        or (_by_promise(words, archetypes, share=1) if wishes else [])
     )
 
 
@@ -161,18 +162,25 @@ def _mentioned(words: list[str], archetypes: Sequence[Archetype]) -> _Scored:
     """Souls named among other words, as in "albus dumbledore" or "sherlock on a bad day"."""
     promised = {stem(word) for soul in archetypes for word in content_words(soul.promise)}
     names = {word for word in words if len(word) > 2 and word not in _TITLES and stem(word) not in promised}
-    return _best_first([(len(names.intersection(soul.name.split("-"))), soul) for soul in archetypes])
+    scored: _Scored = [(len(names.intersection(soul.name.split("-"))), soul) for soul in archetypes]
+    if len(words) == 2 and stem(words[1]) not in promised:
+        # Steve Irwin is not steve-jobs.
+        scored = [(score, soul) for score, soul in scored if not soul.name.startswith(f"{words[0]}-")]
+    return _best_first(scored)
 
 
-def _by_promise(words: list[str], archetypes: Sequence[Archetype]) -> _Scored:
-    """A word counts for more the fewer promises it fits, and a related word for less than the word itself."""
-    promises = [_promise_stems(soul) for soul in archetypes]
-    scores = [0.0] * len(archetypes)
-    for word in dict.fromkeys(map(stem, words)):
-        fits = [_fit(word, promise) for promise in promises]
-        weight = math.log(1 + len(archetypes) / max(sum(fits), 1))
-        scores = [score + fit * weight for score, fit in zip(scores, fits, strict=True)]
-    return _best_first(list(zip(scores, archetypes, strict=True)))
+def _by_promise(words: list[str], archetypes: Sequence[Archetype], share: float = 0.3) -> _Scored:
+    """Souls that fit `share` of the words. A word counts for more the fewer promises it fits."""
+    stems = list(dict.fromkeys(stem(word) for word in words if word not in ("no", "not")))
+    table = [[_fit(word, promise) for word in stems] for promise in map(_promise_stems, archetypes)]
+    weights = [math.log(1 + len(table) / max(sum(column), 1)) for column in zip(*table, strict=True)]
+    return _best_first(
+        [
+            (sum(fit * weight for fit, weight in zip(fits, weights, strict=True)), soul)
+            for fits, soul in zip(table, archetypes, strict=True)
+            if sum(map(bool, fits)) >= share * len(stems)
+        ]
+    )
 
 
 def _fit(word: str, promise: set[str]) -> float:

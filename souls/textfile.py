@@ -22,6 +22,8 @@ _CONTROL = re.compile(r"[\x00-\x06\x0e-\x19\x1c-\x1f]")
 # Western text has the odd accent. Another script read as Windows-1252 is long runs of them.
 _FOREIGN_RUN = re.compile(rb"[\x80-\xff]{4,}")
 _HIGH_BYTE = re.compile(rb"[\x80-\xff]")
+# Left in a file that was saved from a terminal.
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 
 
 class FileError(Exception):
@@ -52,9 +54,11 @@ def read_text(path: Path) -> str:
         try:
             text = decode(data)
         except ValueError:
-            raise FileError(f"{path} is not a text file. Save it as plain text, in UTF-8.") from None
+            raise FileError(
+                f"{path} is not a text file: it holds NUL or other binary bytes. Save it as UTF-8."
+            ) from None
         if len(text) <= MAX_CHARACTERS:
-            return text
+            return _COLOUR_CODE.sub("", text)
     raise FileError(f"{path} is longer than {MAX_CHARACTERS:,} characters. Shorten it.")
 
 
@@ -80,7 +84,7 @@ def _decode_wide(data: bytes) -> str | None:
     best = max(readings, key=_ascii_share, default=None)
     if best is None or _ascii_share(best) >= 0.3:
         return best
-    return best if "\n" in best and "".join(best.split()).isprintable() else None
+    return best if re.search(r"[ \n]", best) and "".join(best.split()).isprintable() else None
 
 
 def _ascii_share(text: str) -> float:

@@ -5,10 +5,10 @@ import re
 from souls.document import slug
 
 _FILLER = (
-    "a an the and or of to with who that for in on at by as about from into it its i id im me my you your we us our "
+    "a an the and or of to with who that is for in on at by as about from into it its i id im me my you your we us our "
     "someone somebody something anyone one guy person soul voice character persona style option number "
     "want wants would like need give make be use try go do pick meant mean lets talk sound sounds "
-    "please yes yeah ok okay very really bit more just"
+    "please yes yeah ok okay very really bit just"
 )
 _KINDRED = (
     "gentle kind nice soft warm sweet friendly caring supportive encouraging reassuring wholesome positive",
@@ -37,7 +37,7 @@ _KINDRED = (
     "nature wildlife animal documentary",
 )
 _FILLER_WORDS = frozenset(_FILLER.split())
-_ENDING = re.compile(r"(?<=\w{3})(?:ement|ingly|ness|ing|ies|ers|er|ed|ly|es|(?<!s)s|e|y)$")
+_ENDING = re.compile(r"(?<=\w{3})(?:ement|ingly|ness|ing|ies|ers|er|ed|ly|es|(?<!s)s|e)$")
 
 
 def content_words(text: str) -> list[str]:
@@ -55,6 +55,10 @@ def stem(word: str) -> str:
 
 def related(word_stem: str) -> set[str]:
     return {other for group in _GROUPS if word_stem in group for other in group}
+
+
+def is_trait(word: str) -> bool:
+    return bool(related(stem(word)))
 
 
 _GROUPS = [frozenset(map(stem, group.split())) for group in _KINDRED]
