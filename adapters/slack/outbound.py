@@ -1,0 +1,134 @@
+"""Sends, finds and edits our posts."""
+
+import logging
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
+from dataclasses import replace
+from typing import TypeVar
+
+from adapters.slack import files, history
+from adapters.slack.api import Api, Json
+from adapters.slack.budget import EditBudget
+from adapters.slack.faults import BAD_LAYOUT, SlackError, refused
+from adapters.slack.private import send_privately
+from adapters.slack.reader import Reader
+from adapters.slack.render import appearance, labelled, render, without_layout
+from bot.events import Place
+from bot.ports.chat import ChatFault
+from bot.posts import File, Post, Sent
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+EVENT_TYPE = "greenroom_post"
+CLOCK_MARGIN = 60
+
+
+class Outbound:
+    def __init__(self, api: Api, reader: Reader, budget: EditBudget) -> None:
+        self._api = api
+        self._reader = reader
+        self._budget = budget
+
+    async def send(self, place: Place, part: Post, key: str) -> Sent:
+        sent = await self._send_text(place, part, key)
+        await self._attach(place, part, part.files)
+        return sent
+
+    async def find(self, place: Place, part: Post, key: str, after: str, since: float) -> Sent | None:
+        if _private_to(place, part):
+            return None
+        after = after or f"{max(0, since + min(0, self._api.clock_offset) - CLOCK_MARGIN):.6f}"
+        ours = [
+            message
+            async for page in history.pages(self._api, place, after=after)
+            for message in page
+            if self._reader.is_ours(message)  # anyone can read a key, and another app could copy it
+        ]
+        for message in ours:
+            if message.get("metadata", {}).get("event_payload", {}).get("key") == key:
+                later = [other for other in ours if history.order(other) > history.order(message)]
+                shared = sum(len(other.get("files", ())) for other in later)
+                await self._attach(place, part, part.files[shared:])  # the send may have stopped after its text
+                return Sent(message["ts"], float(message["ts"]))
+        return None
+
+    async def edit(self, place: Place, message_id: str, part: Post) -> None:
+        if not message_id or _private_to(place, part):
+            return
+        if part.unfinished:
+            if not self._budget.take_preview():
+                return
+        elif wait := self._budget.take_final():
+            raise refused(429, retry_after=f"{wait:.3f}")
+
+        async def update(body: Json) -> None:
+            await self._api.call("chat.update", channel=place.channel, ts=message_id, parse="none", **body)
+
+        try:
+            await _in_any_layout(update, render(labelled(part), "" if place.thread == message_id else place.thread))
+        except SlackError as error:
+            if error.fault is not ChatFault.RATE_LIMITED:
+                raise
+            self._budget.limited(error.retry_after)
+            if not part.unfinished:
+                raise
+        else:
+            await self._attach(place, part, () if part.unfinished else part.files)
+
+    async def _send_text(self, place: Place, part: Post, key: str) -> Sent:
+        if _private_to(place, part):
+            if part.files:
+                part = replace(part, footer=f"{part.footer}\nFiles come by direct message.".strip())
+            body = render(labelled(part), place.thread)
+            await _in_any_layout(lambda body: send_privately(self._api, place, part, body), body)
+            return Sent("", self._api.now())
+        if part.speaker and self._api.granted("chat:write.customize"):
+            try:
+                return await self._post(place, render(part, place.thread) | appearance(part.speaker), key)
+            except SlackError as error:
+                if error.code != "missing_scope":
+                    raise
+        return await self._post(place, render(labelled(part), place.thread), key)
+
+    async def _post(self, place: Place, body: Json, key: str) -> Sent:
+        async def post(body: Json) -> Json:
+            return await self._api.call(
+                "chat.postMessage",
+                channel=place.channel,
+                thread_ts=place.thread or None,
+                metadata={"event_type": EVENT_TYPE, "event_payload": {"key": key}},
+                parse="none",
+                unfurl_links=False,
+                unfurl_media=False,
+                **body,
+            )
+
+        ts = (await _in_any_layout(post, body))["ts"]
+        return Sent(ts, float(ts))
+
+    async def _attach(self, place: Place, part: Post, attached: Iterable[File]) -> None:
+        """Never raises: the text is already posted, and an error would have the core post it again or give it up."""
+        for file in attached:
+            try:
+                await files.upload(self._api, place, file, _private_to(place, part))
+            except SlackError as error:
+                log.warning("A file was not uploaded to Slack: %s", error)
+                notice = Post(f"I could not attach `{file.name}`. {error}", private_to=part.private_to)
+                with suppress(SlackError):
+                    await self._send_text(place, notice, "notice")
+
+
+def _private_to(place: Place, part: Post) -> str:
+    return "" if place.direct else part.private_to
+
+
+async def _in_any_layout(send: Callable[[Json], Awaitable[T]], body: Json) -> T:
+    """A refused layout posted nothing, so a second, plainer one cannot double it."""
+    try:
+        return await send(body)
+    except SlackError as error:
+        if error.code not in BAD_LAYOUT:
+            raise
+        log.warning("Slack refused a message's layout (%s), so it goes as plain text.", error.code)
+        return await send(without_layout(body))

@@ -1,0 +1,105 @@
+"""A post as the body of a Slack message, and its division into parts that fit."""
+
+import json
+import re
+from dataclasses import replace
+
+from adapters.markdown.parts import split_post
+from adapters.slack import inline
+from adapters.slack.api import Json
+from adapters.slack.blocks import blocks
+from adapters.slack.markup import escape
+from bot.posts import Button, Post, Speaker
+
+MAX_TEXT = 4000  # chat.update's limit, counted here in bytes; any part may be edited
+MAX_BLOCKS = 50
+MAX_BLOCK_BYTES = 12_000  # below where msg_blocks_too_long has been reported
+MAX_FOOTER = 3000
+MAX_LABEL = 75
+MAX_USERNAME = 80
+BUTTONS_PER_BLOCK = 25
+LEAST_ROOM = 100
+
+
+def size(text: str) -> int:
+    return len(escape(text).encode(errors="replace"))
+
+
+def parts(post: Post) -> list[Post]:
+    if len(inline.mrkdwn(post.footer)) > MAX_FOOTER:
+        post = replace(post, text=f"{post.text}\n\n{post.footer}", footer="")
+    # Room for the label is always kept, so that the parts do not depend on the app's scopes.
+    room = max(LEAST_ROOM, MAX_TEXT - len(_fallback(labelled(replace(post, text=" "))).encode(errors="replace")))
+    while True:
+        found = split_post(post, room, size)
+        # Dense markup, such as a list of single words, outgrows the blocks before the text.
+        if room <= LEAST_ROOM or all(_fits(labelled(part)) for part in found):
+            return found
+        room = max(LEAST_ROOM, room * 2 // 3)
+
+
+def labelled(post: Post) -> Post:
+    """The post with its speaker named in the text, for where the message cannot carry the name."""
+    return replace(post, text=f"{post.speaker.label}\n\n{post.text}", speaker=None) if post.speaker else post
+
+
+def render(part: Post, thread: str = "") -> Json:
+    """`text` is for notifications, screen readers and history; `blocks` is what shows."""
+    lead: list[Json] = []
+    if part.frame:
+        lead.append(inline.text(part.frame + ("\n\n" if part.text or part.ping else "")))
+    if part.ping:
+        lead += [{"type": "user", "user_id": part.ping}, inline.text(" ")]
+    shown = blocks(part.text, lead)
+    if footer := inline.mrkdwn(part.footer).strip():
+        # Without `verbatim`, Slack turns a bare @here into a mention.
+        shown.append({"type": "context", "elements": [{"type": "mrkdwn", "text": footer, "verbatim": True}]})
+    buttons = [_button(button, number, thread) for number, button in enumerate(part.buttons)]
+    for start in range(0, len(buttons), BUTTONS_PER_BLOCK):
+        shown.append({"type": "actions", "elements": buttons[start : start + BUTTONS_PER_BLOCK]})
+    text = _fallback(part).encode(errors="replace")[:MAX_TEXT].decode(errors="ignore")
+    return {"text": text if text.strip() else "\u200b", "blocks": shown}
+
+
+def without_layout(body: Json) -> Json:
+    """The same words in the simplest blocks, for when Slack refuses the blocks."""
+    pieces = re.findall(r"(?s).{1,2990}(?:\s|\Z)|.{1,2990}", body["text"])  # a section holds 3,000
+    sections = [{"type": "section", "text": {"type": "mrkdwn", "text": piece, "verbatim": True}} for piece in pieces]
+    return {**body, "blocks": sections + [block for block in body["blocks"] if block["type"] in ("context", "actions")]}
+
+
+def appearance(speaker: Speaker) -> Json:
+    name, role = (" ".join(re.sub(r"[<>]", "", words).split()) for words in (speaker.name, speaker.role))
+    name = _shorten(name, MAX_USERNAME - len(" ()") - min(len(role), 30))
+    role = _shorten(role, MAX_USERNAME - len(" ()") - len(name))
+    return {
+        "username": f"{name} ({role})" if role else name,
+        "icon_emoji": f":{speaker.emoji}:" if speaker.emoji else None,
+    }
+
+
+def thread_of_button(action_id: str) -> str:
+    return action_id.partition(":")[2]
+
+
+def _button(button: Button, number: int, thread: str) -> Json:
+    # The button remembers its thread, because a press on a private post need not say.
+    label = {"type": "plain_text", "text": _shorten(button.label.replace("<", "‹").replace(">", "›"), MAX_LABEL)}
+    return {"type": "button", "text": label, "value": button.value, "action_id": f"{number}:{thread}"}
+
+
+def _fallback(part: Post) -> str:
+    text = (f"<@{part.ping}> " if part.ping else "") + escape(part.text)
+    return "\n\n".join(piece for piece in (escape(part.frame), text) if piece)
+
+
+def _fits(part: Post) -> bool:
+    if len(part.text) < LEAST_ROOM:
+        return True
+    shown = render(part)["blocks"]
+    packed = json.dumps(shown, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+    return len(shown) <= MAX_BLOCKS and len(packed) <= MAX_BLOCK_BYTES
+
+
+def _shorten(words: str, limit: int) -> str:
+    return words if len(words) <= limit else words[: limit - 1] + "…"
