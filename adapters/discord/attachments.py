@@ -1,0 +1,56 @@
+"""Files that people attach. Only the URL that Discord gave is fetched: with no token, and with no redirect."""
+
+import aiohttp
+
+from adapters.discord.errors import unsure
+from adapters.discord.payloads import Json
+from adapters.discord.rest import Rest
+from bot.events import Attachment
+from bot.ports.chat import ChatError, ChatFault
+
+_TIMEOUT = aiohttp.ClientTimeout(total=60)
+_CHUNK = 64 * 1024
+
+
+def attachment_of(message: Json, file: Json) -> Attachment:
+    media_type = (file.get("content_type") or "application/octet-stream").partition(";")[0]
+    handle = f"{message['channel_id']} {message['id']} {file['id']} {file['url']}"
+    return Attachment(file["filename"], media_type, file["size"], handle)
+
+
+async def download(rest: Rest, attachment: Attachment, max_bytes: int) -> bytes:
+    _check_size(attachment.size, max_bytes)
+    channel_id, message_id, file_id, url = attachment.handle.split(" ", 3)
+    if (data := await _fetch(url, max_bytes)) is not None:
+        return data
+    # The URL is signed and expires. The message has a fresh one.
+    path = "/channels/{channel_id}/messages/{message_id}"
+    message = await rest.call("GET", path, channel_id=channel_id, message_id=message_id, needs="Read Message History")
+    for file in message["attachments"]:
+        if file["id"] == file_id and (data := await _fetch(file["url"], max_bytes)) is not None:
+            return data
+    raise ChatError(ChatFault.GONE, "That file is no longer on Discord. Attach it again.")
+
+
+async def _fetch(url: str, max_bytes: int) -> bytes | None:
+    try:
+        async with (
+            aiohttp.ClientSession(timeout=_TIMEOUT) as session,
+            session.get(url, allow_redirects=False) as answer,
+        ):
+            if answer.status == 429 or answer.status >= 500:
+                raise unsure(f"Discord could not hand over the file (status {answer.status}).")
+            if answer.status != 200:
+                return None
+            data = bytearray()
+            async for chunk in answer.content.iter_chunked(_CHUNK):
+                data += chunk
+                _check_size(len(data), max_bytes)
+            return bytes(data)
+    except (aiohttp.ClientError, OSError):
+        raise unsure("Discord did not hand over the file.") from None
+
+
+def _check_size(size: int, max_bytes: int) -> None:
+    if size > max_bytes:
+        raise ChatError(ChatFault.REJECTED, f"That file is larger than {max_bytes:,} bytes. Attach a smaller one.")

@@ -1,0 +1,130 @@
+"""A `Post` as Discord's Markdown and JSON. Every part from `parts` fits, under a persona's name or under its label."""
+
+import re
+from dataclasses import replace
+
+from adapters.discord.names import shorten
+from adapters.discord.payloads import NO_UNFURLING, Json
+from adapters.markdown.code import outside_code
+from adapters.markdown.parts import split_post
+from adapters.markdown.split import split
+from adapters.markdown.tables import readable_tables
+from bot.posts import Post
+
+LIMIT = 2000
+
+_MOST_TRIM = 700  # a longer frame or footer gets messages of its own
+_LABEL_LIMIT = 200
+_BUTTON_LABEL_LIMIT = 80
+_BUTTONS_PER_ROW = 5
+_NOT_ATTACHED = "I could not attach the file: it is too large, or I lack the Attach Files permission."
+_FENCE = "```"
+
+# What Discord would style and CommonMark would not, or not in that way. A URL is matched only to be left alone.
+_DIALECT = re.compile(
+    r"(?P<url>https?://\S+)|(?<![\w\\])__(?P<name>[a-z][a-z0-9_]{0,40}?)__(?!\w)"
+    r"|(?<![\w\\])__(?P<bold>[^\s_][^_\n]*)__(?!\w)|(?P<spoiler>\|\|)|^(?P<small>-#)(?= )"
+    r"|(?P<image>!(?=\[[^\[\]\n]*\]\())",
+    re.MULTILINE,
+)
+_STYLING = re.compile(r"[\\*_~|`\[<]|^(?:[#>]|-(?=[ #]))", re.MULTILINE)
+
+
+def parts(post: Post) -> list[Post]:
+    before, after = [], []
+    bare = replace(post, text="", frame="", footer="", buttons=(), files=(), ping="", reply_to="")
+    if len(_literal(post.frame)) > _MOST_TRIM:
+        before = [replace(bare, frame=piece) for piece in split(post.frame, _room(bare), _measure_frame)]
+        post = replace(post, frame="")
+    if len(_small_print(post.footer)) > _MOST_TRIM:
+        after = [replace(bare, footer=piece) for piece in split(post.footer, _room(bare), _measure_footer)]
+        post = replace(post, footer="")
+    post = replace(post, text=readable_tables(post.text))
+    whole = split_post(post, _room(post), _measure_text)
+    if whole[-1].files and not post.files:  # splitting attached a code block, and that upload too may be refused
+        whole = split_post(post, _room(without_files(post)), _measure_text)
+    return whole if post.unfinished else [*before, *whole, *after]
+
+
+def content(part: Post, *, labelled: bool = True) -> str:
+    text = _markup(part.text)
+    if part.unfinished and text.count(_FENCE) % 2:
+        text += f"\n{_FENCE}"  # Discord shows an open code block as styled prose
+    if part.ping:
+        text = f"<@{part.ping}>" + (" " if text[:1].isalpha() else "\n") + text
+    if part.frame:
+        text = f"{_literal(part.frame)}\n\n{text}"
+    label = shorten(part.speaker.label, _LABEL_LIMIT) if part.speaker and labelled else ""
+    shown = "\n".join(filter(None, (label, text.rstrip(), _small_print(part.footer))))
+    return shown or "\u200b"  # Discord refuses an empty message
+
+
+def body(part: Post, *, labelled: bool = True) -> Json:
+    """Serves a post and an edit alike: the empty lists take away old buttons and files."""
+    buttons = [
+        # The position keeps ids unique where two buttons have one value.
+        {"type": 2, "style": 2, "label": shorten(button.label, _BUTTON_LABEL_LIMIT), "custom_id": f"{n}:{button.value}"}
+        for n, button in enumerate(part.buttons)
+    ]
+    rows = [buttons[n : n + _BUTTONS_PER_ROW] for n in range(0, len(buttons), _BUTTONS_PER_ROW)]
+    return {
+        "content": content(part, labelled=labelled),
+        "allowed_mentions": {"parse": [], "users": [part.ping] if part.ping else [], "replied_user": False},
+        "flags": NO_UNFURLING,
+        "components": [{"type": 1, "components": row} for row in rows],
+        "attachments": [{"id": str(n), "filename": file.name} for n, file in enumerate(part.files)],
+    }
+
+
+def button_value(custom_id: str) -> str:
+    return custom_id.partition(":")[2]
+
+
+def without_files(part: Post) -> Post:
+    return replace(part, files=(), footer=f"{part.footer}\n{_NOT_ATTACHED}")
+
+
+def _room(post: Post) -> int:
+    """What the longest form of everything else leaves for the text. The stand-in text is an open code block."""
+    trimmed = replace(without_files(post) if post.files else post, text=_FENCE)
+    return LIMIT - len(content(trimmed)) + len(_FENCE)
+
+
+def _markup(text: str) -> str:
+    return outside_code(text, lambda prose: _DIALECT.sub(_translate, prose)) if _DIALECT.search(text) else text
+
+
+def _translate(match: re.Match[str]) -> str:
+    match match.lastgroup:
+        case "name":
+            return match[0].replace("_", r"\_")
+        case "bold":
+            return f"**{match['bold']}**"
+        case "spoiler":
+            return r"\|\|"
+        case "small":
+            return r"\-#"
+        case "image":
+            return ""
+    return match[0]
+
+
+def _literal(frame: str) -> str:
+    """Discord has neither rules nor underlined headings, so `---` already shows as it is."""
+    return _STYLING.sub(r"\\\g<0>", frame.strip("\n"))
+
+
+def _small_print(footer: str) -> str:
+    return "\n".join(f"-# {line.strip()}" for line in _markup(footer).splitlines() if line.strip())
+
+
+def _measure_text(text: str) -> int:
+    return len(_markup(text))
+
+
+def _measure_frame(frame: str) -> int:
+    return len(_literal(frame))
+
+
+def _measure_footer(footer: str) -> int:
+    return len(_small_print(footer))

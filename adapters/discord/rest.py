@@ -1,0 +1,175 @@
+"""Requests through discord.py, which keeps the rate limits. Each is one attempt and fails with a `ChatError`."""
+
+import asyncio
+import io
+import json
+import logging
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from typing import Any
+
+import aiohttp
+import discord
+from discord.http import Route
+from discord.webhook.async_ import async_context
+
+from adapters.discord.errors import BAD_TOKEN, Refused, rate_limited, unsure
+from adapters.discord.payloads import Json
+from bot.errors import SetupError
+from bot.posts import File
+
+_DISCORD_API = Route.BASE
+_TIMEOUT = 60
+_LONGEST_WAIT = 5  # a shorter 429 is sat out here; a longer one is the core's to schedule
+_RESET_BY_PEER = (54, 10054)  # on macOS and Windows, where discord.py repeats the request
+_IDLE_BUCKETS = 128
+
+
+class Rest:
+    """Owns the SDK's client. A closed client cannot be used again, so `close` puts a new one in its place."""
+
+    def __init__(self, token: str, api_url: str | None) -> None:
+        self._token = token.strip()
+        self._api_url = (api_url or _DISCORD_API).rstrip("/")
+        self._session: aiohttp.ClientSession | None = None
+        self._prune_at = _IDLE_BUCKETS
+        self.client = _new_client()
+        self.user_id = ""
+        self.application_id = ""
+
+    async def open(self) -> None:
+        if not (self._token.isascii() and self._token.isprintable() and self._token):
+            raise SetupError(BAD_TOKEN)
+        if not self._api_url.startswith(("http://", "https://")):
+            raise SetupError("DISCORD_API_URL must begin with http:// or https://. Correct it, or leave it unset.")
+        await self.close()
+        Route.BASE = self._api_url  # the SDK has no setting for this
+        self._session = aiohttp.ClientSession(trace_configs=[_one_attempt()], cookie_jar=aiohttp.DummyCookieJar())
+        try:
+            async with self.attempt():
+                await self.client.login(self._token)
+        except BaseException as error:
+            await self.close()
+            if isinstance(error, discord.LoginFailure):
+                raise SetupError(BAD_TOKEN) from None
+            if isinstance(error, Refused):
+                raise unsure(f"Discord's API answered the login with status {error.status}.") from None
+            raise
+        assert self.client.user is not None
+        self.user_id = str(self.client.user.id)
+        self.application_id = str(self.client.application_id)
+
+    async def close(self) -> None:
+        if self._session is None:
+            return
+        session, self._session = self._session, None
+        client, self.client = self.client, _new_client()
+        await session.close()
+        await client.close()
+
+    @asynccontextmanager
+    async def attempt(self, needs: str = "View Channel") -> AsyncIterator[aiohttp.ClientSession]:
+        """`needs` is the permission to name in a 403. Causes are left off, because a webhook's URL holds its token."""
+        session, client = self._session, self.client
+        if session is None or client.is_closed():
+            raise unsure("I am reconnecting to Discord.")
+        try:
+            async with asyncio.timeout(_TIMEOUT):
+                yield session
+        except discord.RateLimited as error:
+            raise rate_limited(error.retry_after) from None
+        except discord.HTTPException as error:
+            if error.status == 429:
+                raise rate_limited(float(error.response.headers.get("Retry-After", _LONGEST_WAIT))) from None
+            raise Refused(error, needs) from None
+        except (aiohttp.ClientError, OSError):
+            raise unsure("Discord did not answer.") from None
+        except RuntimeError:
+            if session.closed or client.is_closed():  # while this request was waiting its turn
+                raise unsure("I am reconnecting to Discord.") from None
+            raise
+
+    async def call(
+        self,
+        method: str,
+        path: str,
+        body: Json | list[Json] | None = None,
+        *,
+        files: Sequence[File] = (),
+        query: Json | None = None,
+        needs: str = "View Channel",
+        **ids: str,
+    ) -> Any:
+        """`ids` fill `path`. Rate limits go by `channel_id`, `guild_id`, `webhook_id` and `webhook_token`."""
+        route = Route(method, path, **ids)
+        form, uploads = _multipart(body, files)
+        async with self.attempt(needs) as session:
+            if route.webhook_token:
+                # Webhooks and interactions carry their own token, and do not wait on the bot's global limit.
+                payload: Any = None if files else body
+                return await async_context.get().request(
+                    route, session, payload=payload, multipart=form, files=uploads, params=query
+                )
+            self._drop_idle_buckets()
+            as_json = {} if files or body is None else {"json": body}
+            return await self.client.http.request(route, form=form, files=uploads, params=query, **as_json)
+
+    def _drop_idle_buckets(self) -> None:
+        """The SDK keeps a bucket per channel for five minutes, and scans them all for each new one."""
+        buckets = self.client.http._buckets
+        if len(buckets) < self._prune_at:
+            return
+        for key, bucket in list(buckets.items()):
+            if not bucket.outgoing and not bucket._pending_requests and (bucket.expires is None or bucket.is_expired()):
+                del buckets[key]
+        self._prune_at = max(_IDLE_BUCKETS, 2 * len(buckets))
+
+
+def _new_client() -> discord.AutoShardedClient:
+    discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
+    # Below this level the SDK logs message text and webhook tokens.
+    logging.getLogger("discord").setLevel(logging.WARNING)
+    return discord.AutoShardedClient(
+        intents=discord.Intents(guilds=True, guild_messages=True, dm_messages=True, message_content=True),
+        shard_count=1,
+        max_messages=None,
+        member_cache_flags=discord.MemberCacheFlags.none(),
+        chunk_guilds_at_startup=False,
+        guild_ready_timeout=0,
+        max_ratelimit_timeout=_LONGEST_WAIT,
+        http_trace=_one_attempt(),
+    )
+
+
+def _one_attempt() -> aiohttp.TraceConfig:
+    """discord.py repeats a request after a 5xx or a reset, which doubles a stored post. Raising here prevents it."""
+
+    async def answered(_session: object, _context: object, params: aiohttp.TraceRequestEndParams) -> None:
+        response = params.response
+        if response.status >= 500:
+            raise unsure(f"Discord had a fault (status {response.status}).")
+        if response.status == 429 and (wait := float(response.headers.get("Retry-After", 0))) > _LONGEST_WAIT:
+            raise rate_limited(wait)
+        if response.status >= 200:
+            await response.read()  # so that a reset in mid-answer also reaches `failed`
+
+    async def failed(_session: object, _context: object, params: aiohttp.TraceRequestExceptionParams) -> None:
+        if isinstance(params.exception, OSError) and params.exception.errno in _RESET_BY_PEER:
+            raise unsure("Discord closed the connection.") from None
+
+    trace = aiohttp.TraceConfig()
+    trace.on_request_end.append(answered)
+    trace.on_request_exception.append(failed)
+    return trace
+
+
+def _multipart(body: object, files: Sequence[File]) -> tuple[list[Json] | None, list[discord.File]]:
+    if not files:
+        return None, []
+    uploads = [discord.File(io.BytesIO(file.text.encode(errors="replace")), file.name) for file in files]
+    form: list[Json] = [{"name": "payload_json", "value": json.dumps(body)}]
+    form += [
+        {"name": f"files[{n}]", "value": upload.fp, "filename": upload.filename, "content_type": "text/plain"}
+        for n, upload in enumerate(uploads)
+    ]
+    return form, uploads
