@@ -40,11 +40,6 @@ class Inbound:
         self._host = host
         self._lines: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._joined: set[str] = set()
-        self.events: dict[str, Callable[[Json], Awaitable[None]]] = {
-            "app_mention": self._on_message,
-            "member_joined_channel": self._on_member_joined,
-            "message": self._on_message,
-        }
 
     def bolt_app(self) -> AsyncApp:
         me = self._reader.me
@@ -68,8 +63,8 @@ class Inbound:
     async def _handle(self, body: Json) -> BoltResponse:
         answer: Json | str = ""
         try:
-            if handle := self.events.get(body.get("event", {}).get("type")):
-                await handle(body["event"])
+            if handle := EVENTS.get(body.get("event", {}).get("type")):
+                await handle(self, body["event"])
             elif body.get("command") in COMMANDS:
                 answer = await self._on_command(body)
             elif body.get("type") == "block_actions" and "channel" in body and "value" in body["actions"][0]:
@@ -79,12 +74,12 @@ class Inbound:
             return BoltResponse(status=500)
         return BoltResponse(status=200, body=answer)
 
-    async def _on_message(self, event: Json) -> None:
+    async def on_message(self, event: Json) -> None:
         if is_spoken(event) and "edited" not in event and not self._reader.is_ours(event):
             reading = self._reader.message(event["channel"], event, time.monotonic() + NAMES_WAIT)
             await self._in_order(self._reader.place_of(event["channel"], event), reading, self._host.receive)
 
-    async def _on_member_joined(self, event: Json) -> None:
+    async def on_member_joined(self, event: Json) -> None:
         if event["user"] != self._reader.me.user_id:
             return
         channel = event["channel"]
@@ -151,3 +146,10 @@ class Inbound:
         except (SlackError, TimeoutError):
             return f"I couldn't join this channel. {invite}"
         return None
+
+
+EVENTS = {
+    "app_mention": Inbound.on_message,
+    "member_joined_channel": Inbound.on_member_joined,
+    "message": Inbound.on_message,
+}

@@ -1,0 +1,114 @@
+from dataclasses import replace
+
+import pytest
+
+from adapters.slack.files import may_have_token
+from bot.ports.chat import ChatError, ChatFault
+from bot.posts import Post, Speaker
+from tests.servers.slack.server import SlackServer
+
+
+@pytest.mark.parametrize("page_size", [3, 1000])
+@pytest.mark.parametrize("where", ["channel", "channel paged backwards", "thread"])
+async def test_history_gives_the_right_messages_however_it_is_paged(slack, where, page_size):
+    slack.server.page_size, slack.server.pages_forward = page_size, where != "channel paged backwards"
+    said = [await slack.people.say(slack.room, "Sam", "0")]
+    room = await slack.people.thread(said[0]) if where == "thread" else slack.room
+    said += [await slack.people.say(room, "Sam", str(number)) for number in range(1, 20)]
+
+    async def read(limit, **bounds):
+        return [int(message.text) for message in await slack.chat.history(slack.place(room), limit, **bounds)]
+
+    assert await read(100) == list(range(20))
+    assert await read(4) == [16, 17, 18, 19]
+    assert await read(4, before=said[10].id) == [6, 7, 8, 9]
+    assert await read(4, before=said[2].id) == [0, 1]
+    assert await read(2, after=said[5].id) == [6, 7]
+    assert await read(7, after=said[0].id) == list(range(1, 8))
+    assert await read(4, after=said[19].id) == await read(0) == []
+
+
+async def test_history_stops_paging_once_it_has_enough(slack):
+    slack.server.page_size = 5
+    said = [await slack.people.say(slack.room, "Sam", "hello") for _ in range(100)]
+    await slack.chat.history(slack.place(), 5)
+    await slack.chat.history(slack.place(), 5, after=said[0].id)
+    assert len(slack.server.calls("conversations.history")) == 3
+
+
+async def test_history_tells_us_from_other_apps_and_leaves_out_notices(slack):
+    slack.server.admit_bot(slack.channel)
+    await slack.post(Post("a **<** b"))
+    await slack.post(Post("turn", Speaker("kai", "Kai", "AI Engineer")))
+    await slack.people.say(slack.room, "Deploys", "done", bot=True)
+    await slack.people.say(slack.room, "Sam", "hello", mention=True)
+    found = await slack.chat.history(slack.place(), 10)
+    assert [(one.text, one.ours, one.author.is_bot, one.mentions_bot) for one in found] == [
+        ("a **<** b", True, True, False),
+        ("turn", True, True, False),
+        ("done", False, True, False),
+        ("hello", False, False, True),
+    ]
+
+
+async def test_a_threads_root_keeps_the_place_it_was_said_in(slack):
+    thread = await slack.thread()
+    await slack.people.say(thread, "Sam", "reply")
+    found = await slack.chat.history(slack.place(thread), 10)
+    assert [one.place for one in found] == [slack.place(), slack.place(thread)]
+
+
+async def shared(rig, name="notes.txt", data=b"x" * 100):
+    await rig.people.say(rig.room, "Sam", "", files={name: data})
+    (message,) = await rig.chat.history(rig.place(), 1)
+    return message.attachments[0]
+
+
+async def fault_of(rig, attachment, max_bytes=1000):
+    with pytest.raises(ChatError) as raised:
+        await rig.chat.download(attachment, max_bytes)
+    return raised.value.fault
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "page.html"])
+async def test_a_file_is_downloaded_up_to_its_bound(slack, name):
+    assert await slack.chat.download(await shared(slack, name), 100) == b"x" * 100
+
+
+async def test_a_large_file_is_refused_even_if_it_claims_to_be_small(slack):
+    attachment = await shared(slack)
+    assert await fault_of(slack, attachment, 99) is ChatFault.REJECTED
+    assert slack.server.calls("download") == []
+    assert await fault_of(slack, replace(attachment, size=1), 99) is ChatFault.REJECTED
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "page.html"])
+@pytest.mark.parametrize("redirects", [False, True])
+async def test_the_login_page_is_not_taken_for_the_file(slack, name, redirects):
+    slack.server.scopes.discard("files:read")
+    slack.server.login_redirects = redirects
+    assert await fault_of(slack, await shared(slack, name)) is ChatFault.FORBIDDEN
+    assert slack.server.calls("login") == []
+
+
+async def test_a_deleted_file_is_gone(slack):
+    attachment = await shared(slack)
+    slack.server.workspace.uploads.clear()
+    assert await fault_of(slack, attachment) is ChatFault.GONE
+
+
+async def test_the_token_goes_to_no_other_server(slack):
+    other = SlackServer()
+    await other.start()
+    try:
+        assert await fault_of(slack, replace(await shared(slack), handle=f"{other.url}/files/F1")) is ChatFault.REJECTED
+    finally:
+        await other.stop()
+    assert other.requests == []
+
+
+def test_only_slacks_file_host_counts_as_slack():
+    allowed = ["https://files.slack.com/files-pri/a", "https://proxy.example/a"]
+    others = ["http://files.slack.com/a", "https://files.slack.com.example/a", "https://files.slack.com@a.example/"]
+    others += ["https://files.slack.com:8443/a", "https://a.example/files.slack.com", "", "https://[", "/a"]
+    assert [url for url in allowed + others if may_have_token(url, "https://proxy.example/api/")] == allowed

@@ -1,0 +1,1 @@
+"""A loopback Slack: the Web API and Socket Mode, with their documented limits."""
