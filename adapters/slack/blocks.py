@@ -4,6 +4,8 @@ Slack's `markdown` block would parse the text itself, so a mention inside code c
 code. In rich text nothing is parsed: a mention is an element of its own, and none is made here.
 """
 
+import re
+
 from markdown_it.tree import SyntaxTreeNode
 
 from adapters.markdown.tables import readable_tables
@@ -12,12 +14,17 @@ from adapters.slack.api import Json
 
 MAX_INDENT = 6
 MAX_ROWS, MAX_COLUMNS = 100, 20
+_LANGUAGE = re.compile(r"[\w+#.-]{1,30}", re.ASCII)
+_CODE_SPAN = re.compile(r"(`+).+?\1")
+_PIPE = re.compile(r"(?<!\\)\|")
 
 
 def blocks(markdown: str, lead: list[Json]) -> list[Json]:
     """`lead` is rich-text elements that go before the first word."""
     tree = inline.parse(markdown)
     tables = [node for node in tree.walk() if node.type == "table"]
+    if tables and (mended := _without_stray_pipes(markdown, tables)) != markdown:
+        markdown, tree = mended, inline.parse(mended)
     if len(tables) > 1 or not all(map(_fits, tables)):  # a message holds one table block
         tree = inline.parse(readable_tables(markdown))
     page = _Page(lead)
@@ -28,6 +35,20 @@ def blocks(markdown: str, lead: list[Json]) -> list[Json]:
 
 def _rows(table: SyntaxTreeNode) -> list[SyntaxTreeNode]:
     return [row for group in table.children for row in group.children]
+
+
+def _without_stray_pipes(markdown: str, tables: list[SyntaxTreeNode]) -> str:
+    """A pipe in code, or one too many, starts a cell beyond the header's, and the parser drops those."""
+    lines = re.split(r"\r\n?|\n", markdown)
+    for table in tables:
+        for row in _rows(table)[1:]:
+            assert row.map is not None
+            line = _CODE_SPAN.sub(lambda code: _PIPE.sub(r"\\|", code[0]), lines[row.map[0]]).rstrip()
+            between = [pipe.start() for pipe in _PIPE.finditer(line[:-1]) if line[: pipe.start()].strip(" \t>")]
+            for stray in reversed(between[len(row.children) - 1 :]):
+                line = f"{line[:stray]}\\{line[stray:]}"
+            lines[row.map[0]] = line
+    return "\n".join(lines)
 
 
 def _fits(table: SyntaxTreeNode) -> bool:
@@ -92,11 +113,12 @@ class _Page:
             self._append({"type": kind, "elements": gap + elements})
 
     def _code(self, node: SyntaxTreeNode) -> None:
-        code = {
-            "type": "rich_text_preformatted",
-            "elements": [inline.text(inline.content(node).removesuffix("\n") or " ")],
-        }
-        self._append(code | {"language": node.info.split()[0]} if node.info.strip() else code)
+        info = node.info.strip()
+        language = {"language": info} if _LANGUAGE.fullmatch(info) else {}
+        if info and not language:  # such as a file name, which Slack has nowhere else to show
+            self._paragraph([inline.text(info)], quoted=False)
+        code = inline.content(node).removesuffix("\n")
+        self._append({"type": "rich_text_preformatted", "elements": [inline.text(code or " ")], **language})
 
     def _list(self, node: SyntaxTreeNode, depth: int, quoted: bool) -> None:
         ordered = node.type == "ordered_list"

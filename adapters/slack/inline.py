@@ -9,7 +9,10 @@ from markdown_it.tree import SyntaxTreeNode
 from adapters.slack.api import Json
 from adapters.slack.markup import escape
 
-_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+MAX_NESTING = 60
+_PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": MAX_NESTING + 2}).enable(["table", "strikethrough"])
+_PARSER.disable("reference")  # which would hide `[1]: https://...`, often a list of sources
+_LITERAL = MarkdownIt("zero")
 _STYLES = {"strong": "bold", "em": "italic", "s": "strike"}
 _MARKS = {"code": "`", "strike": "~", "italic": "_", "bold": "*"}
 # Any other target could be read as a mention: `[x](!channel)`.
@@ -29,7 +32,11 @@ _STARS_BEFORE_CJK = re.compile(rf"(?<=[^\w\s*\\])(\*+)(?={_CJK})")
 
 def parse(markdown: str, *, inline: bool = False) -> SyntaxTreeNode:
     markdown = _STARS_BEFORE_CJK.sub(rf"{_FILLER}\1", _STARS_AFTER_CJK.sub(rf"\1{_FILLER}", markdown))
-    return SyntaxTreeNode(_PARSER.parseInline(markdown) if inline else _PARSER.parse(markdown))
+    tokens = _PARSER.parseInline(markdown) if inline else _PARSER.parse(markdown)
+    # Any deeper, and the parser drops text or the tree overflows the stack.
+    if any(part.level > MAX_NESTING for token in tokens for part in (token, *(token.children or ()))):
+        tokens = _LITERAL.parseInline(markdown) if inline else _LITERAL.parse(markdown)
+    return SyntaxTreeNode(tokens)
 
 
 def content(node: SyntaxTreeNode) -> str:

@@ -73,6 +73,23 @@ def test_structure_survives(markdown):
     assert screen.shown(render(Post(markdown))["blocks"]) == markdown
 
 
+@pytest.mark.parametrize(
+    ("markdown", "kept"),
+    [
+        ("See [1].\n\n[1]: https://example.com/source", "[1]: https://example.com/source"),
+        ("| a | b |\n|-|-|\n| `x | y` | z |", "| `x | y` | z |"),
+        ("| a | b |\n|-|-|\n| x | y | extra |", "| x | y | extra |"),
+        ("a | b\n-|-\nx | y | extra", "| x | y | extra |"),
+        ("```py title=app.py\nx\n```", "title=app.py"),
+        ("".join(f"{'  ' * depth}- level {depth}\n" for depth in range(14)), "level 13"),
+        pytest.param(">" * 200 + " deep", "deep", id="endless quotes"),
+        pytest.param("*" * 1500 + "deep" + "*" * 1500, "deep", id="endless emphasis"),
+    ],
+)
+def test_what_a_markdown_parser_would_drop_is_kept(markdown, kept):
+    assert kept in screen.shown(render(Post(markdown))["blocks"])
+
+
 def test_a_second_table_is_still_readable():
     body = render(Post("| A | B |\n|-|-|\n| apple | |\n\nand\n\n| C | D |\n|-|-|\n| cherry | date |"))
     rules.check_content(body, 4000)
