@@ -37,6 +37,8 @@ _SMALL_CONTEXT = 240
 _TEMPLATES = Templates(Path(__file__).with_name("prompts"))
 _BANNED = ", ".join(f'"{phrase}"' for phrase in BANNED_PHRASES)
 _PROMPT_TAG = re.compile(r"<(?=/?(?:span|exchange|draft|character)\b)", re.IGNORECASE)
+# A small model narrates: `"Hmm," said Yoda.`, or `"Ahoy!" (in a jovial tone)`.
+_QUOTED = re.compile(r'(?:[\w ]+ (?:say|says|said)[:,] )?["“]([^"“”]*)["”](?: \(.*\)| (?:said|says) [A-Z][\w ]*\.?)?')
 
 
 class Occasion(Enum):
@@ -183,8 +185,8 @@ def _context(text: str, scene: Scene) -> str:
 def _unwrap(rewrite: str, original: str) -> str:
     """Models like to hand their answer back in the tags it came in, or in quotation marks."""
     text = rewrite.replace("\r\n", "\n").strip().removeprefix("<span>").removesuffix("</span>").strip()
-    quoted = re.fullmatch(r'["“]([^"“”]*)["”]', text)
-    return quoted[1].strip() if quoted and not original.startswith(('"', "“")) else text
+    quoted = _QUOTED.fullmatch(text)
+    return re.sub(r",$", ".", quoted[1].strip()) if quoted and not original.startswith(('"', "“")) else text
 
 
 def _lines(text: str) -> list[str]:

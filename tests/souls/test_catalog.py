@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 
 from souls.archetype import Archetype
 from souls.catalog import Catalog, EmptyCatalogError, built_in_names
-from souls.document import parse_document
+from souls.document import parse_document, slug
 from souls.importing import import_soul
 from souls.phrases import has_banned_phrase
 from souls.textfile import FileError
@@ -29,7 +29,7 @@ def test_the_forty_built_ins_are_complete(built_ins, tmp_path):
         document = parse_document(soul.body)
         assert all(map(document.section, ("Voice", "Signature moves", "Vocabulary"))), soul.name
         assert len(soul.samples) >= 3, soul.name
-        assert " ".join(document.section("Voice").replace("*", "").split()).startswith(soul.sketch), soul.name
+        assert slug(document.section("Voice")).startswith(slug(soul.sketch) + "-"), soul.name
         assert not has_banned_phrase(soul.body), soul.name
 
 

@@ -86,6 +86,11 @@ def test_a_line_is_short_and_shows_the_voice_without_describing_it(chef, occasio
     assert [line for line in refused if accept_line(line, chef, occasion)] == []
 
 
+@pytest.mark.parametrize("told", ['"Go," said Ramsay.', '"Go." (in a jovial tone)', 'Ramsay would say: "Go."'])
+def test_narration_around_a_line_is_dropped(chef, told):
+    assert accept_line(told, chef, Occasion.LOAD) == "Go."
+
+
 def test_a_greeting_does_not_narrate_and_an_opener_does_not_answer(chef):
     assert accept_line("I've loaded the chef.", chef, Occasion.LOAD) == ""
     assert accept_line("Soul attached, chef.", chef, Occasion.RESUME) == ""
