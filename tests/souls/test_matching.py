@@ -26,7 +26,10 @@ def outcome(selection):
         ("Surprise me!", Surprise()),
         ("'show all'", ShowAll()),
         ("off", Off()),
-        *((typed, NoMatch()) for typed in ("", "🎉", "zzzz", "no such soul", "steve irwin", "not rude", "yoda " * 99)),
+        *(
+            (typed, NoMatch())
+            for typed in ("", "🎉", "iron man", "no such soul", "steve irwin", "not rude", "yoda " * 99)
+        ),
     ],
 )
 def test_selection(built_ins, typed, expected):
