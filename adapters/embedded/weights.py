@@ -1,0 +1,103 @@
+"""Finds and downloads the local model. `model` is a folder or a Hugging Face id. These calls block."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from bot.errors import SetupError
+
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+MISSING_EXTRA = "The local model needs the `local` extra: run `pip install '.[local]'`, or set ANTHROPIC_API_KEY."
+
+# Repositories also hold the same weights in other formats, several times their size.
+_FILES = [
+    "model*.safetensors",
+    "model.safetensors.index.json",
+    "config.json",
+    "generation_config.json",
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "special_tokens_map.json",
+    "chat_template.jinja",
+]
+_NEEDS = "config.json, tokenizer.json, tokenizer_config.json and safetensors weights"
+
+
+def local_folder(model: str) -> Path | None:
+    """Where the model is, if it needs no download. Never uses the network."""
+    if folder := _named_folder(model):
+        return folder
+    try:
+        folder = Path(_snapshot(model, local_files_only=True))
+    except (OSError, ValueError):
+        return None
+    return folder if _is_complete(folder) else None
+
+
+def download_size(model: str) -> int | None:
+    """Bytes still to fetch, or None if the hub does not say."""
+    if _named_folder(model):
+        return 0
+    try:
+        with _hub().utils.disable_progress_bars():
+            files = _snapshot(model, dry_run=True)
+        return sum(file.file_size for file in files if file.will_download)
+    except SetupError:
+        raise
+    except Exception:  # the hub's client has no common base for its errors
+        return None
+
+
+def download(model: str) -> Path:
+    """Shows its progress on standard error."""
+    if folder := _named_folder(model):
+        return folder
+    errors = _hub().errors
+    try:
+        folder = Path(_snapshot(model))
+    except (errors.RepositoryNotFoundError, errors.HFValidationError):
+        raise SetupError(
+            f"{model} is neither a folder nor a Hugging Face model open to you. Check GREENROOM_LOCAL_MODEL."
+        ) from None
+    except Exception as error:
+        raise SetupError(
+            f"{model} could not be downloaded ({type(error).__name__}). Check the network and the disk and run again, "
+            "or set GREENROOM_LOCAL_MODEL to a folder."
+        ) from error
+    if not _is_complete(folder):
+        raise SetupError(f"{model} does not have {_NEEDS}. Set GREENROOM_LOCAL_MODEL to a model that does.")
+    return folder
+
+
+def _named_folder(model: str) -> Path | None:
+    try:
+        folder = Path(model).expanduser()
+        if not folder.is_dir():
+            return None
+    except (OSError, RuntimeError):
+        return None
+    if not _is_complete(folder):
+        raise SetupError(f"The folder that GREENROOM_LOCAL_MODEL names must hold {_NEEDS}.")
+    return folder
+
+
+def _is_complete(folder: Path) -> bool:
+    needed = {"config.json", "tokenizer.json", "tokenizer_config.json"}
+    try:
+        needed |= set(json.loads((folder / "model.safetensors.index.json").read_bytes())["weight_map"].values())
+    except (OSError, ValueError, KeyError):
+        needed.add("model.safetensors")
+    return all((folder / name).is_file() for name in needed)
+
+
+def _snapshot(model: str, **options: bool) -> Any:
+    return _hub().snapshot_download(model, allow_patterns=_FILES, **options)
+
+
+def _hub() -> Any:
+    try:
+        import huggingface_hub.errors
+        import huggingface_hub.utils
+    except ImportError:
+        raise SetupError(MISSING_EXTRA) from None
+    return huggingface_hub
