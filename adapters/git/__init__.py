@@ -1,0 +1,1 @@
+"""The team's repositories, read through the git command."""

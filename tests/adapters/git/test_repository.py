@@ -1,0 +1,162 @@
+import os
+import sys
+
+import pytest
+
+from adapters.git.repository import MATCHES_PER_FILE, MAX_FILE_BYTES, MAX_LINE_CHARS
+from bot.ports.evidence import Commit, EvidenceError, Excerpt, Match
+
+
+async def test_a_folder_lists_what_is_directly_in_it(project):
+    project.commit({"README.md": "", "src/a.py": "", "src/db/b.py": ""})
+    repository = await project.open()
+    for root in ("", ".", "/"):
+        assert await repository.entries(root, 9) == ["README.md", "src/"]
+    assert await repository.entries("./src/", 9) == ["src/a.py", "src/db/"]
+    assert await repository.entries("src", 1) == ["src/a.py"]
+    with pytest.raises(EvidenceError, match="is a file"):
+        await repository.entries("README.md", 9)
+    with pytest.raises(EvidenceError, match="is a folder"):
+        await repository.read("src", 1, 9)
+
+
+async def test_lines_are_numbered_as_git_numbers_them(project):
+    project.commit({"a.py": "one\r\ntwo\x0c\u2028too\nthree\n", "empty": ""})
+    repository = await project.open()
+    assert await repository.read("a.py", 3, 9) == Excerpt("a.py", 3, ("three",), 3)
+    assert await repository.read("a.py", -5, 1) == Excerpt("a.py", 1, ("one",), 3)
+    assert await repository.search("THREE", "", 9) == [Match("a.py", 3, "three")]
+    assert await repository.read("empty", 1, 9) == Excerpt("empty", 1, (), 0)
+    with pytest.raises(EvidenceError, match="only 3 lines"):
+        await repository.read("a.py", 4, 9)
+
+
+async def test_only_the_opened_commit_is_seen(project):
+    project.commit({".gitignore": ".env", ".env": "canary", "a.py": "old"})
+    repository = await project.open()
+    project.commit({"later.py": "canary"})
+    (project.folder / "a.py").write_text("canary")
+    assert await repository.search("canary", "", 9) == []
+    assert (await repository.read("a.py", 1, 9)).lines == ("old",)
+    for path in (".env", "later.py", ".git/config"):
+        with pytest.raises(EvidenceError, match="Only committed"):
+            await repository.read(path, 1, 9)
+
+
+@pytest.mark.parametrize(
+    "path",
+    ["../app/a.py", "/etc/hosts", "*.py", ":(glob)*", ":/", "HEAD:a.py", "--all", "a\0", "\\x2e\\x2e/a", "a" * 5000],
+    ids=lambda path: repr(path[:12]),
+)
+async def test_a_path_is_only_ever_a_path(project, path):
+    project.commit({"a.py": "text"})
+    repository = await project.open()
+    for action in (
+        lambda: repository.read(path, 1, 9),
+        lambda: repository.entries(path, 9),
+        lambda: repository.search("text", path, 9),
+        lambda: repository.log(path, 9),
+    ):
+        with pytest.raises(EvidenceError) as caught:
+            await action()
+        assert str(project.folder) not in str(caught.value)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other file systems refuse such names")
+async def test_any_name_that_is_listed_can_be_read_searched_and_logged(project):
+    names = ["-n", ":top", "*", "a b\tc", "new\nline", "naïve 語", os.fsdecode(b"\xff.txt"), "back\\x41", "a:1:b"]
+    project.commit(dict.fromkeys(names, "needle"))
+    repository = await project.open()
+    listed = await repository.entries("", 99)
+    assert len(listed) == len(names)
+    assert [match.path for match in await repository.search("needle", "", 99)] == listed
+    for path in listed:
+        assert path.isprintable()
+        assert await repository.read(path, 1, 1) == Excerpt(path, 1, ("needle",), 1)
+        assert len(await repository.log(path, 9)) == 1
+
+
+async def test_links_and_submodules_are_not_followed(project, tmp_path):
+    (tmp_path / "outside.txt").write_text("canary")
+    (project.folder / "link").symlink_to(tmp_path)
+    sha = project.commit({})
+    project.git("update-index", "--add", "--cacheinfo", f"160000,{sha},vendor")
+    project.git("commit", "-m", "Add a submodule")
+    repository = await project.open()
+    for path, words in [("link", "symbolic link"), ("link/outside.txt", "not in"), ("vendor", "submodule")]:
+        with pytest.raises(EvidenceError, match=words):
+            await repository.read(path, 1, 9)
+        with pytest.raises(EvidenceError, match=words):
+            await repository.entries(path, 9)
+    assert await repository.search("canary", "", 9) == []
+
+
+async def test_binary_and_huge_files_are_refused_and_long_lines_clipped(project):
+    project.commit(
+        {"logo.png": b"\0needle", "min.js": "x" * 9000 + "needle" + "y" * 9000, "dump": "z\n" * MAX_FILE_BYTES}
+    )
+    repository = await project.open()
+    for path, words in [("logo.png", "binary"), ("dump", "too large")]:
+        with pytest.raises(EvidenceError, match=words):
+            await repository.read(path, 1, 9)
+    assert len((await repository.read("min.js", 1, 9)).lines[0]) == MAX_LINE_CHARS
+    (match,) = await repository.search("needle", "", 9)
+    assert ("xneedley" in match.text, len(match.text)) == (True, MAX_LINE_CHARS)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+async def test_other_encodings_are_read(project, encoding):
+    text = "Le café est fermé, désolé pour la gêne."
+    project.commit({"note.txt": text.encode(encoding)})
+    assert (await (await project.open()).read("note.txt", 1, 9)).lines == (text,)
+
+
+async def test_search_is_literal_and_takes_a_few_lines_from_each_file(project):
+    project.commit({"a/x": "hit\n" * 50, "b/x": "HIT\n--all a.*b\nÉcole\n"})
+    project.git("config", "grep.column", "true")
+    project.git("config", "color.ui", "always")
+    repository = await project.open()
+    assert [match.path for match in await repository.search("hit", "", 99)] == ["a/x"] * MATCHES_PER_FILE + ["b/x"]
+    assert len(await repository.search("hit", "", 2)) == 2
+    assert await repository.search("hit", "b", 9) == [Match("b/x", 1, "HIT")]
+    for text, lines in [("--all", [2]), ("a.*b", [2]), ("h.t", []), ("école", [3])]:
+        assert [match.line for match in await repository.search(text, "", 9)] == lines
+    for text in ("", "a\nb", "a\0"):
+        with pytest.raises(EvidenceError, match="one line"):
+            await repository.search(text, "", 9)
+
+
+async def test_the_log_is_newest_first(project):
+    first = project.commit({"a.py": "1"}, "Add a")
+    second = project.commit({"b.py": "1"}, "Add b")
+    repository = await project.open()
+    assert [commit.sha for commit in await repository.log("", 9)] == [second, first]
+    assert await repository.log("a.py", 9) == [Commit(first, "2026-03-04", "Ana", "Add a")]
+
+
+@pytest.fixture
+def branched(project):
+    project.commit({"a.py": "base\n", ".gitattributes": "* diff=custom"})
+    project.git("switch", "-c", "fix/login")
+    project.commit({"a.py": "base\n" + "added\n" * 100})
+    project.git("switch", "main")
+    project.commit({"b.py": "only on main\n"})
+    return project
+
+
+async def test_a_diff_holds_what_the_branch_changed_and_runs_no_configured_program(branched):
+    for setting in ("diff.external", "diff.custom.command", "diff.custom.textconv"):
+        branched.git("config", setting, "echo canary")
+    repository = await branched.open()
+    diff = await repository.diff("fix/login", 9000)
+    assert ("+added" in diff, "only on main" in diff, "canary" in diff, "cut short" in diff) == (True, *[False] * 3)
+    short = await repository.diff("fix/login", 200)
+    assert (len(short), "cut short" in short) == (200, True)
+    assert "no changes" in await repository.diff("main", 9000)
+
+
+async def test_a_branch_is_only_ever_a_branch(branched):
+    repository = await branched.open()
+    for branch in ("fix/login~1", "main..fix/login", "--output=x", "stash", "@{-1}", "fix", "", repository.commit):
+        with pytest.raises(EvidenceError, match=r"no such branch.*fix/login"):
+            await repository.diff(branch, 9000)
