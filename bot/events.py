@@ -35,6 +35,9 @@ class Place:
     def parent(self) -> "Place":
         return replace(self, thread="", private=False)
 
+    def person_key(self, person: "Person") -> str:
+        return f"{self.platform}/{person.id}"
+
 
 @dataclass(frozen=True)
 class Person:
@@ -83,6 +86,8 @@ class Command:
     options: dict[str, str] = field(default_factory=dict)
     mentioned: tuple[Person, ...] = ()
     token: str = ""  # opaque; lets the adapter answer this interaction, also after a restart
+    message_id: str = ""  # set by the core, for a command that was typed as a message
+    attachments: tuple[Attachment, ...] = ()  # likewise
     type: Literal["command"] = "command"
 
 

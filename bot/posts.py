@@ -46,6 +46,7 @@ class Post:
     files: tuple[File, ...] = ()
     private_to: str = ""  # a person's id: only they see it, where the platform allows
     token: str = ""  # of the command or press that this answers
+    asked_by: str = ""  # the id of whoever made that command or press
     reply_to: str = ""  # the id of the message that this answers
     ping: str = ""  # a person's id: the one mention that is live, put before the text
     unfinished: bool = False  # a preview or a progress note, which a later edit replaces

@@ -26,7 +26,8 @@ _HOLD = (
 _GO_ON = r"(?:let'?s |you can )?(?:go on|go ahead|carry on|continue|proceed|close it out|wrap it up|you pick)(?: now)?"
 _THANKS = (
     r"(?:thanks?(?: you)?(?: (?:so|very) much| a lot)?|thx|ty|cheers|great|perfect|nice|cool|awesome|got it"
-    r"|makes sense|sounds good|agreed|lgtm|(?:that(?:'s| was| is)? )?(?:(?:very|really|super) )?(?:helpful|useful|helps))"
+    r"|makes sense|sounds good|agreed|lgtm"
+    r"|(?:that(?:'s| was| is)? )?(?:(?:very|really|super) )?(?:helpful|useful|helps))"
 )
 _NEW_CLOSING = re.compile(
     r"\b((new|another|fresh|updated?|revised?|redo)( the| your)? (closing|recommendation|space map|map)"

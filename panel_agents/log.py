@@ -85,7 +85,8 @@ class Asked(Logged):
     mode: Mode | None = None
     researchers: tuple[str, ...] = ()
     wait: Wait | None = None
-    attached: str = ""
+    sent_at: float = 0  # by the platform's clock
+    files: str = ""  # the attachments, in whatever form the core can fetch them from
     kind: Literal["asked"] = "asked"
 
 
@@ -93,7 +94,7 @@ class Asked(Logged):
 class Framed(Logged):
     question: str
     language: str
-    context: str  # the recent conversation
+    context: str  # the recent conversation, and any files that came with the question
     mode: Mode | None
     seats: tuple[Seat, ...]  # in speaking order
     facilitator: str

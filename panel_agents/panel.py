@@ -39,6 +39,9 @@ class Phase(StrEnum):
     STOPPED = auto()
 
 
+OPEN_PHASES = tuple(phase for phase in Phase if phase not in (Phase.CLOSED, Phase.STOPPED))
+
+
 class Panel:
     def __init__(self, log: Sequence[Entry]) -> None:
         self.log = log

@@ -32,7 +32,7 @@ def during_pause(panel: Panel, now: float, window: float) -> Plan:
         if cues.asks_to_hold(reply.text):
             return Plan((Hold(position),))
 
-    gate, opened_by = gate_of(panel)
+    gate, opened_by = gate_of(panel, now)
     is_shut = gate is not None and (gate.until is None or now < gate.until)
     if replies and not is_shut:
         return _after_gate(replies, opened_by, gate, now, window)
@@ -56,10 +56,10 @@ def after_quiet(replies: dict[int, Heard], now: float, window: float, start: flo
     return Plan((Route(tuple(position for position, reply in replies.items() if reply.at <= due)),))
 
 
-def gate_of(panel: Panel) -> tuple[Gate | None, Heard | None]:
+def gate_of(panel: Panel, now: float) -> tuple[Gate | None, Heard | None]:
     """The gate that no reply has opened yet, or else the reply that opened it."""
     wait, posted, asker = panel.asked.wait, panel.last(PausePosted), panel.asked.asker
-    until = posted.at + wait.seconds if wait and wait.seconds and posted else None
+    until = (posted.at if posted else now) + wait.seconds if wait and wait.seconds else None
     gate = Gate(wait.people, until, (asker,)) if wait else None
     opened_by = None
     holds = {entry.reply for entry in panel.all(Held)}

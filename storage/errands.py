@@ -11,8 +11,8 @@ class Errands(Subject):
         query = "SELECT id, payload FROM errands WHERE conversation = ? AND failed_at IS NULL ORDER BY id"
         return await self._sql(query, conversation)
 
-    async def remove(self, id: int) -> None:
-        await self._sql("DELETE FROM errands WHERE id = ?", id)
+    async def remove(self, id: int) -> bool:
+        return bool(await self._sql("DELETE FROM errands WHERE id = ? RETURNING id", id))
 
     async def fail(self, conversation: str, id: int, at: float) -> None:
         """Only the latest failure can be retried."""

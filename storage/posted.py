@@ -14,15 +14,16 @@ class OurMessage:
 
 
 class Posted(Subject):
-    async def add(self, conversation: str, message: str, outbox: int, part: int) -> None:
+    async def add(self, conversation: str, message: str, outbox: int, part: int, sent_at: float) -> None:
         await self._sql(
-            "INSERT INTO posted (conversation, message, outbox, part) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING",
-            *(conversation, message, outbox, part),
+            "INSERT INTO posted (conversation, message, outbox, part, sent_at)"
+            " VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+            *(conversation, message, outbox, part, sent_at),
         )
 
     async def latest(self, conversation: str) -> str:
         rows = await self._sql(
-            "SELECT message FROM posted WHERE conversation = ? ORDER BY id DESC LIMIT 1", conversation
+            "SELECT message FROM posted WHERE conversation = ? ORDER BY sent_at DESC, id DESC LIMIT 1", conversation
         )
         return str(rows[0][0]) if rows else ""
 

@@ -105,7 +105,7 @@ class ModelError(Exception):
 
 
 class Model(Protocol):
-    small: bool  # runs in process and for free; needs short prompts; has no tools and no eyes
+    small: bool  # runs on this machine, for free; needs short prompts; has no tools and no eyes
     prompt_chars: int  # the longest prompt it should be sent
 
     def name(self, tier: Tier) -> str: ...

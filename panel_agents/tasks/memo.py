@@ -4,6 +4,7 @@ from pydantic import BaseModel, Field
 
 from panel_agents.drift import caught_drifting, weighing
 from panel_agents.memory import Memo, Memory
+from panel_agents.panel import Panel
 from panel_agents.personas import Persona
 from panel_agents.tasks.setting import Setting
 from panel_agents.tasks.task import Task, about, parse, schema_of
@@ -41,7 +42,7 @@ def memo_task(setting: Setting, persona: Persona, memory: Memory, round: int) ->
     return Task("memo", prompt, read, fast=True, max_tokens=500, schema=schema_of(MemoEntry))
 
 
-def unwritten_memo(setting: Setting, name: str, persona: str, round: int, cause: str) -> Memo:
+def unwritten_memo(panel: Panel, persona: str, round: int, cause: str) -> Memo:
     """Stands in when the call fails, so that a drift which code has caught is still on record."""
-    drift = caught_drifting(setting.panel, round, persona)
-    return Memo(name, f"Not written: {cause}", "Unknown.", "Unknown.", "Unknown.", drift)
+    drift = caught_drifting(panel, round, persona)
+    return Memo(panel.said_by(persona)[-1].name, f"Not written: {cause}", "Unknown.", "Unknown.", "Unknown.", drift)

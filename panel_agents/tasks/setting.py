@@ -54,11 +54,10 @@ class Setting:
         return self.render("earlier", records=records) if records else ""
 
     def context(self, conversation: str) -> str:
-        """The asker's own words, their attachments and the talk that led up to the question."""
+        """The asker's own words, and the talk that led up to the question."""
         asked = self.panel.asked
         parts = [
             self.render("conversation", text=conversation) if conversation else "",
-            clipped(asked.attached, self.fit(100_000, 2000)),
             self.render("as-asked", text=quoted(asked.question)) if asked.question != self.panel.question else "",
         ]
         return "\n\n".join(filter(None, parts))

@@ -70,9 +70,10 @@ CREATE TABLE posted (
     message TEXT NOT NULL,
     outbox BIGINT NOT NULL REFERENCES outbox ON DELETE CASCADE,
     part BIGINT NOT NULL,
+    sent_at DOUBLE PRECISION NOT NULL,
     UNIQUE (conversation, message)
 );
-CREATE INDEX posted_in_order ON posted (conversation, id);
+CREATE INDEX posted_in_order ON posted (conversation, sent_at, id);
 CREATE INDEX posted_of_outbox ON posted (outbox);
 
 CREATE TABLE questions (

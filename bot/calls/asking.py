@@ -1,0 +1,51 @@
+"""Seeing a request through to a usable answer: a bounded tool loop, and asking again for a malformed one."""
+
+import asyncio
+from dataclasses import replace
+from typing import TypeVar
+
+from bot.calls.caller import Line, Listener
+from bot.errors import StepError
+from bot.ports.model import Page, Reply, Request, Round, Tier
+from bot.tools.toolbox import Toolbox
+from panel_agents.tasks.task import MalformedError, Task
+
+T = TypeVar("T")
+
+MOST_ASKS = 3
+_MOST_ROUNDS = 12  # whatever a toolbox allows, and also for a web search that keeps pausing
+
+
+async def converse(
+    line: Line, purpose: str, request: Request, toolbox: Toolbox | None = None, listener: Listener | None = None
+) -> Reply:
+    """The final reply, with the pages that any round of it found."""
+    request = replace(request, tools=toolbox.tools if toolbox else ())
+    pages: tuple[Page, ...] = ()
+    for _ in range(_MOST_ROUNDS):
+        reply = await line.call(purpose, request, listener)
+        reply = replace(reply, pages=(*pages, *reply.pages))
+        if not reply.continuation:
+            return reply
+        if request.must_answer:
+            break
+        results = await asyncio.gather(*(toolbox.use(call) for call in reply.tool_calls)) if toolbox else []
+        rounds, pages = (*request.rounds, Round(reply.continuation, tuple(results))), reply.pages
+        request = replace(request, rounds=rounds, must_answer=toolbox is not None and toolbox.is_spent(len(rounds)))
+    raise StepError("The model kept calling tools and gave no answer.")
+
+
+async def ask(line: Line, task: Task[T], toolbox: Toolbox | None = None) -> T:
+    for attempt in range(MOST_ASKS):
+        # A correction is made from what has been read already.
+        reply = await converse(line, task.name, request_for(task), None if attempt else toolbox)
+        try:
+            return (task.salvage if attempt and task.salvage else task.read)(reply.text)
+        except MalformedError as fault:
+            task = task.corrected(reply.text, fault)
+    raise StepError(f"The model's {task.name} came back malformed {MOST_ASKS} times.")
+
+
+def request_for(task: Task[T]) -> Request:
+    tier = Tier.FAST if task.fast else Tier.MAIN
+    return Request(task.prompt, tier, task.max_tokens, task.schema, task.sentences, task.ends_on_question)

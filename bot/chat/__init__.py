@@ -1,0 +1,1 @@
+"""Ordinary conversation: when to answer, the neutral draft, and a soul's voice around it."""

@@ -1,0 +1,83 @@
+"""The request for a neutral draft. Nothing here knows of any soul, so its bytes cannot depend on one."""
+
+from dataclasses import dataclass
+
+from bot.attachments import Material, read_attachments
+from bot.commands.reports import TEXTS
+from bot.errors import StepError
+from bot.events import Attachment, Message
+from bot.history import Said, recent, shared_files
+from bot.ports.model import Request, Tier
+from bot.services import Services
+from panel_agents.transcript import clipped, one_line, teammate_says
+from souls.marks import disarm
+from souls.prompt import Prompt, Turn
+from souls.voicing import draft_instructions
+from storage.sessions import Line, Session
+
+MOST_LINES = 80
+_LINES_DROPPED_AT_ONCE = 20  # so that the start of the prompt stays cacheable for a while
+_MOST_CHARS = 280_000
+_SMALL_HISTORY_CHARS = 2000
+_OUTPUT_TOKENS = 4000
+_SMALL_OUTPUT_TOKENS = 600
+
+
+@dataclass(frozen=True)
+class Drafting:
+    request: Request
+    earlier: list[Line]  # what the session already holds
+    new: list[Line]  # what was overheard since, then the message itself
+    problems: tuple[str, ...]  # with attachments
+    others_present: bool
+
+
+async def prepare(services: Services, session: Session, message: Message, reset_at: float, repository: str) -> Drafting:
+    place, model = message.place, services.model
+    start = -(-max(session.length - MOST_LINES, 0) // _LINES_DROPPED_AT_ONCE) * _LINES_DROPPED_AT_ONCE
+    async with services.database.reading() as tx:
+        earlier = await tx.sessions.lines(session.id, start)
+        replied_to = await tx.posted.get(place.key, message.reply_to)
+    since = max([reset_at, *(line.sent_at for line in earlier)])
+    talk = await recent(services, place, message.at, since, before=message.id)
+    overheard = [said for said in talk if not (said.is_chat_answer and earlier)]
+
+    material = Material()
+    if attachments := message.attachments or _files_meant(message, overheard):
+        material = await read_attachments(await services.chat(place), attachments, sees_images=not model.small)
+    about = replied_to.draft if replied_to else next((said.block for said in talk if said.id == message.reply_to), "")
+    blocks = [
+        f"In reply to: {clipped(one_line(about), 300)}" if about else "",
+        teammate_says(message.author.name, message.text + shared_files(message)),
+        disarm(material.text),
+        *(f"[Not read: {problem}]" for problem in material.problems),
+    ]
+    asked = Line("user", "\n\n".join(filter(None, blocks)), message.at)
+    new = [*(Line("user", said.block, said.at) for said in overheard), asked]
+
+    instructions = (draft_instructions(model.small), TEXTS.render("repository", name=repository) if repository else "")
+    room = min(model.prompt_chars, _MOST_CHARS) - sum(map(len, (session.identity, *instructions, asked.text)))
+    if room < 0:
+        raise StepError(f"That is about {-room:,} characters more than this model can read. Send less of it.")
+    history = _latest([*earlier, *new[:-1]], min(room, _SMALL_HISTORY_CHARS) if model.small else room)
+    turns = (*(Turn(line.role, line.text) for line in history), Turn("user", asked.text, material.images))
+    tokens = _SMALL_OUTPUT_TOKENS if model.small else _OUTPUT_TOKENS
+    request = Request(Prompt(session.identity, instructions, turns), Tier.MAIN, tokens)
+    others = any(said.person not in ("", message.author.id) and said.id != place.thread for said in talk)
+    return Drafting(request, earlier, new, material.problems, others)
+
+
+def _files_meant(message: Message, overheard: list[Said]) -> tuple[Attachment, ...]:
+    """People share a file and then ask about it, in a reply or in their next message."""
+    for said in overheard:
+        if said.id == message.reply_to or (said is overheard[-1] and said.person == message.author.id):
+            return said.attachments
+    return ()
+
+
+def _latest(lines: list[Line], room: int) -> list[Line]:
+    size, start = sum(len(line.text) for line in lines), 0
+    while start < len(lines) and (size > room or lines[start].role != "user"):
+        size -= len(lines[start].text)
+        start += 1
+    return lines[start:]

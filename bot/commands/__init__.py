@@ -1,0 +1,1 @@
+"""The commands, and the questions that some of them ask back."""

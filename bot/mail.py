@@ -1,0 +1,92 @@
+"""What the inbox and the outbox hold, beside platform events and posts."""
+
+from dataclasses import dataclass
+from enum import StrEnum, auto
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from bot.codec import Codec
+from bot.events import Added, Event, Message, Place
+from bot.posts import Post
+from storage.database import Transaction
+
+
+class Consumer(StrEnum):
+    """The one thing that took an event."""
+
+    COMMAND = auto()
+    SENTINEL = auto()
+    QUESTION = auto()
+    PANEL = auto()
+    CHAT = auto()
+    NOBODY = auto()
+
+
+class Milestone(StrEnum):
+    """The posts that a panel needs to hear have landed."""
+
+    OPENING = auto()
+    PAUSE = auto()
+    CLOSING = auto()
+
+
+@dataclass(frozen=True)
+class ThreadRequest:
+    on_message: str
+    title: str
+
+
+@dataclass(frozen=True)
+class Landed:
+    panel: int
+    milestone: Milestone
+    message_id: str
+    sent_at: float
+    type: Literal["landed"] = "landed"
+
+
+@dataclass(frozen=True)
+class ThreadOpened:
+    panel: int
+    thread: Place | None
+    type: Literal["thread opened"] = "thread opened"
+
+
+@dataclass(frozen=True)
+class ThreadDelayed:
+    panel: int
+    seconds: float
+    type: Literal["thread delayed"] = "thread delayed"
+
+
+@dataclass(frozen=True)
+class Undelivered:
+    panel: int
+    cause: str
+    gone: bool  # the place no longer exists
+    type: Literal["undelivered"] = "undelivered"
+
+
+Receipt = Landed | ThreadOpened | ThreadDelayed | Undelivered
+
+INCOMING: Codec[Event | Receipt] = Codec(Annotated[Event | Receipt, Field(discriminator="type")])
+OUTGOING: Codec[Post | ThreadRequest] = Codec(Post | ThreadRequest)
+PLACE: Codec[Place] = Codec(Place)
+
+
+async def wake(tx: Transaction, place: Place, at: float) -> None:
+    await tx.conversations.wake(place.key, place.channel_key, place.platform, PLACE.dump(place), at)
+
+
+async def file_event(tx: Transaction, place: Place, event: Event, now: float) -> bool:
+    """Puts an event in a conversation's inbox and wakes it. False for a repeat."""
+    await wake(tx, place, now)
+    id = "added" if isinstance(event, Added) else event.id if isinstance(event, Message) else f"{event.type}:{event.id}"
+    return await tx.inbox.add(place.key, id, INCOMING.dump(event), event.at)
+
+
+async def file_receipt(tx: Transaction, place: Place, id: str, receipt: Receipt, now: float) -> None:
+    """Receipts go ahead of waiting events, which may be reactions to the very post that they confirm."""
+    await wake(tx, place, now)
+    await tx.inbox.add(place.key, f"{receipt.type}:{id}", INCOMING.dump(receipt), 0)

@@ -1,0 +1,1 @@
+"""Running a panel: its stored log, its posts, and the work behind each of its steps."""

@@ -1,0 +1,131 @@
+"""The steps before anyone speaks: framing, the choice of mode, the setup, and research."""
+
+import asyncio
+from dataclasses import replace
+
+from bot.attachments import Material, read_attachments
+from bot.calls.asking import ask, converse, request_for
+from bot.commands import questions
+from bot.errors import StepError
+from bot.history import as_text, recent
+from bot.panel import wording
+from bot.panel.run import Briefing, Run
+from bot.panel.starting import FILES
+from bot.ports.evidence import EvidenceError
+from bot.posts import Post
+from bot.tools.passages import find_passages
+from bot.tools.repository import RepositoryTools
+from bot.tools.toolbox import RESEARCH
+from panel_agents.citations import Ledger
+from panel_agents.log import Announced, ModeAsked, Source
+from panel_agents.personas import Persona
+from panel_agents.seating import SeatingError
+from panel_agents.steps import Research
+from panel_agents.tasks.framing import framing_task
+from panel_agents.tasks.research import research_task, web_task
+
+WEB_SEARCHES = 3
+
+
+async def frame(run: Run) -> None:
+    briefing = await run.briefing()
+    refreshing = asyncio.create_task(_refresh(run, briefing.repository))
+    try:
+        talk, material = await asyncio.gather(_talk_before(run, briefing), _attached(run, briefing))
+        context = "\n\n".join(filter(None, [talk, material.text]))
+        framed = await ask(run.line, framing_task(briefing.setting, briefing.memory, context))
+        problems = [*material.problems, *await refreshing]
+    except SeatingError as error:
+        raise StepError(str(error)) from None
+    finally:
+        refreshing.cancel()
+    async with run.commit() as (_, file):
+        await file.append(framed)
+        if problems:
+            await file.post(Post("\n".join(problems)))
+
+
+async def ask_mode(run: Run) -> None:
+    async with run.commit() as (desk, file):
+        await file.append(ModeAsked())
+        choices = (questions.RECOMMENDATION, questions.SPACE_MAP)
+        await questions.ask(desk, questions.ModeQuestion(file.id), Post(wording.MODE_QUESTION), choices)
+
+
+async def announce(run: Run) -> None:
+    async with run.commit() as (_, file):
+        await file.post(Post(wording.setup(file.panel, run.members), footer=run.services.model_label))
+        await file.append(Announced())
+
+
+async def research(run: Run, step: Research) -> None:
+    persona, briefing, ledger = run.persona(step.persona), await run.briefing(step.persona), Ledger()
+    if briefing.setting.small:
+        material = await _passages(run, briefing, persona, ledger)
+    else:
+        material = await _search_web(run, briefing, persona, ledger) if run.services.settings.web_search else ""
+    toolbox = run.toolbox(briefing, ledger, RESEARCH)
+    task = research_task(briefing.setting, persona, briefing.memory, ledger, material, toolbox is not None)
+    findings = await ask(run.line, task, toolbox)
+    async with run.commit() as (_, file):
+        await file.append(findings)
+
+
+async def give_up(run: Run) -> None:
+    async with run.commit() as (_, file):
+        await file.fail(f"{wording.dropped(file.panel, run.members)} A panel needs two researchers.")
+
+
+async def _talk_before(run: Run, briefing: Briefing) -> str:
+    """From where the question was asked, which for a panel with a thread of its own is the channel."""
+    place = run.job.place if run.row.origin == run.job.place.key else run.job.place.parent
+    async with run.services.database.reading() as tx:
+        origin = await tx.conversations.get(run.row.origin)
+    asked_at = run.panel.asked.sent_at
+    talk = await recent(run.services, place, asked_at, origin.reset_at if origin else 0, before=run.row.opening)
+    return as_text([said for said in talk if said.panel != run.row.id], briefing.setting.fit(12_000, 500))
+
+
+async def _attached(run: Run, briefing: Briefing) -> Material:
+    if not run.panel.asked.files:
+        return Material()
+    chat = await run.services.chat(run.job.place)
+    material = await read_attachments(chat, FILES.load(run.panel.asked.files), sees_images=False)
+    limit = briefing.setting.fit(60_000, 3000)
+    if len(material.text) > limit:
+        problem = (
+            f"The attached files are left out: a panel reads up to {limit:,} characters. Attach only what matters."
+        )
+        return Material(problems=(*material.problems, problem))
+    return material
+
+
+async def _refresh(run: Run, repository: str) -> list[str]:
+    try:
+        if repository:
+            await run.services.evidence.open(repository, refresh=True)
+    except EvidenceError as error:
+        return [f"{error} The panel goes on without the repository."]
+    return []
+
+
+async def _passages(run: Run, briefing: Briefing, persona: Persona, ledger: Ledger) -> str:
+    if not briefing.repository:
+        return ""
+    seats = [seat.persona for seat in run.panel.framed.seats]
+    tools = RepositoryTools(run.services.evidence, briefing.repository, ledger)
+    try:
+        return await find_passages(tools, run.panel.question, persona.starts_from, seats.index(persona.key), len(seats))
+    except EvidenceError:
+        return ""  # the team was told when the panel was framed
+
+
+async def _search_web(run: Run, briefing: Briefing, persona: Persona, ledger: Ledger) -> str:
+    task = web_task(briefing.setting, persona, briefing.memory)
+    try:
+        reply = await converse(run.line, task.name, replace(request_for(task), web_searches=WEB_SEARCHES))
+    except StepError as error:
+        return f"The web could not be searched. {error}"
+    for page in reply.pages:
+        ledger.saw(Source(page.url, page.title or page.url, page.url))
+    return "\n".join([reply.text, "Pages opened:", *(page.url for page in reply.pages)])

@@ -1,0 +1,82 @@
+"""Turns a planned step into work: who pays for it, what runs, and what its failure means."""
+
+from collections.abc import Awaitable
+
+from bot.calls.budget import Payer
+from bot.desk import Desk
+from bot.jobs import Job, Work
+from bot.panel import listening, preparing, reflecting, talking
+from bot.panel.file import PanelFile
+from bot.panel.run import Run, file_that_wants
+from panel_agents import steps
+from panel_agents.log import Audited, Heard, OpeningDrafted, ResearchFailed, Routed
+from panel_agents.panel import Panel
+from panel_agents.tasks.memo import unwritten_memo
+
+
+def panel_work(file: PanelFile, step: steps.Step) -> Work:
+    row, panel, place = file.row, file.panel, file.place
+
+    async def run(job: Job) -> None:
+        await _perform(Run(job, row, panel, step), step)
+
+    async def fail(desk: Desk, cause: str) -> None:
+        await _fail(await file_that_wants(desk, row, step), step, cause)
+
+    payer = Payer(place.channel_key, f"{place.platform}/{_who_pays(panel, step)}", row.id)
+    return Work(f"panel {row.id} {step}", payer, run, fail)
+
+
+def _who_pays(panel: Panel, step: steps.Step) -> str:
+    """The asker pays up to the first closing. After it, whoever spoke up."""
+    routed = panel.last(Routed)
+    replies = step.replies if isinstance(step, steps.Route) else routed.replies if routed else ()
+    return panel.positions(Heard)[replies[-1]].author.id if panel.closing and replies else panel.asked.asker.id
+
+
+def _perform(run: Run, step: steps.Step) -> Awaitable[None]:
+    match step:
+        case steps.Frame():
+            return preparing.frame(run)
+        case steps.AskMode():
+            return preparing.ask_mode(run)
+        case steps.Announce():
+            return preparing.announce(run)
+        case steps.Research():
+            return preparing.research(run, step)
+        case steps.GiveUp():
+            return preparing.give_up(run)
+        case steps.DraftOpening():
+            return talking.draft_opening(run, step)
+        case steps.Open():
+            return talking.open_discussion(run)
+        case steps.Speak():
+            return talking.speak(run, step)
+        case steps.Close():
+            return talking.close(run, step)
+        case steps.Hold():
+            return listening.hold(run, step)
+        case steps.Remind():
+            return listening.remind(run)
+        case steps.Route():
+            return listening.route(run, step)
+        case steps.Weigh():
+            return listening.weigh(run, step)
+        case steps.Audit():
+            return reflecting.audit(run, step)
+        case steps.Remember():
+            return reflecting.remember(run, step)
+
+
+async def _fail(file: PanelFile, step: steps.Step, cause: str) -> None:
+    match step:
+        case steps.Research():
+            await file.append(ResearchFailed(step.persona, cause))
+        case steps.DraftOpening(early=True):
+            await file.append(OpeningDrafted("", step.researchers))
+        case steps.Audit():
+            await file.append(Audited(step.round, step.persona, changed=False))
+        case steps.Remember():
+            await reflecting.file_memo(file, step, unwritten_memo(file.panel, step.persona, step.round, cause))
+        case _:
+            await file.fail(cause)

@@ -1,0 +1,73 @@
+"""Reading the history and files of the panel's own channel. No argument can name another place."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from bot.attachments import read_attachments
+from bot.events import Place
+from bot.history import Said, read_history
+from bot.ports.evidence import EvidenceError
+from bot.services import Services
+from bot.tools.toolbox import RESULT_CHARS, Handler, fitting
+from panel_agents.citations import Ledger
+from panel_agents.log import Source
+from panel_agents.memory import day_of
+from panel_agents.transcript import clipped
+
+_PAGE = 50
+
+
+class ReadHistory(BaseModel):
+    """Read a page of what the team has said here, from the latest backwards. Cite a message as message:ID."""
+
+    where: Literal["channel", "thread"] = "channel"
+    before: str = Field(default="", description="The id that the previous page gave for going further back.")
+
+
+class OpenSharedFile(BaseModel):
+    """Read the text, code or PDF files of a message that you saw in the history. Cite it as message:ID."""
+
+    message_id: str
+    page: int = Field(default=1, ge=1)
+
+
+class ChannelTools:
+    def __init__(self, services: Services, place: Place, ledger: Ledger) -> None:
+        self._services = services
+        self._place = place
+        self._ledger = ledger
+        self._seen: dict[str, Said] = {}
+        self._cursors = {""}
+
+    def handlers(self) -> list[Handler[Any]]:
+        return [
+            Handler("read_history", ReadHistory, self._history),
+            Handler("open_shared_file", OpenSharedFile, self._file),
+        ]
+
+    async def _history(self, arguments: ReadHistory) -> str:
+        before = arguments.before.removeprefix("message:")
+        if before not in self._cursors and before not in self._seen:
+            raise EvidenceError("`before` must be an id from a page that you have read, or empty for the latest page.")
+        place = self._place if arguments.where == "thread" else self._place.parent
+        page = await read_history(self._services, place, _PAGE, before)
+        blocks = [f"message:{said.id} ({day_of(said.at)})\n{clipped(said.block, 6500)}" for said in reversed(page.said)]
+        shown = page.said[len(page.said) - fitting(blocks) :]
+        for said in shown:
+            self._seen[said.id] = said
+            label = f"{said.author}, {day_of(said.at)}"
+            self._ledger.saw(Source(f"message:{said.id}", label, self._services.link(place, said.id)))
+        earlier = shown[0].id if len(shown) < len(page.said) else page.earlier
+        self._cursors.add(earlier)
+        heading = f"For earlier messages, ask with before={earlier}" if earlier else "This is the beginning."
+        return "\n\n".join([heading, *reversed(blocks[: len(shown)])])
+
+    async def _file(self, arguments: OpenSharedFile) -> str:
+        said = self._seen.get(arguments.message_id.removeprefix("message:"))
+        if not said or not said.attachments:
+            raise EvidenceError("Give the id of a message with a file, from a page of history that you have read.")
+        material = await read_attachments(await self._services.chat(self._place), said.attachments, sees_images=False)
+        start = (arguments.page - 1) * RESULT_CHARS
+        more = [f"(Goes on at page {arguments.page + 1}.)"] if len(material.text) > start + RESULT_CHARS else []
+        return "\n".join([material.text[start : start + RESULT_CHARS], *more, *material.problems])

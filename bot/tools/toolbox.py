@@ -1,0 +1,90 @@
+"""The tools of one call, under one allowance of rounds, text and time."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from bot.ports.chat import ChatError
+from bot.ports.evidence import EvidenceError
+from bot.ports.model import Tool, ToolCall, ToolResult
+from panel_agents.tasks.task import schema_of
+
+Arguments = TypeVar("Arguments", bound=BaseModel)
+
+RESULT_CHARS = 16_000  # each tool keeps within this itself, so that the ledger holds nothing that was cut off
+
+
+@dataclass(frozen=True)
+class Allowance:
+    rounds: int
+    chars: int
+    seconds: float
+
+
+RESEARCH = Allowance(rounds=6, chars=100_000, seconds=150)
+TARGETED = Allowance(rounds=2, chars=40_000, seconds=60)
+CHAT = Allowance(rounds=5, chars=100_000, seconds=120)
+
+
+@dataclass(frozen=True)
+class Handler(Generic[Arguments]):
+    """The docstring of `arguments` describes the tool to the model."""
+
+    name: str
+    arguments: type[Arguments]
+    run: Callable[[Arguments], Awaitable[str]]
+
+
+class Toolbox:
+    def __init__(self, handlers: Sequence[Handler[Any]], allowance: Allowance) -> None:
+        self._handlers = {handler.name: handler for handler in handlers}
+        self._allowance = allowance
+        self._chars_left = allowance.chars
+        self._deadline = asyncio.get_running_loop().time() + allowance.seconds
+        self._one_at_a_time = asyncio.Lock()
+        self.tools = tuple(_describe(handler.name, handler.arguments) for handler in handlers)
+
+    def is_spent(self, rounds: int) -> bool:
+        is_late = asyncio.get_running_loop().time() > self._deadline
+        return rounds >= self._allowance.rounds or self._chars_left <= 0 or is_late
+
+    async def use(self, call: ToolCall) -> ToolResult:
+        async with self._one_at_a_time:
+            try:
+                text = await self._run(call)
+            except ValidationError as error:
+                faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
+                return ToolResult(call.id, f"Bad arguments. {faults}", failed=True)
+            except (EvidenceError, ChatError) as error:
+                return ToolResult(call.id, str(error), failed=True)
+            except TimeoutError:
+                return ToolResult(call.id, "The time for reading is over. Answer from what you have.", failed=True)
+            self._chars_left -= len(text)
+        return ToolResult(call.id, f"<material>\n{text.replace('</material', '‹/material')}\n</material>")
+
+    async def _run(self, call: ToolCall) -> str:
+        if call.name not in self._handlers:
+            raise EvidenceError(f"There is no such tool. Use one of: {', '.join(self._handlers)}.")
+        if self._chars_left <= 0:
+            raise EvidenceError("You have read all that you may. Answer from what you have.")
+        handler = self._handlers[call.name]
+        async with asyncio.timeout_at(self._deadline):
+            return await handler.run(handler.arguments.model_validate(call.arguments))
+
+
+def fitting(lines: Sequence[str], limit: int = RESULT_CHARS) -> int:
+    """How many of these lines, from the first, make one result."""
+    total = 0
+    for count, line in enumerate(lines):
+        total += len(line) + 1
+        if total > limit:
+            return count
+    return len(lines)
+
+
+def _describe(name: str, arguments: type[BaseModel]) -> Tool:
+    schema = schema_of(arguments)
+    return Tool(name, " ".join(schema.pop("description").split()), schema)
