@@ -1,0 +1,49 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
+
+.PHONY: run setup test test-slow lint bench chaos pins
+
+run: .venv/installed
+	@$(BIN)/greenroom
+
+setup: .venv/installed
+	@$(BIN)/greenroom setup
+
+test: .venv/installed-dev
+	$(BIN)/pytest --numprocesses auto -q
+
+# The embedded 135M model (a 0.27 GB download), the wheel, the cluster's processes and a short chaos run.
+test-slow: .venv/installed-dev
+	$(BIN)/pytest -q -m "embedded or slow"
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/installed-dev
+	$(BIN)/python -m benchmarks.speed
+
+chaos: .venv/installed-dev
+	$(BIN)/python -m benchmarks.chaos
+
+# Rewrites constraints.txt with the newest versions that pyproject.toml allows.
+pins:
+	$(PYTHON) -m venv --clear .venv/pins
+	.venv/pins/bin/python -m pip install --quiet ".[local,cluster,dev]"
+	.venv/pins/bin/python -m pip freeze --exclude greenroom > constraints.txt
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Greenroom needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
+	@$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing Greenroom into .venv ..." >&2
+	@$(INSTALL) ".[local]" >&2 </dev/null || { echo "Installing without the local model; set ANTHROPIC_API_KEY." >&2; $(INSTALL) . >&2 </dev/null; }
+	@touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) ".[local,cluster,dev]"
+	@touch $@ .venv/installed

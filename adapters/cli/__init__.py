@@ -1,0 +1,7 @@
+"""The command line, which wires everything together."""
+
+
+def main() -> None:
+    from adapters.cli.app import app
+
+    app()

@@ -1,0 +1,122 @@
+"""The commands and their help. Each imports its own work, so that `--help` loads no SDK."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+souls_app = typer.Typer(rich_markup_mode=None)
+app.add_typer(souls_app, name="souls")
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    from adapters.terminal.safe import printable
+    from bot.errors import SetupError
+    from souls.textfile import FileError
+    from storage.sql import StorageError
+
+    try:
+        yield
+    except (SetupError, StorageError, FileError) as error:
+        typer.echo(f"greenroom: {printable(str(error))}", err=True)
+        raise typer.Exit(1) from None
+    except KeyboardInterrupt:
+        raise typer.Exit(130) from None
+
+
+@app.callback(invoke_without_command=True)
+def default(context: typer.Context) -> None:
+    """A chat bot with a soul for small talk and a panel of experts for decisions.
+
+    With no command it runs the platforms that have tokens, or else the terminal chat.
+    """
+    if context.invoked_subcommand is None:
+        with _plain_errors():
+            from adapters.cli import serve
+
+            serve.whatever_is_set_up()
+
+
+@app.command()
+def run() -> None:
+    """Serve Discord and Slack."""
+    with _plain_errors():
+        from adapters.cli import serve
+
+        serve.platforms()
+
+
+@app.command()
+def chat() -> None:
+    """Talk to the bot in this terminal."""
+    with _plain_errors():
+        from adapters.cli import serve
+
+        serve.terminal()
+
+
+@souls_app.callback(invoke_without_command=True)
+def list_souls(context: typer.Context) -> None:
+    """List the souls, add your own, or check them."""
+    if context.invoked_subcommand is None:
+        with _plain_errors():
+            from adapters.cli import catalog
+
+            catalog.show_all()
+
+
+@souls_app.command("add")
+def add_souls(
+    files: Annotated[list[Path], typer.Argument(help="SOUL.md-style Markdown, with or without front matter.")],
+    name: Annotated[str, typer.Option(help="The name to give a single file's soul.")] = "",
+    replace: Annotated[bool, typer.Option("--replace", help="Replace a soul of the same name.")] = False,
+) -> None:
+    """Import souls into the catalog."""
+    with _plain_errors():
+        from adapters.cli import catalog
+
+        raise typer.Exit(0 if catalog.add(files, name, replace) else 1)
+
+
+@souls_app.command("check")
+def check_souls() -> None:
+    """Report every soul file that cannot be used."""
+    with _plain_errors():
+        from adapters.cli import catalog
+
+        raise typer.Exit(0 if catalog.check() else 1)
+
+
+@app.command()
+def memos(persona: Annotated[str, typer.Argument(help="Only this persona's.")] = "") -> None:
+    """Read the personas' private memos."""
+    with _plain_errors():
+        from adapters.cli import stored
+
+        stored.memos(persona)
+
+
+@app.command()
+def export(
+    panel: Annotated[str, typer.Argument(help="A panel's number, or `last`. Without one, lists the panels.")] = "",
+) -> None:
+    """Print a panel as a Markdown decision record."""
+    with _plain_errors():
+        from adapters.cli import stored
+
+        stored.export(panel)
+
+
+@app.command()
+def backup(
+    target: Annotated[Path | None, typer.Argument(help="A file or folder. By default, backups/ in the home.")] = None,
+) -> None:
+    """Copy the database, also while the bot is running."""
+    with _plain_errors():
+        from adapters.cli import stored
+
+        stored.backup(target)

@@ -1,0 +1,93 @@
+"""Running the bot, on its platforms or in the terminal."""
+
+import asyncio
+import logging
+import signal
+from contextlib import AsyncExitStack, suppress
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+
+from adapters.cli import wiring
+from adapters.cli.home import prepare_home, read_settings, warn
+from adapters.git.library import GitLibrary, working_repository
+from bot import logs
+from bot.app import Greenroom
+from bot.errors import SetupError
+from bot.services import Services
+from bot.settings import Settings
+from souls.document import slug
+from souls.identity import read_identity
+
+
+def whatever_is_set_up() -> None:
+    settings = read_settings()
+    (platforms if wiring.has_platform(settings) else terminal)(settings)
+
+
+def platforms(settings: Settings | None = None) -> None:
+    settings = settings or read_settings()
+    if not wiring.has_platform(settings):
+        raise SetupError("No platform has a token. Run `greenroom setup`, or try `greenroom chat`.")
+    prepare_home(settings)
+    log_to(logging.StreamHandler(), settings)
+    asyncio.run(_serve_platforms(settings))
+
+
+def terminal(settings: Settings | None = None) -> None:
+    # A cluster's workers cannot reach this terminal, so it always uses the home's own database.
+    settings = (settings or read_settings()).model_copy(update={"database_url": None})
+    prepare_home(settings)
+    log_to(
+        RotatingFileHandler(settings.home / "terminal.log", maxBytes=2**20, backupCount=1, encoding="utf-8"), settings
+    )
+    asyncio.run(_serve_terminal(settings))
+
+
+def log_to(handler: logging.Handler, settings: Settings) -> None:
+    logs.configure(handler, settings.log_level, settings.log_format == "json", settings.secrets)
+
+
+def stop_on_signals() -> asyncio.Event:
+    stop, loop = asyncio.Event(), asyncio.get_running_loop()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        with suppress(NotImplementedError):  # on Windows, Ctrl-C cancels the main task instead
+            loop.add_signal_handler(number, stop.set)
+    return stop
+
+
+async def open_services(stack: AsyncExitStack, settings: Settings, *, in_terminal: bool = False) -> Services:
+    read_identity(settings.home)
+    chats = [] if in_terminal else wiring.platforms(settings)
+    database = await wiring.open_database(settings)
+    stack.push_async_callback(database.close)
+    model = await wiring.open_model(settings)
+    stack.push_async_callback(model.close)
+
+    repositories, working = dict(settings.repos), ""
+    if in_terminal:
+        from adapters.terminal.chat import open_terminal
+
+        chats.append(open_terminal("local"))
+        if folder := working_repository(Path.cwd()):
+            working = slug(folder.name) or "here"
+            repositories.setdefault(working, str(folder))
+    evidence = GitLibrary(repositories, settings.home / "repositories")
+    services = Services(settings, database, model, chats, evidence, default_repository=working)
+    for problem in (*services.cast.problems(), *services.catalog.problems()):
+        warn(problem)
+    return services
+
+
+async def _serve_platforms(settings: Settings) -> None:
+    async with AsyncExitStack() as stack:
+        bot = Greenroom(await open_services(stack, settings))
+        if settings.health_port:
+            from adapters.health import serve_health
+
+            await stack.enter_async_context(serve_health(bot, settings.health_host, settings.health_port))
+        await bot.run(stop_on_signals())
+
+
+async def _serve_terminal(settings: Settings) -> None:
+    async with AsyncExitStack() as stack:
+        await Greenroom(await open_services(stack, settings, in_terminal=True)).run(stop_on_signals())

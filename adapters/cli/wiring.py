@@ -1,0 +1,93 @@
+"""Which adapter stands behind each port. An SDK is imported only if it is used."""
+
+import sys
+
+from adapters.cli.home import warn
+from bot.errors import SetupError
+from bot.ports.chat import Chat
+from bot.ports.model import Model
+from bot.settings import Settings
+from panel_agents.personas import Cast
+from storage.database import Database
+from storage.sqlite import Sqlite
+
+
+async def open_database(settings: Settings, *, read_only: bool = False) -> Database:
+    if read_only and not settings.database_path.exists():
+        raise SetupError(f"There is no database at {settings.database_path} yet. Run the bot, or check GREENROOM_HOME.")
+    return await Sqlite.open(settings.database_path, read_only=read_only)
+
+
+def has_platform(settings: Settings) -> bool:
+    return bool(settings.discord_token or settings.slack_bot_token or settings.slack_app_token)
+
+
+def platforms(settings: Settings) -> list[Chat]:
+    chats: list[Chat] = []
+    if settings.discord_token:
+        from adapters.discord.chat import Discord
+
+        shards, count = settings.discord_shards, settings.discord_shard_count
+        if shards and not (count and all(0 <= shard < count for shard in shards)):
+            raise SetupError("GREENROOM_DISCORD_SHARDS counts from 0 and needs a larger GREENROOM_DISCORD_SHARD_COUNT.")
+        chats.append(
+            Discord(
+                settings.discord_token.get_secret_value(),
+                api_url=settings.discord_api_url,
+                gateway_url=settings.discord_gateway_url,
+                avatars=Cast(settings.home / "personas").avatars(),
+                shard_ids=shards,
+                shard_count=count,
+            )
+        )
+    if settings.slack_bot_token or settings.slack_app_token:
+        from adapters.slack.chat import Slack
+
+        if not (settings.slack_bot_token and settings.slack_app_token):
+            raise SetupError(
+                "Slack needs both SLACK_BOT_TOKEN (xoxb-) and SLACK_APP_TOKEN (xapp-). Run `greenroom setup`."
+            )
+        tokens = settings.slack_bot_token.get_secret_value(), settings.slack_app_token.get_secret_value()
+        chats.append(Slack(*tokens, api_url=settings.slack_api_url))
+    return chats
+
+
+async def open_model(settings: Settings) -> Model:
+    if not settings.anthropic_api_key:
+        return await _embedded(settings)
+    from adapters.claude.model import Claude
+
+    key = settings.anthropic_api_key.get_secret_value()
+    return Claude(
+        key, settings.anthropic_base_url, settings.model, settings.fast_model, deadline=settings.model_timeout
+    )
+
+
+async def _embedded(settings: Settings) -> Model:
+    from adapters.embedded import weights
+    from adapters.embedded.model import Embedded
+
+    name = settings.local_model
+    folder = weights.local_folder(name)
+    if not folder:
+        size = weights.download_size(name)
+        amount = f"{size / 1e9:.2f} GB" if size else "size unknown"
+        warn(f"No ANTHROPIC_API_KEY is set, so a small local model will be downloaded, once: {name} ({amount}).")
+        if sys.stdin.isatty() and not _agrees("Download it? [Y/n] "):
+            raise SetupError("Nothing was downloaded. Run `greenroom setup` to use Claude instead.")
+        folder = weights.download(name)
+    warn(f"Loading {name}. It is small and slow; set ANTHROPIC_API_KEY for real advice.")
+    model = Embedded(folder, name, settings.home / "models")
+    try:
+        await model.load()
+    except BaseException:
+        await model.close()
+        raise
+    return model
+
+
+def _agrees(question: str) -> bool:
+    try:
+        return input(question).strip().lower() in ("", "y", "yes")
+    except EOFError:
+        return False
