@@ -47,6 +47,8 @@ class Driver(ABC):
     """
 
     platform: str
+    has_rooms = True  # more than one, and people who are not managers
+    has_server = False  # it is a `ServerDriver`
     has_threads = True
     has_replies = True
     has_private_posts = True
@@ -117,6 +119,8 @@ class Driver(ABC):
 
 class ServerDriver(Driver):
     """A platform behind a network, where things go wrong."""
+
+    has_server = True
 
     @abstractmethod
     def trouble(self, kind: Trouble, *, times=1, wait=0.05):

@@ -94,6 +94,7 @@ class TerminalDriver(Driver):
     """The transcript outlives an adapter, as the contract asks. After a real restart, history starts empty."""
 
     platform = "terminal"
+    has_rooms = False
     has_threads = False
     has_replies = False
     has_private_posts = False

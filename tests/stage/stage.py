@@ -1,0 +1,206 @@
+"""The whole bot in this process, between a platform's driver and a loopback Claude: say this, expect that."""
+
+import asyncio
+import time
+from contextlib import AsyncExitStack
+
+from adapters.cli import wiring
+from adapters.git.library import GitLibrary
+from bot.app import Greenroom
+from bot.services import Services
+from bot.settings import load_settings
+from souls.identity import seed_identity
+from tests.servers.claude import ClaudeServer
+from tests.stage.script import QUESTION, Script, persona_of, task_of
+
+PATIENCE = 30
+
+
+async def until(condition, what="a condition"):
+    """Returns the first true value of `condition`, which may be async."""
+    deadline = time.monotonic() + PATIENCE
+    while True:
+        value = condition()
+        if value := (await value if asyncio.iscoroutine(value) else value):
+            return value
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        await asyncio.sleep(0.005)
+
+
+class Clock:
+    def __init__(self):
+        self.offset = 0
+
+    def __call__(self):
+        return time.time() + self.offset
+
+
+class WatchedGreenroom(Greenroom):
+    def __init__(self, services):
+        super().__init__(services)
+        self.received = set()
+
+    async def receive(self, event):
+        await super().receive(event)
+        self.received.add(getattr(event, "id", None))
+
+
+class Audience:
+    """What a test can see and do, wherever the bot runs."""
+
+    def __init__(self, driver_class, home, **driver_options):
+        self.clock = Clock()
+        self.driver = driver_class(self.clock, **driver_options)
+        self.platform = self.driver.platform
+        self.home = home
+        self.script = Script()
+        self.claude = ClaudeServer(self.script)
+        self.settings = {
+            "GREENROOM_PAUSE_WINDOW": "0",
+            "GREENROOM_RETRY_SECONDS": "0.5",
+            "GREENROOM_REQUESTS_PER_MINUTE": "0",
+        }
+
+    async def __aenter__(self):
+        await self.claude.start()
+        await self.driver.start()
+        self.room = await self.driver.channel("general")
+        return self
+
+    async def __aexit__(self, *_):
+        try:
+            await self.stop()
+        finally:
+            await self.claude.stop()
+            await self.driver.stop()
+        assert not [rule for rule in self.claude.violations if not rule.startswith(("invalid API key", "model: "))]
+
+    async def stop(self):
+        raise NotImplementedError
+
+    def environment(self):
+        claude = {"ANTHROPIC_API_KEY": self.claude.key, "ANTHROPIC_BASE_URL": self.claude.url}
+        return {"GREENROOM_HOME": str(self.home), **claude, **self.driver.env(), **self.settings}
+
+    def calls(self, task=None, persona=None):
+        """The model requests so far."""
+        return [c for c in self.claude.calls if task in (None, task_of(c)) and persona in (None, persona_of(c))]
+
+    def posts(self, room=None):
+        """Ours, oldest first."""
+        return [seen for seen in self.driver.messages(room or self.room) if seen.ours]
+
+    def last(self, room=None):
+        return self.posts(room)[-1]
+
+    def turns(self, room=None):
+        """The personas' posts."""
+        return [seen for seen in self.posts(room) if seen.author]
+
+    def speakers(self, room=None):
+        return [seen.author for seen in self.turns(room)]
+
+    def opening(self, room=None):
+        """The latest panel's opening message."""
+        return next((seen for seen in reversed(self.posts(room)) if "asks the panel" in seen.text), None)
+
+    def panel_room(self, room=None):
+        """Where the latest panel started from `room` runs."""
+        return (not (room and room.thread) and self.driver.thread_on(self.opening(room))) or room or self.room
+
+
+class Stage(Audience):
+    """Each action returns once the bot has nothing left to do, unless it is given `wait=False`."""
+
+    bot = None
+
+    async def start(self, **settings):
+        """Starts the bot, or starts it again. `pause_window=8` stands for GREENROOM_PAUSE_WINDOW=8."""
+        await self.stop()
+        self.settings |= {
+            name if name.isupper() else f"GREENROOM_{name.upper()}": str(v) for name, v in settings.items()
+        }
+        self.home.mkdir(exist_ok=True)
+        seed_identity(self.home)
+        loaded = load_settings(self.environment(), self.home / ".env")
+        self._stack = AsyncExitStack()
+        self.database = await wiring.open_database(loaded)
+        self._stack.push_async_callback(self.database.close)
+        model = await wiring.open_model(loaded)
+        self._stack.push_async_callback(model.close)
+        evidence = GitLibrary(loaded.repos, self.home / "repositories")
+        services = Services(loaded, self.database, model, [self.driver.adapter()], evidence, clock=self.clock)
+        self.bot = WatchedGreenroom(services)
+        self._running = asyncio.create_task(self.bot.run(asyncio.Event()))
+        await self.driver.online()
+        return self
+
+    async def stop(self):
+        """At once, with no drain, as a crash would."""
+        if self.bot:
+            self.bot = None
+            self._running.cancel()
+            (outcome,) = await asyncio.gather(self._running, return_exceptions=True)
+            await self._stack.aclose()
+            assert isinstance(outcome, asyncio.CancelledError), outcome
+
+    async def sql(self, statement, *values):
+        async with self.database.connection(None) as sql:
+            return await sql(statement, *values)
+
+    async def idle(self):
+        async def is_idle():
+            assert not self._running.done(), self._running.exception()
+            ((busy,),) = await self.sql(
+                "SELECT (SELECT COUNT(*) FROM conversations WHERE due_at <= ? OR behind_since IS NOT NULL)"
+                " + (SELECT COUNT(*) FROM outbox WHERE state IN ('new', 'sending') AND not_before < ?)",
+                *(self.clock(), self.clock() + 5),
+            )
+            return not busy
+
+        await until(is_idle, "the bot to finish")
+
+    async def skip(self, seconds):
+        """Moves the clock of the bot and of the platform."""
+        self.clock.offset += seconds
+        self.bot.scheduler.look_again()
+        await self.idle()
+
+    async def say(self, text, room=None, who="Ana", *, wait=True, **options):
+        seen = await self.driver.say(room or self.room, who, text, **options)
+        if self.bot and self.platform != "terminal" and not options.get("bot"):
+            await until(lambda: seen.id in self.bot.received, "the message to arrive")
+        if self.bot and wait:
+            await self.idle()
+        return seen
+
+    async def mention(self, text, room=None, who="Ana", **options):
+        return await self.say(text, room, who, mention=True, **options)
+
+    async def command(self, line, room=None, who="Ana", *, wait=True, **options):
+        """`command("agent-soul yoda")`. The option `wait` of /voices is `wait_for`."""
+        name, _, text = line.partition(" ")
+        if "wait_for" in options:
+            options["wait"] = options.pop("wait_for")
+        await self._act(self.driver.command(room or self.room, who, name, text, **options), wait)
+
+    async def press(self, message, label, who="Ana", *, wait=True):
+        await self._act(self.driver.press(message, label, who), wait)
+
+    async def panel(self, question=QUESTION, room=None, who="Ana", **options):
+        """Runs a panel up to its pause, and returns the room that it is in."""
+        await self.command(f"voices {question}", room, who, **options)
+        return self.panel_room(room)
+
+    async def _act(self, action, wait):
+        def handled():
+            return len(self.bot.received) + len(self.claude.calls), self._everything_shown()
+
+        before = handled()
+        await action
+        await until(lambda: handled() != before, "the bot to react")
+        if wait:
+            await self.idle()
+
+    def _everything_shown(self):
+        return len(self.driver.messages(self.room))
