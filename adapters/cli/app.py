@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +11,12 @@ import typer
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 souls_app = typer.Typer(rich_markup_mode=None)
 app.add_typer(souls_app, name="souls")
+
+
+class Suite(StrEnum):
+    PRESSURE = "pressure"
+    MARKING = "marking"
+    ALL = "all"
 
 
 @contextmanager
@@ -57,6 +64,33 @@ def chat() -> None:
         from adapters.cli import serve
 
         serve.terminal()
+
+
+@app.command()
+def worker() -> None:
+    """Do a cluster's model work, beside `greenroom run`."""
+    with _plain_errors():
+        from adapters.cli import serve
+
+        serve.worker()
+
+
+@app.command()
+def setup() -> None:
+    """Connect Claude, Discord and Slack, and save their tokens in .env."""
+    with _plain_errors():
+        from adapters.cli import setup
+
+        setup.run()
+
+
+@app.command()
+def doctor() -> None:
+    """Check everything that the bot needs, and name each fix. Exits 1 if there is one."""
+    with _plain_errors():
+        from adapters.cli import doctor
+
+        raise typer.Exit(0 if doctor.run() else 1)
 
 
 @souls_app.callback(invoke_without_command=True)
@@ -120,3 +154,18 @@ def backup(
         from adapters.cli import stored
 
         stored.backup(target)
+
+
+@app.command("eval")
+def evaluate(
+    data: Annotated[Path | None, typer.Argument(help="A JSONL file of questions.")] = None,
+    suite: Annotated[Suite | None, typer.Option(help="By default, all with a file, else marking.")] = None,
+    size: Annotated[int, typer.Option(min=1, metavar="N", help="How many cases to run.")] = 20,
+    seed: Annotated[int, typer.Option(metavar="N", help="Decides which cases are drawn.")] = 0,
+    yes: Annotated[bool, typer.Option("--yes", help="Start without asking.")] = False,
+) -> None:
+    """Measure how the model holds up under pressure, and what it marks for a soul to voice."""
+    with _plain_errors():
+        from adapters.cli import evaluate
+
+        evaluate.run(data, suite.value if suite else "", size, seed, yes)
