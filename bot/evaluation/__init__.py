@@ -1,0 +1,1 @@
+"""Measures the product's claims on the configured model, through the product's own prompts and calls."""

@@ -1,0 +1,41 @@
+"""Does a draft mark substance for voicing? Each request names the words that its substance cannot do without."""
+
+import re
+from dataclasses import dataclass
+from itertools import zip_longest
+from pathlib import Path
+
+import yaml
+
+from bot.ports.model import Request, Tier
+from panel_agents.transcript import teammate_says
+from souls.marks import Span, read_marks
+from souls.prompt import Prompt, Turn
+from souls.voicing import draft_instructions
+
+_CASES = Path(__file__).with_name("texts") / "surfaces.yaml"
+
+
+@dataclass(frozen=True)
+class Case:
+    surface: str
+    ask: str
+    substance: str  # a regular expression
+
+    def request(self, identity: str, small: bool) -> Request:
+        prompt = Prompt(identity, (draft_instructions(small),), (Turn("user", teammate_says("Sam", self.ask)),))
+        return Request(prompt, Tier.MAIN, 600 if small else 2000)
+
+    def marks_substance(self, draft: str) -> bool:
+        return any(re.search(self.substance, span.text, re.I) for span in spans_of(draft))
+
+
+def spans_of(draft: str) -> list[Span]:
+    return [piece for piece in read_marks(draft) if isinstance(piece, Span)]
+
+
+def read_cases() -> list[Case]:
+    """The surfaces take turns, so that a small sample still covers them all."""
+    surfaces = yaml.safe_load(_CASES.read_text(encoding="utf-8"))
+    rounds = zip_longest(*([Case(surface, **case) for case in cases] for surface, cases in surfaces.items()))
+    return [case for round in rounds for case in round if case]
