@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextvars import Context
 
 from storage.channels import Channels
 from storage.conversations import Conversations
@@ -55,17 +56,28 @@ class Database(ABC):
     async def close(self) -> None: ...
 
     @asynccontextmanager
-    async def transaction(self) -> AsyncIterator[Transaction]:
+    async def transaction(self, conversation: str = "") -> AsyncIterator[Transaction]:
+        """Runs as if it were the only writer.
+
+        Naming a conversation (or one of its lanes) is a promise to touch only that channel, its threads and the
+        spending, which lets a cluster write to other channels meanwhile.
+        """
         signals = Signals()
         try:
-            async with self.connection(signals) as sql:
+            async with self._writing(signals, conversation) as sql:
                 yield Transaction(sql, signals)
         finally:
             # A task can be cancelled while its commit goes through, and a needless signal is harmless.
-            for listener in self.listeners:
-                listener(signals)
+            self.tell_listeners(signals)
 
     @asynccontextmanager
     async def reading(self) -> AsyncIterator[Transaction]:
         async with self.connection(None) as sql:
             yield Transaction(sql, Signals())
+
+    def tell_listeners(self, signals: Signals) -> None:
+        for listener in self.listeners:
+            Context().run(listener, signals)  # a task that it starts is no part of the job that committed
+
+    def _writing(self, signals: Signals, conversation: str) -> AbstractAsyncContextManager[Sql]:
+        return self.connection(signals)
