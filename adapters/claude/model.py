@@ -17,6 +17,7 @@ from bot.errors import SetupError
 from bot.ports.model import ModelError, ModelFault, Reply, Request, Tier, Usage
 
 ANTHROPIC_URL = "https://api.anthropic.com"
+PROMPT_CHARS = 280_000  # room for the largest attachments, with their instructions and some history
 _CONNECT_SECONDS = 10
 _CHECK_SECONDS = 15
 _BROKEN_CONNECTION = (anthropic.APIConnectionError, httpx2.HTTPError, aiohttp.ClientError)
@@ -42,7 +43,7 @@ class Claude:
         api_key, base_url = api_key.strip(), base_url or ANTHROPIC_URL
         if not (api_key.isascii() and api_key.isprintable()):
             raise SetupError("ANTHROPIC_API_KEY holds a character that no key has. Copy it again.")
-        self.prompt_chars = 200_000
+        self.prompt_chars = PROMPT_CHARS
         self._is_anthropic = _host(base_url) == _host(ANTHROPIC_URL)
         self._models = {Tier.MAIN: main_model, Tier.FAST: fast_model}
         self._without_effort: set[str] = set()
@@ -64,8 +65,25 @@ class Claude:
         return worst_case(request, self.name(request.tier))
 
     async def complete(self, request: Request, on_text: Callable[[str], None] | None = None) -> Reply:
+        message = StreamedMessage(self.worst_case(request), on_text)
+        try:
+            return await self._stream(request, message)
+        except ModelError as error:
+            error.usage = error.usage or message.most_used()
+            raise
+        except asyncio.CancelledError as cancelled:
+            raise cancelled from faults.cancelled(message.most_used())
+
+    async def check(self) -> None:
+        """Raises `SetupError` unless the key works and both models are in service. Costs nothing."""
+        for tier in Tier:
+            await self._check(tier)
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def _stream(self, request: Request, message: StreamedMessage) -> Reply:
         model = self.name(request.tier)
-        message = StreamedMessage(model, on_text)
         # `from None` throughout: the SDK's errors quote the response, which can quote the prompt.
         try:
             async with asyncio.timeout(self._deadline), await self._open(request, model) as stream:
@@ -79,14 +97,6 @@ class Claude:
             raise _connection_fault(error, model) from None
         except (json.JSONDecodeError, UnicodeDecodeError, KeyError):
             raise faults.broken_stream() from None
-
-    async def check(self) -> None:
-        """Raises `SetupError` unless the key works and both models are in service. Costs nothing."""
-        for tier in Tier:
-            await self._check(tier)
-
-    async def close(self) -> None:
-        await self._client.close()
 
     async def _open(self, request: Request, model: str) -> anthropic.AsyncStream[Any]:
         effort = model not in self._without_effort

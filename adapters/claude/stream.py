@@ -5,6 +5,7 @@ Events stay plain dictionaries: building the SDK's models for each one costs mor
 
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from adapters.claude import faults
@@ -14,8 +15,8 @@ _APPENDED_FIELD = {"text_delta": "text", "thinking_delta": "thinking", "signatur
 
 
 class StreamedMessage:
-    def __init__(self, model: str, on_text: Callable[[str], None] | None) -> None:
-        self._model = model
+    def __init__(self, worst: Usage, on_text: Callable[[str], None] | None) -> None:
+        self._worst = worst
         self._on_text = on_text
         self._blocks: dict[int, dict[str, Any]] = {}
         self._inputs: dict[int, str] = {}  # the JSON of each tool call, as far as it has come
@@ -65,6 +66,12 @@ class StreamedMessage:
             raise faults.unusable(usage)
         return Reply(text, usage, calls, json.dumps(blocks) if unfinished else "", _pages(blocks))
 
+    def most_used(self) -> Usage | None:
+        """For a message that was broken off. Its thinking is unseen, so all the output that was allowed counts."""
+        if "input_tokens" not in self._counts or self._worst.web_searches:  # each search adds input
+            return None
+        return replace(self._usage(), output_tokens=self._worst.output_tokens)
+
     def _extend(self, index: int, delta: dict[str, Any]) -> None:
         block = self._blocks[index]
         if field := _APPENDED_FIELD.get(delta["type"]):
@@ -96,10 +103,11 @@ class StreamedMessage:
         self._counts.update((name, count) for name, count in (counts or {}).items() if count is not None)
 
     def _usage(self) -> Usage:
+        """A server that reports no counts is not taken to be free."""
         return Usage(
-            self._model,
-            input_tokens=self._counts.get("input_tokens", 0),
-            output_tokens=self._counts.get("output_tokens", 0),
+            self._worst.model,
+            input_tokens=self._counts.get("input_tokens", self._worst.cache_write_tokens),
+            output_tokens=self._counts.get("output_tokens", self._worst.output_tokens),
             cache_read_tokens=self._counts.get("cache_read_input_tokens", 0),
             cache_write_tokens=self._counts.get("cache_creation_input_tokens", 0),
             web_searches=self._counts.get("server_tool_use", {}).get("web_search_requests") or 0,

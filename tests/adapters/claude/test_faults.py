@@ -4,6 +4,7 @@ import traceback
 import pytest
 
 from adapters.claude.model import Claude, UnreachableError
+from adapters.claude.stream import StreamedMessage
 from bot.errors import SetupError
 from bot.ports.model import ModelError, ModelFault, Tier, Usage
 from tests.adapters.claude.requests import ask
@@ -59,10 +60,23 @@ async def test_the_wait_that_the_api_asks_for_is_passed_on(server, claude, heade
 
 
 @pytest.mark.parametrize("answer", [ErrorInStream(), ErrorInStream(type="api_error"), EndsEarly(), Dropped()])
-async def test_half_a_stream_is_never_a_reply_and_its_cost_is_unknown(server, claude, answer):
+async def test_half_a_stream_is_never_a_reply_and_counts_all_the_output_it_was_allowed(server, claude, answer):
     server.respond = lambda call: answer
     error = await failure(claude)
-    assert (error.fault, error.usage) == (ModelFault.TRANSIENT, None)
+    assert (error.fault, error.usage.output_tokens) == (ModelFault.TRANSIENT, claude.worst_case(ask()).output_tokens)
+    assert 0 < error.usage.input_tokens < 100
+
+
+async def test_the_cost_of_half_a_web_search_is_unknown(server, claude):
+    server.respond = lambda call: Dropped()
+    assert (await failure(claude, ask(web_searches=1))).usage is None
+
+
+def test_a_server_that_reports_no_tokens_is_charged_the_worst_case():
+    message = StreamedMessage(Usage("local", cache_write_tokens=1200, output_tokens=6300), None)
+    message.add({"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": "Hello."}})
+    message.add({"type": "message_delta", "delta": {"stop_reason": "end_turn"}})
+    assert message.reply(structured=False).usage == Usage("local", 1200, 6300)
 
 
 @pytest.mark.parametrize(
@@ -87,7 +101,8 @@ async def test_an_answer_that_stopped_badly_is_still_paid_for(server, claude, an
 async def test_a_hang_is_given_up(server, connect, limit, answer):
     server.respond = lambda call: answer
     error = await failure(connect(**{limit: 0.1}))
-    assert (error.fault, error.usage, str(error)) == (ModelFault.TRANSIENT, None, "Claude took too long to answer.")
+    assert (error.fault, str(error)) == (ModelFault.TRANSIENT, "Claude took too long to answer.")
+    assert answer.text or error.usage is None
 
 
 async def test_a_server_that_is_down_costs_nothing(connect, closed_url):
