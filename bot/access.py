@@ -26,8 +26,8 @@ def shut_out(settings: Settings, place: Place, person: Person | None) -> str | N
     return None
 
 
-def is_manager(settings: Settings, place: Place, person: Person) -> bool:
-    return person.manager or place.direct or not {person.id, *person.roles}.isdisjoint(settings.managers)
+def is_manager(settings: Settings, person: Person) -> bool:
+    return person.manager or not {person.id, *person.roles}.isdisjoint(settings.managers)
 
 
 def may_steer(settings: Settings, place: Place, person: Person) -> bool:
@@ -45,19 +45,29 @@ def require_soul_changer(settings: Settings, place: Place, person: Person) -> No
 
 
 def require_manager(settings: Settings, place: Place, person: Person, action: str) -> None:
-    if not is_manager(settings, place, person):
+    """For what touches this place alone, so a DM is its person's to manage."""
+    if not (place.direct or is_manager(settings, person)):
         raise CommandError(f"Only someone who manages this channel can {action}. Ask one of them.")
 
 
+def require_repository_linker(settings: Settings, place: Place, person: Person) -> None:
+    """Anyone can open a DM, so being in one opens no repository."""
+    if place.direct and not is_manager(settings, person):
+        raise CommandError(
+            "Only a manager can link a repository to a DM (GREENROOM_MANAGERS). Ask in a linked channel."
+        )
+    require_manager(settings, place, person, "link a repository")
+
+
 def require_stopper(settings: Settings, place: Place, person: Person, asker: str) -> None:
-    if person.id != asker and not is_manager(settings, place, person):
+    if person.id != asker and not is_manager(settings, person):
         raise CommandError("Only the person who asked, or someone who manages this channel, can stop this panel.")
 
 
 def _is_among(settings: Settings, listed: Sequence[str], place: Place, person: Person) -> bool:
     if not listed or place.platform == "terminal" or not {person.id, *person.roles}.isdisjoint(listed):
         return True
-    return "managers" in listed and is_manager(settings, place, person)
+    return "managers" in listed and is_manager(settings, person)
 
 
 class RateLimit:

@@ -1,17 +1,23 @@
 """The door: decides whether an event is any of our business, and stores it if so."""
 
+import logging
+import re
 from contextlib import suppress
 
 from bot import access
 from bot.commands.parsing import is_stop, is_urgent
 from bot.engine import Engine
 from bot.events import Added, Event, Message
-from bot.mail import OUTGOING, file_event, wake
+from bot.mail import INCOMING, OUTGOING, Consumer, file_event
 from bot.ports.chat import ChatError
 from bot.posts import Post
 from bot.services import Services
 from souls.sentinels import sentinel
 from storage.database import Transaction
+
+log = logging.getLogger(__name__)
+
+_SLASH_COMMAND = re.compile(r"\s*/(?:agent.?soul|voices|greenroom)\b", re.I)  # sent as an ordinary message
 
 
 class Intake:
@@ -21,18 +27,15 @@ class Intake:
         self._rate_limit = access.RateLimit(services.settings.requests_per_minute)
 
     def refusal(self, event: Event) -> str | None:
-        if isinstance(event, Added):
-            return access.shut_out(self._services.settings, event.place, None)
-        refusal = access.shut_out(self._services.settings, event.place, event.author)
-        if refusal or isinstance(event, Message) or is_stop(event):
+        refusal = self._shut_out(event)
+        if refusal or isinstance(event, Added | Message) or is_stop(event):
             return refusal
         return self._rate_limit.refusal(event.place, event.author, self._services.clock())
 
     async def receive(self, event: Event) -> None:
         if isinstance(event, Message) and (event.ours or event.author.is_bot):
             return
-        person = None if isinstance(event, Added) else event.author
-        if refusal := access.shut_out(self._services.settings, event.place, person):
+        if refusal := self._shut_out(event):
             await self._turn_away(event, refusal)
             return
         async with self._services.database.transaction() as tx:
@@ -42,20 +45,43 @@ class Intake:
         if is_urgent(event):
             await self._engine.take_in(event.place.key)
 
+    def _shut_out(self, event: Event) -> str | None:
+        """A refused request is logged with the ids that the operator would have to list."""
+        person = None if isinstance(event, Added) else event.author
+        refusal = access.shut_out(self._services.settings, event.place, person)
+        if refusal and (not isinstance(event, Message) or event.mentions_bot or event.place.direct):
+            who = person.id if person else "an invitation"
+            log.info("Turned away %s: %s", who, refusal, extra={"conversation": event.place.key})
+        return refusal
+
     async def _admits(self, tx: Transaction, message: Message) -> bool:
-        place, now = message.place, self._services.clock()
+        place = message.place
         if not (message.mentions_bot or place.direct or await tx.posted.get(place.key, message.reply_to)):
+            known = await tx.conversations.get(place.key)
             # Talk in a place where the bot has never been used is not stored, even for a moment.
-            is_known = await tx.conversations.get(place.key) or await tx.posted.get(place.channel_key, place.thread)
-            return bool(is_known or sentinel(message.text))
+            if not (known or await tx.posted.get(place.channel_key, place.thread) or sentinel(message.text)):
+                return False
+            is_follow_up = known is not None and known.partner == message.author.id
+            if not (is_follow_up or _SLASH_COMMAND.match(message.text)):
+                return True
         if await tx.inbox.consumers(place.key, [message.id]):
             return False
-        refusal = None if is_stop(message) else self._rate_limit.refusal(place, message.author, now)
-        if refusal and self._rate_limit.should_warn(place, message.author, now):
-            await wake(tx, place, now)
+        return is_stop(message) or await self._is_within_rate(tx, message)
+
+    async def _is_within_rate(self, tx: Transaction, message: Message) -> bool:
+        place, now = message.place, self._services.clock()
+        refusal = self._rate_limit.refusal(place, message.author, now)
+        if not refusal:
+            return True
+        # They are told to send it again, so neither a repeat of the event nor reading back may bring it in later.
+        await file_event(tx, place, message, now)
+        for row, payload in await tx.inbox.pending(place.key):
+            if payload == INCOMING.dump(message):
+                await tx.inbox.consume(row, Consumer.NOBODY)
+        if self._rate_limit.should_warn(place, message.author, now):
             notice = Post(refusal, private_to=message.author.id, reply_to=message.id)
             await tx.outbox.add(place.key, OUTGOING.dump(notice), now)
-        return refusal is None
+        return False
 
     async def _turn_away(self, event: Event, refusal: str) -> None:
         """Only in a DM, where silence would look like a fault. Nothing of it is stored."""

@@ -50,12 +50,14 @@ class Spending(Subject):
         )
         return int(rows[0][0])
 
-    async def settle_call(self, id: int, cost: int, used: tuple[int, int, int, int, int]) -> None:
-        await self._sql(
+    async def settle_call(self, id: int, cost: int, used: tuple[int, int, int, int, int]) -> bool:
+        """False if it was settled already."""
+        rows = await self._sql(
             "UPDATE calls SET settled = 1, cost = ?, input_tokens = ?, output_tokens = ?, cache_read_tokens = ?,"
-            " cache_write_tokens = ?, web_searches = ? WHERE id = ?",
+            " cache_write_tokens = ?, web_searches = ? WHERE id = ? AND settled = 0 RETURNING id",
             *(cost, *used, id),
         )
+        return bool(rows)
 
     async def of_panel(self, panel: int) -> Totals:
         return await self._totals("panel = ? AND panel <> 0", panel)

@@ -1,20 +1,25 @@
 """Three hard daily budgets: overall, for a channel, and for a person. A call that might pass one is not made."""
 
-from dataclasses import dataclass
+import asyncio
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from bot.calls.prices import MICRO, cost_of, dollars
 from bot.errors import StepError
 from bot.ports.model import Model, Tier, Usage
 from bot.settings import Settings
 from panel_agents.memory import day_of
-from panel_agents.pause import DAY, HOUR
+from panel_agents.pause import DAY
 from storage.database import Transaction
 from storage.spending import Charge
 
 OVERALL = "all"
 # A three-researcher panel with a few rounds of tools, uncached.
-_PANEL_INPUT_TOKENS = 120_000
-_PANEL_OUTPUT_TOKENS = 20_000
+PANEL_INPUT_TOKENS = 120_000
+PANEL_OUTPUT_TOKENS = 20_000
+_OWNERS = ("The bot's", "This channel's", "Your")
+_SETTINGS = ("GREENROOM_DAILY_BUDGET_USD", "GREENROOM_CHANNEL_DAILY_BUDGET_USD", "GREENROOM_PERSON_DAILY_BUDGET_USD")
 
 
 class BudgetError(StepError):
@@ -33,12 +38,30 @@ class Payer:
         return OVERALL, f"channel:{self.channel}", f"person:{self.person}"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Reservation:
     call: int
     payer: Payer
     day: str
     cost: int
+    released: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+class CrowdedError(Exception):
+    """The call does not fit yet, but may when others have given back what they did not use."""
+
+    def __init__(self, by: Sequence[Reservation]) -> None:
+        super().__init__()
+        self._by = by
+
+    async def wait(self) -> None:
+        """Until the first of them ends."""
+        waits = [asyncio.create_task(reservation.released.wait()) for reservation in self._by]
+        try:
+            await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for wait in waits:
+                wait.cancel()
 
 
 class Budget:
@@ -46,36 +69,61 @@ class Budget:
         self._model = model
         usd = (settings.daily_budget_usd, settings.channel_daily_budget_usd, settings.person_daily_budget_usd)
         self.limits = tuple(round(amount * MICRO) for amount in usd)
+        # Only this process's. Any other reservation may be a crash's orphan, so it counts as spent.
+        self._held: set[Reservation] = set()
 
     def cost(self, usage: Usage) -> int:
         return 0 if self._model.small else cost_of(usage)
 
+    @property
+    def panel_estimate(self) -> int:
+        return self.cost(Usage(self._model.name(Tier.MAIN), PANEL_INPUT_TOKENS, PANEL_OUTPUT_TOKENS))
+
     async def reserve(self, tx: Transaction, payer: Payer, purpose: str, worst: Usage, now: float) -> Reservation:
-        """Raising undoes the charge, with the rest of the transaction."""
+        """Raising undoes the charge, with the rest of the transaction. What is returned must be `release`d."""
         day, cost = day_of(now), self.cost(worst)
         totals = await tx.spending.add(payer.scopes, day, cost)
-        self._check(payer, {scope: total - cost for scope, total in totals.items()}, cost, "the next step", now)
-        call = await tx.spending.open_call(
-            Charge(day, payer.channel, payer.person, payer.panel, purpose, worst.model, cost)
-        )
-        return Reservation(call, payer, day, cost)
+        if crowd := self._check(payer, {scope: total - cost for scope, total in totals.items()}, cost, "this", now):
+            raise CrowdedError(crowd)
+        charge = Charge(day, payer.channel, payer.person, payer.panel, purpose, worst.model, cost)
+        reservation = Reservation(await tx.spending.open_call(charge), payer, day, cost)
+        self._held.add(reservation)
+        return reservation
 
     async def settle(self, tx: Transaction, reservation: Reservation, usage: Usage) -> None:
+        """Only the first settlement counts."""
         cost = self.cost(usage)
-        await tx.spending.add(reservation.payer.scopes, reservation.day, cost - reservation.cost)
         tokens = (usage.input_tokens, usage.output_tokens, usage.cache_read_tokens, usage.cache_write_tokens)
-        await tx.spending.settle_call(reservation.call, cost, (*tokens, usage.web_searches))
+        if await tx.spending.settle_call(reservation.call, cost, (*tokens, usage.web_searches)):
+            await tx.spending.add(reservation.payer.scopes, reservation.day, cost - reservation.cost)
+
+    def release(self, reservation: Reservation) -> None:
+        """The call is over, and what it stands charged is final."""
+        self._held.discard(reservation)
+        reservation.released.set()
 
     async def check_panel_fits(self, tx: Transaction, payer: Payer, now: float) -> None:
-        estimate = self.cost(Usage(self._model.name(Tier.MAIN), _PANEL_INPUT_TOKENS, _PANEL_OUTPUT_TOKENS))
-        self._check(payer, await tx.spending.since(payer.scopes, day_of(now)), estimate, "a panel", now)
+        """Calls in flight do not count against it: its own calls will wait for them if they must."""
+        self._check(payer, await tx.spending.since(payer.scopes, day_of(now)), self.panel_estimate, "a panel", now)
 
-    def _check(self, payer: Payer, spent: dict[str, int], cost: int, what: str, now: float) -> None:
-        names = ("The bot's", "This channel's", "Your")
-        for scope, limit, name in zip(payer.scopes, self.limits, names, strict=True):
-            if cost and spent[scope] + cost > limit:
-                hours, seconds = divmod(int(DAY - now % DAY), HOUR)
+    def _check(self, payer: Payer, charged: Mapping[str, int], cost: int, what: str, now: float) -> list[Reservation]:
+        """Raises unless `cost` could still fit today. Returns the calls in flight that are in its way."""
+        crowd, day = list[Reservation](), day_of(now)
+        for scope, limit, owner, setting in zip(payer.scopes, self.limits, _OWNERS, _SETTINGS, strict=True):
+            if not cost or charged[scope] + cost <= limit:
+                continue
+            held = [other for other in self._held if other.day == day and scope in other.payer.scopes]
+            left = limit - charged[scope] + sum(other.cost for other in held)
+            if cost > left:
                 raise BudgetError(
-                    f"{name} daily budget of {dollars(limit)} has {dollars(max(limit - spent[scope], 0))} left,"
-                    f" and {what} may cost {dollars(cost)}. It resets at 00:00 UTC, in {hours} h {seconds // 60} min."
+                    f"{owner} daily budget of {dollars(limit)} has {dollars(max(left, 0))} left, and {what} may cost"
+                    f" {dollars(cost)}. It resets at 00:00 UTC, in {_until_midnight(now)}"
+                    + (f", but will still be too small until {setting} is raised." if cost > limit else ".")
                 )
+            crowd += held
+        return crowd
+
+
+def _until_midnight(now: float) -> str:
+    hours, minutes = divmod(math.ceil((DAY - now % DAY) / 60), 60)
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min"

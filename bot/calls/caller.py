@@ -3,24 +3,29 @@
 import asyncio
 import hashlib
 import logging
+import math
 import random
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Protocol
 from weakref import WeakValueDictionary
 
-from bot.calls.budget import Budget, Payer
+from bot.calls.budget import Budget, CrowdedError, Payer, Reservation
+from bot.calls.prices import MICRO
 from bot.codec import Codec
 from bot.errors import StepError
-from bot.ports.model import Model, ModelError, ModelFault, Reply, Request
+from bot.ports.model import Model, ModelError, ModelFault, Reply, Request, Usage
 from bot.settings import Settings
 from storage.database import Database
+from storage.sql import DamagedError, StorageError
 
 log = logging.getLogger(__name__)
 
 REPLY: Codec[Reply] = Codec(Reply)
 MOST_ATTEMPTS = 8
+STORE_AGAIN_SECONDS = 5
+CHANNELS_TO_FILL = 4  # each has an equal share of the calls in flight
 
 
 class Listener(Protocol):
@@ -60,24 +65,20 @@ class Caller:
 
     async def call(self, line: Line, purpose: str, request: Request, listener: Listener | None, once: bool) -> Reply:
         digest = hashlib.sha256(repr((purpose, request)).encode(errors="replace")).hexdigest()
-        loop = asyncio.get_running_loop()
-        deadline = loop.time() + self._patience
-        attempt, enlarged = 0, False
+        backoff, enlarged = _Backoff(self._patience), False
         while True:
             try:
                 async with self._turns.take(line.payer.channel):
                     return await self._attempt(line, purpose, request, digest, listener)
+            except CrowdedError as crowded:
+                await crowded.wait()
             except ModelError as error:
-                attempt += 1
                 log.warning("%s: %s", purpose, error)
-                wait = max(error.retry_after, self._patience * 2 ** (attempt - MOST_ATTEMPTS) * random.uniform(0.5, 1))
                 if error.fault is ModelFault.CUT_OFF and not (once or enlarged):
                     request, enlarged = replace(request, max_tokens=request.max_tokens * 2), True
-                    continue
-                may_wait = attempt < MOST_ATTEMPTS and loop.time() + wait < deadline
-                if once or error.fault is not ModelFault.TRANSIENT or not may_wait:
-                    raise StepError(str(error)) from None
-            await asyncio.sleep(wait)
+                elif once or error.fault is not ModelFault.TRANSIENT or not await backoff.wait(error.retry_after):
+                    pause = f" It asks for a wait of {math.ceil(error.retry_after)} s." if error.retry_after else ""
+                    raise StepError(f"{error}{pause}") from None
 
     async def _attempt(
         self, line: Line, purpose: str, request: Request, digest: str, listener: Listener | None
@@ -85,21 +86,71 @@ class Caller:
         if listener:
             listener.restart()
         worst = self._model.worst_case(request)
-        async with self._database.transaction() as tx:
-            if kept := await tx.replies.get(line.conversation, line.job, digest):
-                return REPLY.load(kept)
-            reservation = await self._budget.reserve(tx, line.payer, purpose, worst, self._clock())
-        try:
-            reply = await self._model.complete(request, listener.hear if listener else None)
-        except ModelError as error:
-            if error.usage:
-                async with self._database.transaction() as tx:
-                    await self._budget.settle(tx, reservation, error.usage)
-            raise
-        async with self._database.transaction() as tx:
-            await self._budget.settle(tx, reservation, reply.usage)
-            await tx.replies.keep(line.conversation, line.epoch, line.job, digest, REPLY.dump(reply))
+        with ExitStack() as ending:
+            async with self._database.transaction() as tx:
+                if kept := await tx.replies.get(line.conversation, line.job, digest):
+                    return REPLY.load(kept)
+                reservation = await self._budget.reserve(tx, line.payer, purpose, worst, self._clock())
+                ending.callback(self._budget.release, reservation)
+            reply = None
+            try:
+                reply = await self._model.complete(request, listener.hear if listener else None)
+                await self._keep(line, digest, reservation, reply)
+            except (ModelError, asyncio.CancelledError) as error:
+                await self._settle_unfinished(reservation, reply.usage if reply else _usage_behind(error))
+                raise
+        usage, cost = reply.usage, self._budget.cost(reply.usage) / MICRO
+        read = usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens
+        log.info("%s: %s, %d tokens in, %d out, $%.4f", purpose, usage.model, read, usage.output_tokens, cost)
         return reply
+
+    async def _keep(self, line: Line, digest: str, reservation: Reservation, reply: Reply) -> None:
+        """Outwaits a full disk, since giving up would mean buying the reply again."""
+        while True:
+            try:
+                async with self._database.transaction() as tx:
+                    await self._budget.settle(tx, reservation, reply.usage)
+                    await tx.replies.keep(line.conversation, line.epoch, line.job, digest, REPLY.dump(reply))
+                return
+            except DamagedError:
+                raise
+            except StorageError as error:
+                log.error("%s", error)
+                await asyncio.sleep(STORE_AGAIN_SECONDS)
+
+    async def _settle_unfinished(self, reservation: Reservation, usage: Usage | None) -> None:
+        """Where the cost is unknown or cannot be stored, the worst case stays charged."""
+        if usage:
+            # A call can be cancelled because everything is shutting down, the database included.
+            with suppress(Exception):
+                async with self._database.transaction() as tx:
+                    await self._budget.settle(tx, reservation, usage)
+
+
+def _usage_behind(error: BaseException) -> Usage | None:
+    """A model says what a cancelled call may have used by giving the cancellation a `ModelError` as its cause."""
+    fault = error if isinstance(error, ModelError) else error.__cause__
+    return fault.usage if isinstance(fault, ModelError) else None
+
+
+class _Backoff:
+    """Waits that double, under a deadline that runs from the first fault, so that queueing uses none of it."""
+
+    def __init__(self, patience: float) -> None:
+        self._patience = patience
+        self._faults = 0
+        self._deadline = math.inf
+
+    async def wait(self, at_least: float) -> bool:
+        """False, at once, if it is time to give up."""
+        now = asyncio.get_running_loop().time()
+        self._faults += 1
+        self._deadline = min(self._deadline, now + self._patience)
+        seconds = max(at_least, self._patience * 2 ** (self._faults - MOST_ATTEMPTS) * random.uniform(0.5, 1))
+        if self._faults >= MOST_ATTEMPTS or now + seconds >= self._deadline:
+            return False
+        await asyncio.sleep(seconds)
+        return True
 
 
 class _Turns:
@@ -115,6 +166,6 @@ class _Turns:
         if not self._most:
             yield
             return
-        share = self._shares.setdefault(channel, asyncio.Semaphore(max(self._most // 4, 1)))
+        share = self._shares.setdefault(channel, asyncio.Semaphore(max(self._most // CHANNELS_TO_FILL, 1)))
         async with share, self._overall:
             yield

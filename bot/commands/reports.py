@@ -16,6 +16,7 @@ from souls.templates import Templates
 
 TEXTS = Templates(Path(__file__).parent.parent / "texts")
 _PANELS_LISTED = 10
+_CAST_CHARS = 400  # keeps the help to one screen
 
 
 async def introduce(desk: Desk) -> None:
@@ -23,7 +24,10 @@ async def introduce(desk: Desk) -> None:
 
 
 async def help(desk: Desk, command: Command) -> None:
-    cast = ", ".join(f"{persona.name} ({persona.role})" for persona in desk.services.cast.members().values())
+    members = desk.services.cast.members().values()
+    cast = ", ".join(f"{persona.name} ({persona.role})" for persona in members)
+    if len(cast) > _CAST_CHARS:
+        cast = clipped(", ".join(persona.name for persona in members), _CAST_CHARS)
     await desk.tell(command, TEXTS.render("help", cast=cast))
 
 
@@ -58,5 +62,6 @@ async def usage(desk: Desk, command: Command) -> None:
         )
     ]
     totals = await desk.tx.spending.of_channel(desk.place.channel_key, today)
-    calls = f"{totals.calls} calls here today: {totals.input_tokens:,} tokens in, {totals.output_tokens:,} out."
-    await desk.answer(command, Post("\n".join(lines), footer=f"{calls} Days are UTC.", private_to=command.author.id))
+    calls = f"Calls here today: {totals.calls:,} ({totals.input_tokens:,} tokens in, {totals.output_tokens:,} out)."
+    footer = f"{calls} Budgets reset at 00:00 UTC."
+    await desk.answer(command, Post("\n".join(lines), footer=footer, private_to=command.author.id))
