@@ -1,32 +1,44 @@
 """Settings, from the environment and then from `.env` in the working folder. Each description is its documentation."""
 
-import io
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from dotenv.parser import parse_stream
 from platformdirs import user_data_path
 from pydantic import BeforeValidator, Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 from rapidfuzz import fuzz, process
 
+from bot.env_file import ENV_FILE, read_env_file
 from bot.errors import SetupError
-from souls.textfile import FileError, read_text
 
-ENV_FILE = Path(".env")
+_TOKEN_SHAPES = {
+    "ANTHROPIC_API_KEY": r"sk-ant-.+",
+    "DISCORD_TOKEN": r"[\w-]{23,28}\.[\w-]{6,7}\.[\w-]{27,}",
+    "SLACK_BOT_TOKEN": r"xox[a-z]-.+",
+    "SLACK_APP_TOKEN": r"xapp-.+",
+}
 
 
-def _items(value: Any) -> Any:
-    return [item.strip() for item in value.split(",") if item.strip()] if isinstance(value, str) else value
+def _items(separators: str) -> BeforeValidator:
+    """A list, also if it is written as in JSON."""
+
+    def split(value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        return [item for part in re.split(separators, value) if (item := part.strip("[]\"' \t"))]
+
+    return BeforeValidator(split)
 
 
 def _lowered(value: Any) -> Any:
     return value.lower() if isinstance(value, str) else value
 
 
-Names = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_items)]
+Names = Annotated[tuple[str, ...], NoDecode, _items(r"[,;]")]
+Ids = Annotated[tuple[str, ...], NoDecode, _items(r"[,;\s]")]
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Count = Annotated[int, Field(ge=0)]
 Address = Annotated[str, Field(pattern=r"^(https?|wss?)://\S+$")]
@@ -53,7 +65,9 @@ class Settings(BaseSettings):
     local_model: str = Field(
         default="HuggingFaceTB/SmolLM2-1.7B-Instruct", description="The embedded model's hub id or folder."
     )
-    model_timeout: float = Field(default=180, gt=0, description="Seconds that one call to Claude may take.")
+    model_timeout: float = Field(
+        default=180, gt=0, allow_inf_nan=False, description="Seconds that one call to Claude may take."
+    )
     retry_seconds: Amount = Field(default=120, description="How long a model's passing faults are retried.")
 
     discord_token: SecretStr | None = Field(default=None, alias="DISCORD_TOKEN", description="The bot's token.")
@@ -63,7 +77,7 @@ class Settings(BaseSettings):
     )
     discord_dms: bool = Field(default=False, description="Answer direct messages on Discord.")
     discord_shard_count: int | None = Field(default=None, ge=1, description="Shards over all processes.")
-    discord_shards: Annotated[tuple[int, ...], NoDecode, BeforeValidator(_items)] = Field(
+    discord_shards: Annotated[tuple[int, ...], NoDecode, _items(r"[,;\s]")] = Field(
         default=(), description="The shards that this process holds, such as 0,1. By default, all."
     )
 
@@ -86,16 +100,14 @@ class Settings(BaseSettings):
         default=32, description="Model calls at once in one process; a channel gets a quarter. 0 for no limit."
     )
 
-    allowed_servers: Names = Field(
-        default=(), description="Ids of Discord servers and Slack workspaces. Empty for all."
-    )
-    allowed_channels: Names = Field(default=(), description="Channel ids; their threads are included. Empty for all.")
-    allowed_people: Names = Field(default=(), description="User or Discord role ids. Empty for everyone.")
-    managers: Names = Field(default=(), description="User or role ids that count as managers everywhere.")
-    soul_changers: Names = Field(
+    allowed_servers: Ids = Field(default=(), description="Ids of Discord servers and Slack workspaces. Empty for all.")
+    allowed_channels: Ids = Field(default=(), description="Channel ids; their threads are included. Empty for all.")
+    allowed_people: Ids = Field(default=(), description="User or Discord role ids. Empty for everyone.")
+    managers: Ids = Field(default=(), description="User or role ids that count as managers everywhere.")
+    soul_changers: Ids = Field(
         default=(), description="User or role ids, or `managers`, who may change a soul. Empty for everyone."
     )
-    panel_users: Names = Field(
+    panel_users: Ids = Field(
         default=(), description="User or role ids, or `managers`, who may start or steer a panel. Empty for everyone."
     )
     retention_days: Amount = Field(default=0, description="Prune conversations older than this. 0 keeps them.")
@@ -109,6 +121,9 @@ class Settings(BaseSettings):
     health_port: int | None = Field(default=None, ge=1, le=65535, description="Serves GET /health when set.")
     health_host: str = Field(default="127.0.0.1", description="The address that the health endpoint listens on.")
     database_url: SecretStr | None = Field(default=None, description="A PostgreSQL URL switches on cluster mode.")
+    worker_timeout: float = Field(
+        default=15, ge=1, le=3600, description="Seconds of silence after which a worker's conversations are taken over."
+    )
 
     @classmethod
     def settings_customise_sources(
@@ -120,14 +135,17 @@ class Settings(BaseSettings):
     @field_validator("home")
     @classmethod
     def _expand(cls, home: Path) -> Path:
-        return home.expanduser().absolute()
+        try:
+            return Path(os.path.expandvars(home)).expanduser().absolute()
+        except RuntimeError:
+            raise ValueError("there is no such user's home folder, so write the path in full") from None
 
     @field_validator("repos", mode="before")
     @classmethod
     def _name_repositories(cls, value: Any) -> Any:
         if not isinstance(value, str):
             return value
-        pairs = [[side.strip() for side in item.split("=", 1)] for item in _items(value)]
+        pairs = [[side.strip() for side in item.split("=", 1)] for item in value.split(",") if item.strip()]
         if any(
             len(pair) != 2 or not pair[1] or not pair[0].replace("-", "_").replace(".", "_").isidentifier()
             for pair in pairs
@@ -164,35 +182,31 @@ def load_settings(environment: Mapping[str, str] = os.environ, env_file: Path = 
 def misspelt_settings(environment: Mapping[str, str] = os.environ, env_file: Path = ENV_FILE) -> list[str]:
     """A line for each name that looks meant for us but is none of ours."""
     given, problems = _given(environment, env_file), []
+    if os.path.isfile(notepads := f"{env_file}.txt") and not env_file.exists():  # noqa: PTH113 - never raises
+        problems.append(f"{notepads} is not read. Rename it to {env_file}.")
     for name in sorted(given.keys() - SETTING_NAMES):
         nearest, score, _ = process.extractOne(name, SETTING_NAMES, scorer=fuzz.ratio) or ("", 0, 0)
-        if f"GREENROOM_{name}" in SETTING_NAMES and name not in environment:
-            nearest, score = f"GREENROOM_{name}", 100
+        if name not in environment:  # which is full of other programs' settings
+            meant = setting_for_token(given[name]) or f"GREENROOM_{name}"
+            nearest, score = (meant, 100) if meant in SETTING_NAMES else (nearest, score)
         if name.startswith("GREENROOM_") or (score >= 86 and nearest not in given):
-            hint = f"Did you mean {nearest}?" if score >= 75 else "See .env.example for those that exist."
+            hint = f"Did you mean {nearest}?" if score >= 80 else "See .env.example for those that exist."
             problems.append(f"{name} is not a setting. {hint}")
     return problems
 
 
-def read_env_file(path: Path) -> dict[str, str]:
-    try:
-        text = read_text(path) if path.is_file() else ""
-    except FileError as error:
-        raise SetupError(str(error)) from None
-    values = {}
-    for binding in parse_stream(io.StringIO(text)):
-        if binding.error or (binding.key and binding.value is None):
-            written = binding.original.string
-            line = binding.original.line + written[: len(written) - len(written.lstrip())].count("\n")
-            raise SetupError(f"{path}, line {line}: expected NAME=value. Correct the line, or start it with #.")
-        if binding.key and binding.value is not None:
-            values[binding.key.upper()] = binding.value.strip().strip("“”‘’")
-    return values
+def setting_for_token(token: str) -> str | None:
+    """Where a token belongs, if its shape tells."""
+    return next((name for name, shape in _TOKEN_SHAPES.items() if re.fullmatch(shape, token)), None)
 
 
 def _given(environment: Mapping[str, str], env_file: Path) -> dict[str, str]:
     """An empty value counts as none."""
-    layers = (read_env_file(env_file), environment)
+    written = read_env_file(env_file)
+    for name in SETTING_NAMES:
+        if "\n" in written.get(name, ""):
+            raise SetupError(f"{name} runs over several lines of {env_file}. Put it on one, and close its quote.")
+    layers = (written, environment)
     return {name: value.strip() for layer in layers for name, value in layer.items() if value.strip()}
 
 

@@ -68,11 +68,20 @@ def chat() -> None:
 
 @app.command()
 def worker() -> None:
-    """Do a cluster's model work, beside `greenroom run`."""
+    """Move conversations on, in a cluster. Start as many as you need."""
     with _plain_errors():
-        from adapters.cli import serve
+        from adapters.cli import cluster
 
-        serve.worker()
+        cluster.worker()
+
+
+@app.command()
+def copy_to_cluster() -> None:
+    """Copy this home's SQLite database into the empty PostgreSQL at GREENROOM_DATABASE_URL."""
+    with _plain_errors():
+        from adapters.cli import cluster
+
+        cluster.copy()
 
 
 @app.command()
@@ -81,7 +90,7 @@ def setup() -> None:
     with _plain_errors():
         from adapters.cli import setup
 
-        setup.run()
+        raise typer.Exit(0 if setup.run() else 1)
 
 
 @app.command()
