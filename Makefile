@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 
-.PHONY: run setup test test-slow lint bench chaos pins
+.PHONY: run setup doctor test test-slow lint bench chaos pins
 
 run: .venv/installed
 	@$(BIN)/greenroom
@@ -10,12 +10,17 @@ run: .venv/installed
 setup: .venv/installed
 	@$(BIN)/greenroom setup
 
+doctor: .venv/installed
+	@$(BIN)/greenroom doctor
+
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses auto -q
 
-# The embedded 135M model (a 0.27 GB download), the wheel, the cluster's processes and a short chaos run.
+# The embedded 135M model (a 0.27 GB download), the wheel, the cluster's processes and a short chaos run;
+# then every scenario again, on PostgreSQL.
 test-slow: .venv/installed-dev
 	$(BIN)/pytest -q -m "embedded or slow"
+	$(BIN)/pytest --numprocesses auto -q --postgres tests/contract
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -29,7 +34,8 @@ bench: .venv/installed-dev
 chaos: .venv/installed-dev
 	$(BIN)/python -m benchmarks.chaos
 
-# Rewrites constraints.txt with the newest versions that pyproject.toml allows.
+# Rewrites constraints.txt with the newest versions that pyproject.toml allows. Use Python 3.13 or later,
+# where discord.py needs one package more.
 pins:
 	$(PYTHON) -m venv --clear .venv/pins
 	.venv/pins/bin/python -m pip install --quiet ".[local,cluster,dev]"
@@ -37,7 +43,7 @@ pins:
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Greenroom needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
-	@$(PYTHON) -m venv .venv
+	@$(PYTHON) -m venv .venv >&2 || { rm -f $@; exit 1; }
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing Greenroom into .venv ..." >&2
@@ -45,5 +51,5 @@ $(BIN)/python:
 	@touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) ".[local,cluster,dev]"
+	$(INSTALL) ".[local,cluster,dev]" || { echo "Installing without the local model." >&2; $(INSTALL) ".[cluster,dev]"; }
 	@touch $@ .venv/installed
