@@ -56,15 +56,15 @@ class Database(ABC):
     async def close(self) -> None: ...
 
     @asynccontextmanager
-    async def transaction(self, conversation: str = "") -> AsyncIterator[Transaction]:
+    async def transaction(self, conversation: str = "", *, urgent: bool = False) -> AsyncIterator[Transaction]:
         """Runs as if it were the only writer.
 
         Naming a conversation (or one of its lanes) is a promise to touch only that channel, its threads and the
         spending, which lets a cluster write to other channels meanwhile.
         """
-        signals = Signals()
+        signals = Signals(urgent=urgent)
         try:
-            async with self._writing(signals, conversation) as sql:
+            async with self.writing(signals, conversation) as sql:
                 yield Transaction(sql, signals)
         finally:
             # A task can be cancelled while its commit goes through, and a needless signal is harmless.
@@ -79,5 +79,5 @@ class Database(ABC):
         for listener in self.listeners:
             Context().run(listener, signals)  # a task that it starts is no part of the job that committed
 
-    def _writing(self, signals: Signals, conversation: str) -> AbstractAsyncContextManager[Sql]:
+    def writing(self, signals: Signals, conversation: str) -> AbstractAsyncContextManager[Sql]:
         return self.connection(signals)

@@ -12,6 +12,10 @@ class StorageError(Exception):
     """The message is for the operator: the cause, then the fix."""
 
 
+class NotCreatedError(StorageError):
+    """A reader found no database. The bot makes one when it first starts."""
+
+
 class DamagedError(StorageError):
     """Nothing more may be written."""
 
@@ -23,6 +27,7 @@ class Signals:
     woken: dict[str, float] = field(default_factory=dict)  # conversation -> when
     lanes: set[str] = field(default_factory=set)
     erased: bool = False
+    urgent: bool = False  # someone is waiting for an acknowledgement
 
 
 class Sql(Protocol):

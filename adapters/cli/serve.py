@@ -1,6 +1,7 @@
 """Running the bot, on its platforms or in the terminal."""
 
 import asyncio
+import gc
 import logging
 import signal
 from contextlib import AsyncExitStack, suppress
@@ -62,6 +63,7 @@ async def open_services(stack: AsyncExitStack, settings: Settings, *, in_termina
     stack.push_async_callback(database.close)
     model = await wiring.open_model(settings)
     stack.push_async_callback(model.close)
+    await wiring.check_model(model)
 
     repositories, working = dict(settings.repos), ""
     if in_terminal:
@@ -75,12 +77,19 @@ async def open_services(stack: AsyncExitStack, settings: Settings, *, in_termina
     services = Services(settings, database, model, chats, evidence, default_repository=working)
     for problem in (*services.cast.problems(), *services.catalog.problems()):
         warn(problem)
+    gc.freeze()  # what the imports made is never garbage, and walking it stalls the loop
     return services
 
 
 async def _serve_platforms(settings: Settings) -> None:
     async with AsyncExitStack() as stack:
-        bot = Greenroom(await open_services(stack, settings))
+        services = await open_services(stack, settings)
+        if settings.database_url:
+            from adapters.cluster.processes import front
+
+            bot = await stack.enter_async_context(front(services))
+        else:
+            bot = Greenroom(services)
         if settings.health_port:
             from adapters.health import serve_health
 

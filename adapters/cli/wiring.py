@@ -1,6 +1,7 @@
 """Which adapter stands behind each port. An SDK is imported only if it is used."""
 
 import sys
+from importlib import import_module
 
 from adapters.cli.home import warn
 from bot.errors import SetupError
@@ -9,13 +10,33 @@ from bot.ports.model import Model
 from bot.settings import Settings
 from panel_agents.personas import Cast
 from storage.database import Database
+from storage.sql import NotCreatedError
 from storage.sqlite import Sqlite
 
 
 async def open_database(settings: Settings, *, read_only: bool = False) -> Database:
+    if settings.database_url:
+        require_cluster_extra()
+        from storage.postgres import Postgres
+
+        url = settings.database_url.get_secret_value()
+        return await Postgres.open(url, patience=0 if read_only else settings.worker_timeout, read_only=read_only)
     if read_only and not settings.database_path.exists():
-        raise SetupError(f"There is no database at {settings.database_path} yet. Run the bot, or check GREENROOM_HOME.")
+        raise NotCreatedError(
+            f"There is no database at {settings.database_path} yet. Run the bot, or check GREENROOM_HOME."
+        )
     return await Sqlite.open(settings.database_path, read_only=read_only)
+
+
+def require_cluster_extra() -> None:
+    try:
+        for module in ("psycopg", "psycopg_pool", "procrastinate"):
+            import_module(module)
+    except ImportError:
+        raise SetupError(
+            "GREENROOM_DATABASE_URL needs the `cluster` extra. In Greenroom's folder, run: "
+            f"{sys.executable} -m pip install -c constraints.txt -e '.[cluster]'"
+        ) from None
 
 
 def has_platform(settings: Settings) -> bool:
@@ -63,6 +84,19 @@ async def open_model(settings: Settings) -> Model:
     )
 
 
+async def check_model(model: Model) -> None:
+    """A wrong key or model id stops the start. An outage does not: every call is retried anyway."""
+    if model.small:
+        return
+    from adapters.claude.model import Claude, UnreachableError
+
+    assert isinstance(model, Claude)
+    try:
+        await model.check()
+    except UnreachableError as error:
+        warn(f"{error} Starting anyway.")
+
+
 async def _embedded(settings: Settings) -> Model:
     from adapters.embedded import weights
     from adapters.embedded.model import Embedded
@@ -73,7 +107,7 @@ async def _embedded(settings: Settings) -> Model:
         size = weights.download_size(name)
         amount = f"{size / 1e9:.2f} GB" if size else "size unknown"
         warn(f"No ANTHROPIC_API_KEY is set, so a small local model will be downloaded, once: {name} ({amount}).")
-        if sys.stdin.isatty() and not _agrees("Download it? [Y/n] "):
+        if sys.stdin.isatty() and not agrees("Download it? [Y/n] "):
             raise SetupError("Nothing was downloaded. Run `greenroom setup` to use Claude instead.")
         folder = weights.download(name)
     warn(f"Loading {name}. It is small and slow; set ANTHROPIC_API_KEY for real advice.")
@@ -86,7 +120,7 @@ async def _embedded(settings: Settings) -> Model:
     return model
 
 
-def _agrees(question: str) -> bool:
+def agrees(question: str) -> bool:
     try:
         return input(question).strip().lower() in ("", "y", "yes")
     except EOFError:

@@ -1,0 +1,64 @@
+"""What `greenroom run` and `greenroom worker` each make of the same services."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from adapters.cluster.relay import Relay, claim_on
+from adapters.cluster.worker import Worker
+from bot.app import DRAIN_CALLS_SECONDS, Greenroom
+from bot.engine import Engine
+from bot.ports.chat import Chat, ChatError
+from bot.services import Services
+from storage.postgres import LANES, Postgres
+from storage.postgres_listener import Listener
+
+log = logging.getLogger(__name__)
+
+_LONGEST_WAIT = 60
+
+
+@asynccontextmanager
+async def front(services: Services) -> AsyncIterator[Greenroom]:
+    """A bot that only listens and delivers. It is refused, before it logs in, if another holds its shards."""
+    assert isinstance(services.database, Postgres)
+    claims = [claim_on(platform, services.settings) for platform in services.chats]
+    async with Listener(services.database, LANES, claims) as listener:
+        log.info("In a cluster: nothing is answered unless a `greenroom worker` is running")
+        yield Greenroom(services, lambda *_: Relay(services, listener))
+
+
+async def work(services: Services, stop: asyncio.Event) -> None:
+    """Until `stop` is set, or something happens that only the operator can fix."""
+    assert isinstance(services.database, Postgres)
+    worker = Worker(services, services.database, Engine(services))
+    duties = (stop.wait(), worker.run(), *(_keep_open(services, chat) for chat in services.chats.values()))
+    tasks = [asyncio.create_task(duty) for duty in duties]
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        for task in done:
+            task.result()
+        worker.drain_when_cancelled(DRAIN_CALLS_SECONDS)
+        log.info("Finishing the calls in flight")
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        await asyncio.gather(*(chat.close() for chat in services.chats.values()), return_exceptions=True)
+
+
+async def _keep_open(services: Services, chat: Chat) -> None:
+    """For reading history and files. A worker never listens, so it uses none of the platform's logins."""
+    wait = 1
+    while not services.opened[chat.platform].is_set():
+        try:
+            await chat.open()
+            services.opened[chat.platform].set()
+        except ChatError as error:
+            log.warning("%s: %s", chat.platform, error)
+            await chat.close()
+            await asyncio.sleep(wait)
+            wait = min(wait * 2, _LONGEST_WAIT)
+    log.info("Working for %s", chat.platform)
+    await asyncio.Event().wait()
