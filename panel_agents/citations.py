@@ -7,12 +7,16 @@ from collections.abc import Callable, Iterable
 from panel_agents.log import Source
 
 _LINES = re.compile(r"(?P<path>.+?)(?::|#)L?(?P<first>\d{1,9})(?:[-–]L?(?P<last>\d{1,9}))?")
-_IN_PROSE = re.compile(r"(?<![\w:/.@-])[\w./-]+\.(?!com\b|org\b|net\b|io\b|local\b)[A-Za-z]\w{0,5}:\d+(?:[-–]\d+)?")
+_HOST_ENDINGS = "com|org|net|io|dev|app|ai|co|cloud|local|lan|svc|prod|test"  # db.prod:5432 is an address
+_FILE = rf"[\w./-]+\.(?!(?:{_HOST_ENDINGS})\b)[A-Za-z]\w{{0,5}}|(?:[\w.-]+/)*(?:Make|Docker|Gem|Proc|Jenkins)file"
+_IN_PROSE = re.compile(
+    rf"(?<![\w:/.@-])(?:(?:{_FILE})(?::|#L)\d+(?:[-–]L?\d+)?|commit:[0-9a-f]{{7,40}}\b|message:\d[\w.-]{{6,}}\w)"
+)
 _SHORTEST_SHA = 7
 
 
 def references_in(text: str) -> list[str]:
-    """`path:line` references inside a sentence, which are held to the same rule as listed ones."""
+    """References inside a sentence, which are held to the same rule as listed ones."""
     return _IN_PROSE.findall(text)
 
 
@@ -43,7 +47,7 @@ class Ledger:
         return list(dict.fromkeys(self._shown))
 
     def check(self, reference: str) -> Source | None:
-        reference = reference.strip().strip("`")
+        reference = reference.strip().strip("`[]<>")
         return self._exact.get(reference) or self._commit(reference) or self._file(reference)
 
     def checked(self, references: Iterable[str]) -> tuple[Source, ...]:
@@ -51,6 +55,11 @@ class Ledger:
 
     def unopened(self, references: Iterable[str]) -> list[str]:
         return [reference for reference in dict.fromkeys(references) if not self.check(reference)]
+
+    def sound_sentences(self, text: str) -> str:
+        """The text without any sentence that cites what was never opened."""
+        sentences = re.split(r"(?<=[.!?])\s+", text)
+        return " ".join(sentence for sentence in sentences if not self.unopened(references_in(sentence)))
 
     def _commit(self, reference: str) -> Source | None:
         prefix = reference.removeprefix("commit:").strip().lower()
@@ -64,7 +73,7 @@ class Ledger:
         if not match:
             return None
         first, last = int(match["first"]), int(match["last"] or match["first"])
-        for path, seen in self._lines.items():
+        for path, seen in sorted(self._lines.items(), key=lambda item: item[0] != match["path"]):
             is_this_file = path == match["path"] or path.endswith("/" + match["path"])
             if is_this_file and 0 <= last - first < len(seen) and seen.issuperset(range(first, last + 1)):
                 return Source(_span(path, first, last), _span(path, first, last), self._links[path](path, first, last))

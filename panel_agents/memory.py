@@ -10,6 +10,7 @@ from panel_agents.personas import Persona
 from panel_agents.transcript import clipped, one_line
 
 CHECKPOINT_CHARS = 1500
+MOST_RECORDS = 12  # in a summary
 
 
 @dataclass(frozen=True)
@@ -68,8 +69,11 @@ def reset_block(persona: Persona) -> str:
 
 
 def summary(records: Sequence[Record], most: int) -> str:
-    """What the team decided comes before what panels advised."""
-    ordered = sorted(records, key=lambda record: (not record.author, -record.at))[:most]
+    """What the team decided comes before what panels advised, but never crowds all of it out."""
+    newest = sorted(records, key=lambda record: -record.at)
+    advice = [record for record in newest if not record.author]
+    decisions = [record for record in newest if record.author][: most - min(len(advice), max(most // 3, 1))]
+    ordered = [*decisions, *advice][:most]
     return "\n".join(
         f"- {day_of(record.at)}, {'the team DECIDED' if record.author else 'a panel advised'}"
         f" on “{clipped(one_line(record.question), 200)}”: {clipped(one_line(record.text), 400)}"

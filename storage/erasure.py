@@ -28,7 +28,6 @@ class Erasure(Subject):
 
     async def prune(self, before: float) -> None:
         """Open panels, memos, checkpoints and the team's record are kept whatever their age."""
-        self._signals.erased = True
         for statement in (
             "DELETE FROM panels WHERE updated_at < ? AND phase IN ('closed', 'stopped')",
             "DELETE FROM outbox WHERE queued_at < ? AND state IN ('sent', 'held')"

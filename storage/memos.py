@@ -26,14 +26,22 @@ class Memos(Subject):
             *(_MEMO.dump_json(filed.memo).decode(), filed.at),
         )
 
-    async def drifted(self, audience: str, persona: str, before_panel: int) -> bool:
-        """Whether any memo from the persona's last panel is flagged. This is all that the bot ever reads of them."""
+    async def drifted(self, audience: str, persona: str, panel: int, asked_at: float) -> bool:
+        """Whether any memo from the persona's last panel is flagged. This is all that the bot ever reads of them.
+
+        Panels overlap, so "last" is both the one it had last written about when this one was asked, which cannot
+        change while this one runs, and the one that was started last, whose memo may still have been on its way.
+        """
+        theirs = "FROM memos WHERE audience = ? AND persona = ?"
         rows = await self._sql(
-            "SELECT drift FROM memos WHERE audience = ? AND persona = ? AND panel < ?"
-            " ORDER BY panel DESC, drift DESC LIMIT 1",
-            *(audience, persona, before_panel),
+            f"SELECT 1 {theirs} AND drift = 1 AND panel IN ("
+            f"(SELECT panel {theirs} AND panel <> ? AND at <= ? ORDER BY id DESC LIMIT 1),"
+            f" (SELECT MAX(panel) {theirs} AND panel < ?)) LIMIT 1",
+            *(audience, persona),
+            *(audience, persona, panel, asked_at),
+            *(audience, persona, panel),
         )
-        return bool(rows and rows[0][0])
+        return bool(rows)
 
     async def for_operator(self, persona: str = "") -> list[FiledMemo]:
         rows = await self._sql(

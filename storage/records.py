@@ -1,7 +1,7 @@
 """An audience's shared memory: closings, the team's decisions, and each persona's checkpoints."""
 
 from panel_agents.memory import Record
-from storage.sql import Subject
+from storage.sql import Subject, Value
 
 _COLUMNS = "question, text, at, author, link"
 
@@ -25,10 +25,13 @@ class Records(Subject):
             for row in await self._sql(f"SELECT {_COLUMNS} FROM records WHERE panel = ? ORDER BY id", panel)
         ]
 
-    async def of_audience(self, audience: str, limit: int, except_panel: int = 0) -> list[Record]:
-        """Newest first."""
-        query = f"SELECT {_COLUMNS} FROM records WHERE audience = ? AND panel <> ? ORDER BY id DESC LIMIT ?"
-        return [Record(*row) for row in await self._sql(query, audience, except_panel, limit)]
+    async def of_audience(self, audience: str, limit: int) -> list[Record]:
+        return await self._newest("audience = ?", limit, audience)
+
+    async def known_to(self, audience: str, panel: int, limit: int) -> list[Record]:
+        """The latest decisions, and the latest closings of other panels: up to `limit` of each."""
+        decisions = await self._newest("audience = ? AND author <> ''", limit, audience)
+        return decisions + await self._newest("audience = ? AND author = '' AND panel <> ?", limit, audience, panel)
 
     async def add_checkpoint(self, channel: str, audience: str, panel: int, persona: str, text: str) -> None:
         await self._sql(
@@ -42,3 +45,7 @@ class Records(Subject):
             *(audience, persona, except_panel),
         )
         return str(rows[0][0]) if rows else ""
+
+    async def _newest(self, condition: str, limit: int, *values: Value) -> list[Record]:
+        query = f"SELECT {_COLUMNS} FROM records WHERE {condition} ORDER BY id DESC LIMIT ?"
+        return [Record(*row) for row in await self._sql(query, *values, limit)]

@@ -49,6 +49,14 @@ class GitLibrary:
             origin = (await git(folder, "config", "--get", "remote.origin.url")).text.strip()
         return GitRepository(name, await _head(name, folder), folder, web_host(origin))
 
+    async def check(self, name: str) -> None:
+        """Raises `EvidenceError` unless the repository can be read now. Clones nothing."""
+        source = self._sources[name]
+        if not _REMOTE.match(source):
+            await self.open(name)
+        elif (output := await git(Path(), "ls-remote", "--", source, "HEAD", seconds=_FETCH_SECONDS)).status:
+            raise _download_error(name, output)
+
     async def _copy(self, name: str, url: str, refresh: bool) -> Path:
         # A new token must not mean a new clone.
         folder = self._cache / f"{hashlib.sha256(_CREDENTIALS.sub('', url).encode()).hexdigest()[:16]}.git"

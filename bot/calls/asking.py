@@ -8,7 +8,8 @@ from bot.calls.caller import Line, Listener
 from bot.errors import StepError
 from bot.ports.model import Page, Reply, Request, Round, Tier
 from bot.tools.toolbox import Toolbox
-from panel_agents.tasks.task import MalformedError, Task
+from panel_agents.tasks.task import PROMPTS, MalformedError, Task
+from souls.prompt import Turn
 
 T = TypeVar("T")
 
@@ -37,11 +38,12 @@ async def converse(
 
 async def ask(line: Line, task: Task[T], toolbox: Toolbox | None = None) -> T:
     for attempt in range(MOST_ASKS):
-        # A correction is made from what has been read already.
         reply = await converse(line, task.name, request_for(task), None if attempt else toolbox)
         try:
             return (task.salvage if attempt and task.salvage else task.read)(reply.text)
         except MalformedError as fault:
+            if toolbox and not attempt:
+                task = _with_material(task, toolbox.shown)
             task = task.corrected(reply.text, fault)
     raise StepError(f"The model's {task.name} came back malformed {MOST_ASKS} times.")
 
@@ -49,3 +51,11 @@ async def ask(line: Line, task: Task[T], toolbox: Toolbox | None = None) -> T:
 def request_for(task: Task[T]) -> Request:
     tier = Tier.FAST if task.fast else Tier.MAIN
     return Request(task.prompt, tier, task.max_tokens, task.schema, task.sentences, task.ends_on_question)
+
+
+def _with_material(task: Task[T], shown: list[str]) -> Task[T]:
+    """A correction gets no tools and none of their rounds, so it is handed what has been read."""
+    if not shown:
+        return task
+    material = Turn("user", PROMPTS.render("material", text="\n\n".join(shown)))
+    return replace(task, prompt=replace(task.prompt, turns=(*task.prompt.turns, material)))

@@ -25,14 +25,14 @@ async def run_command(desk: Desk, command: Command) -> None:
 
 async def link_repository(desk: Desk, command: Command, name: str) -> None:
     """Only a name that the operator has listed: chat text never becomes a path or a URL."""
-    names, name = desk.services.evidence.names, name.lower()
+    names, name = desk.services.evidence.names, name.strip("`").lower()
     available = f"Choose from: {', '.join(names)}." if names else "Whoever runs this bot names them in GREENROOM_REPOS."
     if not name:
         linked = desk.services.repository_of(await desk.channel())
         raise CommandError(
             f"{f'This channel is linked to {linked}' if linked else 'No repository is linked'}. {available}"
         )
-    access.require_manager(desk.settings, desk.place, command.author, "link a repository")
+    access.require_repository_linker(desk.settings, desk.place, command.author)
     if name not in (*names, "off"):
         raise CommandError(f"There is no repository of that name. {available}")
     await desk.tx.channels.link(desk.place.channel_key, name if name in names else "")

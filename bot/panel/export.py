@@ -3,7 +3,7 @@
 from bot.calls.prices import dollars
 from bot.panel import wording
 from bot.posts import File
-from panel_agents.log import Framed, Spoke
+from panel_agents.log import Framed, Source, Spoke
 from panel_agents.memory import day_of
 from panel_agents.panel import Panel
 from panel_agents.personas import Members
@@ -25,10 +25,15 @@ async def export_panel(tx: Transaction, id: int, members: Members) -> File:
         ),
         "Panel": wording.seats(panel, members) if panel.last(Framed) else "",
         "Discussion": "\n\n".join(block(entry) for entry in aloud(panel) if entry is not closing),
-        "Sources": "\n".join(f"- {wording.source_link(source)}" for source in sources) or "None were checked.",
+        "Sources": "\n".join(f"- {_source(source)}" for source in sources) or "None were checked.",
         "Closing": block(closing) if closing else f"None yet. {wording.status(panel)}.",
         "Cost": f"{dollars(cost.cost)} for {cost.calls} model calls: {tokens}.",
     }
     body = "\n\n".join(f"## {heading}\n\n{text}" for heading, text in sections.items() if text)
     name = slug(panel.question)[:50].strip("-") or "panel"
     return File(f"{day_of(asked.at)}-{name}.md", f"# {clipped(one_line(panel.question), 300)}\n\n{body}\n")
+
+
+def _source(source: Source) -> str:
+    """In full, where small print has to shorten a long path and leave out a long link."""
+    return wording.linked(f"`{one_line(source.label).replace('`', '')}`", "open", source.url)

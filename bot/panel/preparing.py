@@ -15,7 +15,7 @@ from bot.ports.evidence import EvidenceError
 from bot.posts import Post
 from bot.tools.passages import find_passages
 from bot.tools.repository import RepositoryTools
-from bot.tools.toolbox import RESEARCH
+from bot.tools.toolbox import RESEARCH, fenced
 from panel_agents.citations import Ledger
 from panel_agents.log import Announced, ModeAsked, Source
 from panel_agents.personas import Persona
@@ -65,7 +65,9 @@ async def research(run: Run, step: Research) -> None:
     else:
         material = await _search_web(run, briefing, persona, ledger) if run.services.settings.web_search else ""
     toolbox = run.toolbox(briefing, ledger, RESEARCH)
-    task = research_task(briefing.setting, persona, briefing.memory, ledger, material, toolbox is not None)
+    task = research_task(
+        briefing.setting, persona, briefing.memory, ledger, material and fenced(material), bool(toolbox)
+    )
     findings = await ask(run.line, task, toolbox)
     async with run.commit() as (_, file):
         await file.append(findings)
@@ -124,8 +126,8 @@ async def _search_web(run: Run, briefing: Briefing, persona: Persona, ledger: Le
     task = web_task(briefing.setting, persona, briefing.memory)
     try:
         reply = await converse(run.line, task.name, replace(request_for(task), web_searches=WEB_SEARCHES))
-    except StepError as error:
-        return f"The web could not be searched. {error}"
+    except StepError:
+        return "The web could not be searched."
     for page in reply.pages:
         ledger.saw(Source(page.url, page.title or page.url, page.url))
     return "\n".join([reply.text, "Pages opened:", *(page.url for page in reply.pages)])

@@ -14,14 +14,12 @@ from bot.tools.repository import RepositoryTools
 from bot.tools.toolbox import Allowance, Handler, Toolbox
 from panel_agents.citations import Ledger
 from panel_agents.flow import plan
-from panel_agents.memory import Memory
+from panel_agents.memory import MOST_RECORDS, Memory
 from panel_agents.panel import Panel
 from panel_agents.personas import Persona
 from panel_agents.steps import Step
 from panel_agents.tasks.setting import Setting
 from storage.panels import PanelRow
-
-_RECORDS_LOADED = 100
 
 
 @dataclass(frozen=True)
@@ -48,10 +46,10 @@ class Run:
 
     async def briefing(self, persona: str = "") -> Briefing:
         """Without a persona, only what everyone may know."""
-        place, model = self.job.place, self.services.model
+        place, model, asked_at = self.job.place, self.services.model, self.panel.asked.at
         async with self.services.database.reading() as tx:
-            drifted = bool(persona) and await tx.memos.drifted(place.audience, persona, self.row.id)
-            records = await tx.records.of_audience(place.audience, _RECORDS_LOADED, self.row.id)
+            drifted = bool(persona) and await tx.memos.drifted(place.audience, persona, self.row.id, asked_at)
+            records = await tx.records.known_to(place.audience, self.row.id, MOST_RECORDS)
             checkpoint = await tx.records.checkpoint(place.audience, persona, self.row.id) if persona else ""
             identity = await tx.identities.get(self.row.identity)
             repository = self.services.repository_of(await tx.channels.get(place.channel_key))
@@ -61,7 +59,7 @@ class Run:
     def toolbox(self, briefing: Briefing, ledger: Ledger, allowance: Allowance) -> Toolbox | None:
         if briefing.setting.small:
             return None
-        handlers: list[Handler[Any]] = ChannelTools(self.services, self.job.place, ledger).handlers()
+        handlers: list[Handler[Any]] = ChannelTools(self.services, self.job.place, self.row.id, ledger).handlers()
         if briefing.repository:
             handlers += RepositoryTools(self.services.evidence, briefing.repository, ledger).handlers()
         return Toolbox(handlers, allowance)

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from bot.attachments import read_attachments
+from bot.attachments import Material, read_attachments
 from bot.events import Place
 from bot.history import Said, read_history
 from bot.ports.evidence import EvidenceError
@@ -33,10 +33,12 @@ class OpenSharedFile(BaseModel):
 
 
 class ChannelTools:
-    def __init__(self, services: Services, place: Place, ledger: Ledger) -> None:
+    def __init__(self, services: Services, place: Place, panel: int, ledger: Ledger) -> None:
         self._services = services
         self._place = place
+        self._panel = panel
         self._ledger = ledger
+        self._files: dict[str, Material] = {}
         self._seen: dict[str, Said] = {}
         self._cursors = {""}
 
@@ -52,13 +54,15 @@ class ChannelTools:
             raise EvidenceError("`before` must be an id from a page that you have read, or empty for the latest page.")
         place = self._place if arguments.where == "thread" else self._place.parent
         page = await read_history(self._services, place, _PAGE, before)
-        blocks = [f"message:{said.id} ({day_of(said.at)})\n{clipped(said.block, 6500)}" for said in reversed(page.said)]
-        shown = page.said[len(page.said) - fitting(blocks) :]
+        # What this panel has said is opinion that the reader has heard already, and must not be cited as evidence.
+        talk = [said for said in page.said if said.panel != self._panel]
+        blocks = [f"message:{said.id} ({day_of(said.at)})\n{clipped(said.block, 6500)}" for said in reversed(talk)]
+        shown = talk[len(talk) - fitting(blocks) :]
         for said in shown:
             self._seen[said.id] = said
             label = f"{said.author}, {day_of(said.at)}"
             self._ledger.saw(Source(f"message:{said.id}", label, self._services.link(place, said.id)))
-        earlier = shown[0].id if len(shown) < len(page.said) else page.earlier
+        earlier = shown[0].id if len(shown) < len(talk) else page.earlier
         self._cursors.add(earlier)
         heading = f"For earlier messages, ask with before={earlier}" if earlier else "This is the beginning."
         return "\n\n".join([heading, *reversed(blocks[: len(shown)])])
@@ -67,7 +71,11 @@ class ChannelTools:
         said = self._seen.get(arguments.message_id.removeprefix("message:"))
         if not said or not said.attachments:
             raise EvidenceError("Give the id of a message with a file, from a page of history that you have read.")
-        material = await read_attachments(await self._services.chat(self._place), said.attachments, sees_images=False)
-        start = (arguments.page - 1) * RESULT_CHARS
+        if said.id not in self._files:
+            chat = await self._services.chat(self._place)
+            self._files[said.id] = await read_attachments(chat, said.attachments, sees_images=False)
+        material, start = self._files[said.id], (arguments.page - 1) * RESULT_CHARS
+        if start and start >= len(material.text):
+            raise EvidenceError("The files of that message end before that page.")
         more = [f"(Goes on at page {arguments.page + 1}.)"] if len(material.text) > start + RESULT_CHARS else []
         return "\n".join([material.text[start : start + RESULT_CHARS], *more, *material.problems])

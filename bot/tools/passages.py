@@ -4,7 +4,9 @@ import asyncio
 import math
 import re
 from collections import Counter
+from contextlib import suppress
 
+from bot.ports.evidence import EvidenceError, Match, Repository
 from bot.tools.repository import RepositoryTools
 
 _PASSAGES = 2
@@ -21,21 +23,33 @@ _TOO_COMMON = frozenset(
 
 
 async def find_passages(tools: RepositoryTools, question: str, brief: str, seat: int, seats: int) -> str:
-    """Files rank by the question's words that they hold, rare ones counting most. Each seat is dealt other files."""
+    """The files that fit the question are dealt among the seats. A short hand is filled from the seat's own brief."""
     repository = await tools.repository()
-    words = _keywords(question) or _keywords(brief)
-    found = await asyncio.gather(*(repository.search(word, "", _MATCHES) for word in words))
+    ranked = await _ranked(repository, question)
+    hand = ranked[seat::seats]
+    if len(hand) < _PASSAGES:
+        dealt = {match.path for match in ranked}
+        hand += [match for match in await _ranked(repository, brief) if match.path not in dealt]
+    passages = []
+    for match in hand[:_PASSAGES]:
+        with suppress(EvidenceError):  # a file can be searched and still be too large to read
+            passages.append(await tools.excerpt(match.path, match.line - 2, _LINES, line_chars=140))
+    return "\n\n".join(passages)
+
+
+async def _ranked(repository: Repository, text: str) -> list[Match]:
+    """A line from each file that holds some of the text's words, the best file first. Rare words count most."""
+    found = await asyncio.gather(*(repository.search(word, "", _MATCHES) for word in _keywords(text)))
     scores: Counter[str] = Counter()
-    lines: dict[str, int] = {}
+    best: dict[str, Match] = {}
     for matches in sorted(found, key=len):
         for path in dict.fromkeys(match.path for match in matches):
             scores[path] += round(100 / math.log(2 + len(matches)))
         for match in matches:
-            lines.setdefault(match.path, match.line)
-    dealt = [path for path, _ in scores.most_common()][seat::seats][:_PASSAGES]
-    return "\n\n".join([await tools.excerpt(path, lines[path] - 2, _LINES, line_chars=140) for path in dealt])
+            best.setdefault(match.path, match)
+    return [best[path] for path, _ in scores.most_common()]
 
 
 def _keywords(text: str) -> list[str]:
-    words = [word for word in re.findall(r"\w{3,}", text.lower()) if word not in _TOO_COMMON]
+    words = [word for word in re.findall(r"\w{3,40}", text.lower()) if word not in _TOO_COMMON]
     return list(dict.fromkeys(words))[:_WORDS]

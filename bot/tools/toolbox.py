@@ -1,6 +1,7 @@
 """The tools of one call, under one allowance of rounds, text and time."""
 
 import asyncio
+import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
@@ -15,6 +16,7 @@ from panel_agents.tasks.task import schema_of
 Arguments = TypeVar("Arguments", bound=BaseModel)
 
 RESULT_CHARS = 16_000  # each tool keeps within this itself, so that the ledger holds nothing that was cut off
+_OUR_TAG = re.compile(r"<(?=[\s/]*material\b)", re.I)
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class Toolbox:
         self._chars_left = allowance.chars
         self._deadline = asyncio.get_running_loop().time() + allowance.seconds
         self._one_at_a_time = asyncio.Lock()
+        self.shown: list[str] = []  # every result so far, as the model was given it
         self.tools = tuple(_describe(handler.name, handler.arguments) for handler in handlers)
 
     def is_spent(self, rounds: int) -> bool:
@@ -63,7 +66,8 @@ class Toolbox:
             except TimeoutError:
                 return ToolResult(call.id, "The time for reading is over. Answer from what you have.", failed=True)
             self._chars_left -= len(text)
-        return ToolResult(call.id, f"<material>\n{text.replace('</material', '‹/material')}\n</material>")
+            self.shown.append(fenced(text))
+            return ToolResult(call.id, self.shown[-1])
 
     async def _run(self, call: ToolCall) -> str:
         if call.name not in self._handlers:
@@ -73,6 +77,11 @@ class Toolbox:
         handler = self._handlers[call.name]
         async with asyncio.timeout_at(self._deadline):
             return await handler.run(handler.arguments.model_validate(call.arguments))
+
+
+def fenced(text: str) -> str:
+    """Marked as material, in a fence that nothing inside it can close."""
+    return f"<material>\n{_OUR_TAG.sub('‹', text)}\n</material>"
 
 
 def fitting(lines: Sequence[str], limit: int = RESULT_CHARS) -> int:

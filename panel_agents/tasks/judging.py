@@ -3,7 +3,7 @@
 from pydantic import BaseModel
 
 from panel_agents import cues
-from panel_agents.drift import anonymised
+from panel_agents.anonymity import anonymised, as_one_voice
 from panel_agents.log import Audited, Heard, Part, Verdict, Weighed
 from panel_agents.routing import Intent, Reading, intents
 from panel_agents.tasks.setting import Setting
@@ -61,7 +61,7 @@ def weighing_task(setting: Setting, round: int, persona: str) -> Task[Weighed]:
     replies = setting.panel.replies_in(round)
     named = [(reply.text, cues.personas_named(reply, setting.members)) for reply in replies]
     theirs = [text for text, personas in named if persona in personas or not personas]
-    challenge = " ".join(dict.fromkeys(_stripped(setting, text) for text in theirs))
+    challenge = as_one_voice(_stripped(setting, text) for text in theirs)
     position = _stripped(setting, _position(setting, round, persona))
     question = _stripped(setting, setting.panel.question)
     task = setting.render("weigh", question=question, position=quoted(position), challenge=quoted(challenge))
@@ -74,7 +74,8 @@ def audit_task(setting: Setting, round: int, persona: str) -> Task[Audited]:
 
     before = _stripped(setting, _position(setting, round, persona))
     after = _stripped(setting, "\n\n".join(t.text for t in setting.panel.said_in(round) if t.persona == persona))
-    task = setting.render("audit", question=setting.panel.question, before=quoted(before), after=quoted(after))
+    question = _stripped(setting, setting.panel.question)
+    task = setting.render("audit", question=question, before=quoted(before), after=quoted(after))
     return Task("audit", setting.neutral_prompt(task), read, fast=True, max_tokens=50, schema=schema_of(Comparison))
 
 
@@ -87,5 +88,5 @@ def _position(setting: Setting, round: int, persona: str) -> str:
 def _stripped(setting: Setting, text: str) -> str:
     panel = setting.panel
     people = [panel.asked.asker, *(person for heard in panel.all(Heard) for person in (heard.author, *heard.mentioned))]
-    personas = [name for key, persona in setting.members.items() for name in (key, persona.name, persona.role)]
+    personas = [name for key, persona in setting.members.items() for name in (key, persona.name)]
     return anonymised(text, [*(person.name for person in people), *personas])

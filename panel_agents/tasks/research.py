@@ -29,6 +29,11 @@ class Research(BaseModel):
     position: str = about("Your initial position.", 300)
     concerns: str = about("What worries or surprised you.", 300)
 
+    @property
+    def references(self) -> list[str]:
+        in_findings = [reference for finding in self.findings for reference in finding.references]
+        return [*in_findings, *references_in(self.position), *references_in(self.concerns)]
+
 
 def web_task(setting: Setting, persona: Persona, memory: Memory) -> Task[str]:
     """Searches leave the team's hands, so this call knows the question and the brief, and nothing of the team."""
@@ -44,10 +49,11 @@ def research_task(
         answer = parse(Research, text)
         sound = [finding for finding in answer.findings if not ledger.unopened(finding.references)]
         findings = tuple(Finding(finding.claim, ledger.checked(finding.references)) for finding in sound)
-        return Researched(persona.key, findings, answer.position, answer.concerns)
+        position, concerns = ledger.sound_sentences(answer.position), ledger.sound_sentences(answer.concerns)
+        return Researched(persona.key, findings, position, concerns)
 
     def read(text: str) -> Researched:
-        insist_on_opened(ledger, [ref for finding in parse(Research, text).findings for ref in finding.references])
+        insist_on_opened(ledger, parse(Research, text).references)
         return salvage(text)
 
     seat = _seat(setting, persona)

@@ -5,7 +5,7 @@ A persona is shown its own definition, flag, checkpoint and findings, and what h
 
 from dataclasses import dataclass
 
-from panel_agents.memory import Memory, reset_block, summary
+from panel_agents.memory import MOST_RECORDS, Memory, reset_block, summary
 from panel_agents.panel import Panel
 from panel_agents.personas import Members, Persona
 from panel_agents.tasks.task import PROMPTS
@@ -50,7 +50,7 @@ class Setting:
         return Prompt(self.identity, instructions, tuple(Turn("user", text) for text in turns))
 
     def earlier(self, memory: Memory) -> str:
-        records = summary(memory.records, self.fit(12, 2))
+        records = summary(memory.records, self.fit(MOST_RECORDS, 2))
         return self.render("earlier", records=records) if records else ""
 
     def context(self, conversation: str) -> str:
