@@ -24,8 +24,11 @@ log = logging.getLogger(__name__)
 # Discord resets a token after 1,000 logins in a day. These allow 300 + 86,400 / 150 = 876.
 FREE_LOGINS = 300
 SECONDS_BETWEEN_LATER_LOGINS = 150
-DRAIN_CALLS_SECONDS = 6
+# These add up to 8.5 s, inside the 10 s that a service manager commonly allows.
+DRAIN_CALLS_SECONDS = 5.5
 DRAIN_POSTS_SECONDS = 2
+_HANG_UP_SECONDS = 0.5
+_LONGEST_CLOSE = 5
 _LONGEST_RECONNECT = 60
 _SETTLED_POLL = 0.02
 
@@ -52,12 +55,21 @@ class Greenroom:
             for task in done:
                 task.result()
         finally:
-            for task in (*tasks, *self._catching_up.values()):
-                task.cancel()
-            await asyncio.gather(*tasks, *self._catching_up.values(), return_exceptions=True)
-            await self.scheduler.drain(DRAIN_CALLS_SECONDS if stop.is_set() else 0)
-            await self.delivery.drain(DRAIN_POSTS_SECONDS if stop.is_set() else 0)
-            await asyncio.gather(*(chat.close() for chat in self.services.chats.values()), return_exceptions=True)
+            await self._shut_down([*tasks, *self._catching_up.values()], may_drain=stop.is_set())
+
+    async def _shut_down(self, tasks: list[asyncio.Task[Any]], may_drain: bool) -> None:
+        """A platform that has gone silent is not waited for. What is cut short is finished after the next start."""
+        log.info("Stopping")
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks, timeout=_HANG_UP_SECONDS)
+        await self.scheduler.drain(DRAIN_CALLS_SECONDS if may_drain else 0)
+        await self.delivery.drain(DRAIN_POSTS_SECONDS if may_drain else 0)
+        tasks += [asyncio.create_task(chat.close()) for chat in self.services.chats.values()]
+        await asyncio.wait(tasks, timeout=_HANG_UP_SECONDS if may_drain else _LONGEST_CLOSE)
+        while running := [task for task in tasks if task.cancel()]:
+            await asyncio.wait(running, timeout=_SETTLED_POLL)
+        await asyncio.gather(*tasks, return_exceptions=True)
 
     async def health(self) -> dict[str, bool]:
         try:
@@ -102,6 +114,9 @@ class Greenroom:
         self.listening[platform] = True
         log.info("Connected to %s", platform)
 
+    def hearing(self, platform: str, is_up: bool) -> None:
+        self.listening[platform] = is_up
+
     async def settled(self, place: Place, *, gathering: bool = False) -> None:
         while not await self._is_settled(place, gathering):  # noqa: ASYNC110 - the work may be another process's
             await asyncio.sleep(_SETTLED_POLL)
@@ -141,7 +156,10 @@ class Greenroom:
                 log.exception("The connection to %s failed", chat.platform)
             self.listening[chat.platform] = False
             self.services.opened[chat.platform].clear()
-            await chat.close()
+            try:
+                await chat.close()
+            except Exception:
+                log.exception("The connection to %s did not close", chat.platform)
             await (asyncio.Event().wait() if wait == float("inf") else asyncio.sleep(wait))
             wait = 1 if loop.time() - began > 2 * _LONGEST_RECONNECT else min(wait * 2, _LONGEST_RECONNECT)
 

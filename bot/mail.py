@@ -64,7 +64,7 @@ class ThreadDelayed:
 class Undelivered:
     panel: int
     cause: str
-    gone: bool  # the place no longer exists
+    gone: bool  # no `retry` can help: the place was deleted, or the opening is blocked
     type: Literal["undelivered"] = "undelivered"
 
 

@@ -15,6 +15,14 @@ class Inbox(Subject):
         )
         return bool(rows)
 
+    async def dismiss(self, conversation: str, event: str, sent_at: float) -> None:
+        """Remembers an event that was turned away, so that neither a repeat nor catching up brings it back."""
+        await self._sql(
+            "INSERT INTO inbox (conversation, event, payload, sent_at, consumer) VALUES (?, ?, '', ?, 'nobody')"
+            " ON CONFLICT (conversation, event) DO NOTHING",
+            *(conversation, event, sent_at),
+        )
+
     async def pending(self, conversation: str) -> list[tuple[int, str]]:
         return await self._sql(
             "SELECT id, payload FROM inbox WHERE conversation = ? AND consumer IS NULL ORDER BY sent_at, id",

@@ -102,12 +102,16 @@ class Outbox(Subject):
         await self._sql(f"UPDATE outbox SET not_before = ?, state = {state} WHERE id = ?", until, id)
 
     async def replace(self, id: int, payload: str) -> None:
-        """Starts the row afresh with another post, under a new key."""
+        """Starts the row afresh with another post, under a new key. A receipt is given only once."""
         await self._sql(
-            "UPDATE outbox SET payload = ?, key = ?, state = 'new', message_ids = '[]', shown_revision = revision"
-            " WHERE id = ?",
+            "UPDATE outbox SET payload = ?, key = ?, state = 'new', shown_revision = revision, tried_at = 0,"
+            " receipt = CASE WHEN message_ids = '[]' THEN receipt ELSE '' END, message_ids = '[]' WHERE id = ?",
             *(payload, secrets.token_hex(8), id),
         )
+
+    async def overwrite(self, id: int, payload: str) -> None:
+        """Has the row's messages show another post."""
+        await self._sql("UPDATE outbox SET payload = ?, revision = revision + 1 WHERE id = ?", payload, id)
 
     async def hold(self, row: Outgoing) -> None:
         """The rest of its panel waits with it, so that their order survives."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from adapters.slack import files, history, render
 from adapters.slack.api import Api
 from adapters.slack.budget import EditBudget
-from adapters.slack.connection import stay_connected
+from adapters.slack.connection import PLATFORM, stay_connected
 from adapters.slack.directory import Directory
 from adapters.slack.faults import unreachable
 from adapters.slack.inbound import Inbound
@@ -30,7 +30,7 @@ class _Opened:
 
 
 class Slack:
-    platform = "slack"
+    platform = PLATFORM
 
     def __init__(self, bot_token: str, app_token: str, *, api_url: str | None = None) -> None:
         self._bot_token = bot_token.strip()
@@ -64,7 +64,7 @@ class Slack:
         live = self._live
         app = Inbound(live.api, live.reader, live.directory, host).bolt_app()
         await host.connecting(self.platform)
-        await stay_connected(live.api, self._app_token, app, lambda: host.connected(self.platform))
+        await stay_connected(live.api, self._app_token, app, host)
 
     async def close(self) -> None:
         opened, self._opened = self._opened, None

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable
 
 from aiohttp import WSMsgType
 from slack_bolt.adapter.socket_mode.async_internals import run_async_bolt_app, send_async_response
@@ -16,9 +15,11 @@ from adapters.slack.api import SDK_LOG, Api, Json
 from adapters.slack.faults import SlackError, unreachable
 from adapters.slack.tokens import socket_url
 from bot.errors import SetupError
+from bot.ports.chat import Host
 
 log = logging.getLogger(__name__)
 
+PLATFORM = "slack"
 HELLO_WAIT = 10
 HEARTBEAT = 15
 ACK_WAIT = 3
@@ -99,36 +100,43 @@ class Connection(SocketModeClient):
         await super().close()  # type: ignore[no-untyped-call]
 
 
-async def stay_connected(api: Api, app_token: str, app: AsyncApp, connected: Callable[[], Awaitable[None]]) -> None:
+async def stay_connected(api: Api, app_token: str, app: AsyncApp, host: Host) -> None:
     """Runs until cancelled, or until Slack refuses the token."""
+    opened: list[Connection] = []
+    gap_noted = asyncio.Event()  # a new connection's events must not overtake what was missed before it
 
     async def dispatch(client: AsyncBaseSocketModeClient, request: SocketModeRequest) -> None:
         started = time.time()
+        if client is opened[-1]:
+            await gap_noted.wait()
         await send_async_response(client, request, await run_async_bolt_app(app, request), started)
 
     delay = 0.0
-    opened: list[Connection] = []
     try:
         while True:
             connection = Connection(api, app_token)
             connection.socket_mode_request_listeners.append(dispatch)
             opened.append(connection)
+            gap_noted.clear()
             try:
                 await connection.start()
             except SlackError as error:
                 log.warning("Could not connect to Slack, and will try again: %s", error)
                 await connection.close()
                 opened.remove(connection)
+                gap_noted.set()
                 delay = max(_longer(delay), error.retry_after)
             else:
                 began = time.monotonic()
-                await connected()
+                await host.connected(PLATFORM)
+                gap_noted.set()
                 # After a warning the old connection still works, so it is only let go now.
                 while len(opened) > 1:
                     await opened[0].drain()
                     await opened[0].close()
                     del opened[0]
                 await connection.ended.wait()
+                host.hearing(PLATFORM, False)
                 connection.require_enabled()
                 delay = 0 if time.monotonic() - began > STEADY_AFTER else _longer(delay)
             await asyncio.sleep(delay)

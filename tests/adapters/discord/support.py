@@ -47,6 +47,9 @@ class RecordingHost:
     async def connected(self, platform):
         self.logins.append(f"connected {platform}")
 
+    def hearing(self, platform, is_up):
+        self.is_up = is_up
+
     async def event(self, event_id):
         await until(lambda: any(getattr(event, "id", "") == event_id for event in self.events))
         return next(event for event in self.events if getattr(event, "id", "") == event_id)

@@ -35,6 +35,9 @@ class RecordingHost:
     async def connected(self, platform):
         self.logins.append("connected")
 
+    def hearing(self, platform, is_up):
+        self.is_up = is_up
+
 
 class Rig:
     """An open adapter, the people's side of its Slack, and one channel."""

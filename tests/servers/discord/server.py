@@ -25,6 +25,7 @@ class DiscordServer(World):
         self.record = record
         self.requests = []
         self.faults = []
+        self.on_write = lambda kind: None  # a `post` or an `edit` has taken effect, and is not yet answered
         self._rate_limits = RateLimits() if rate_limits else None
 
     @property
@@ -97,7 +98,10 @@ class DiscordServer(World):
                 handler(self, request)
             raise fault.error()
         headers = self._rate_limits.spend(request) if self._rate_limits else {}
+        is_post = is_public_post(self, request)
         result = handler(self, request)
+        if is_post or request.method == "PATCH":
+            self.on_write("post" if is_post else "edit")
         return web.Response(status=204, headers=headers) if result is None else _json(200, result, headers)
 
     def _next_fault(self, request):

@@ -26,6 +26,7 @@ MISTAKES = {
     "no_text",
     "invalid_ts_oldest",
 }
+WRITES = {"chat.postMessage": "post", "chat.update": "edit"}
 LOGIN_PAGE = "<!DOCTYPE html><title>Sign in | Slack</title>"
 
 
@@ -63,6 +64,7 @@ class SlackServer(Events):
         self.violations = []
         self.response_urls = {}
         self.url = ""
+        self.on_write = lambda kind: None  # a `post` or an `edit` has taken effect, and is not yet answered
         self._faults = defaultdict(deque)
         self._gates = {}
         self._recent = defaultdict(deque)
@@ -118,7 +120,10 @@ class SlackServer(Events):
             await self._gates[method].wait()
         fault = self._faults[method].popleft() if self._faults[method] else self._over_rate(method, arguments)
         if fault is None:
-            return answer(token)
+            response = answer(token)
+            if method in WRITES:
+                self.on_write(WRITES[method])
+            return response
         if fault.stored:
             answer(token)
         if fault.drop and request.transport:

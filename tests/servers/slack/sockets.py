@@ -57,9 +57,9 @@ class Sockets:
         return envelope
 
     def retry(self):
-        """Sends again whatever was not acknowledged, as Slack does up to three times."""
+        """Sends again each event that was not acknowledged, as Slack does up to three times."""
         waiting, self.unacknowledged = self.unacknowledged, {}
-        return [self.send(envelope) for envelope in waiting.values() if envelope.attempts <= 3]
+        return [self.send(one) for one in waiting.values() if one.kind == "events_api" and one.attempts <= 3]
 
     def ask_to_reconnect(self, reason="refresh_requested"):
         for link in self.links:

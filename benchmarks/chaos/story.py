@@ -1,0 +1,104 @@
+"""One team in one new channel: a panel from question to `stop`, and meanwhile a soul and some chat."""
+
+import asyncio
+import random
+import time
+
+from benchmarks.chaos.marks import marks_in
+from benchmarks.chaos.model import LONG_TURN
+
+TO_THE_PAUSE = [
+    *("setup", "cold-open-0", "turn-dmitri-0", "interjection-1-0"),
+    *(f"turn-eleanor-{number}" for number in range(LONG_TURN)),
+    *("interjection-2-0", "turn-mara-0", "pause-0"),
+]
+AFTER_THE_PAUSE = ["probe-0", "closing", "invitation"]
+_LENGTHS = (1, 2, 7, 9, 10)  # of an answer, in paragraphs; an odd one is streamed slowly
+_ACKNOWLEDGED_WITHIN = 3
+
+
+class Story:
+    """People type whether the bot is up or not. Only a slash command waits for it, as the platforms keep none."""
+
+    def __init__(self, number, driver, seed):
+        self.number = number
+        self.driver = driver
+        self.was_accepted = False
+        self.stopped_at = 0
+        self._chance = random.Random(f"{seed} {number}")
+        self._in_channel, self._in_thread, self._optional = ["opening"], list(TO_THE_PAUSE), []
+        self._channel = self._thread = None
+
+    async def tell(self):
+        self._channel = await self.driver.channel(f"story-{self.number}")
+        self.was_accepted = await self._slash("voices", f"Should we split the API in story-{self.number}?")
+        if self.was_accepted:
+            await self._until(lambda: self._find_thread() and self.posts(self._thread))
+            await asyncio.gather(self._chat(), self._panel())
+            self.stopped_at, before = time.monotonic(), len(self.posts(self._thread))
+            await self.driver.say(self._thread, "Ana", "stop", mention=True)
+            await self._until(lambda: len(self.posts(self._thread)) > before)
+
+    def check(self, harm):
+        """A command that was never acknowledged may have run or not, but not twice or out of order."""
+        where = f"story {self.number} on {self.driver.platform}"
+        optional = self._optional if self.was_accepted else [*self._in_channel, *self._in_thread]
+        harm.check(where, self.posts(self._channel), self._in_channel, optional)
+        harm.check(where, self.posts(self._find_thread()), self._in_thread, optional)
+
+    def posts(self, room):
+        return [seen for seen in self.driver.messages(room) if seen.ours and not seen.private_to] if room else []
+
+    def count_posts(self):
+        return len(self.posts(self._channel)) + len(self.posts(self._thread))
+
+    async def _panel(self):
+        def is_interrupted():
+            return any("`retry`" in post.text for post in self.posts(self._thread))
+
+        await self._until(lambda: self._shows(self._thread, "pause-0") or is_interrupted())
+        if is_interrupted():
+            await self.driver.say(self._thread, "Ana", "retry", mention=True)
+            await self._until(lambda: self._shows(self._thread, "pause-0"))
+        await asyncio.sleep(self._chance.uniform(0, 1))
+        self._in_thread += AFTER_THE_PAUSE
+        await self.driver.say(self._thread, "Bo", "Dmitri, what about the indexes?")
+        await self._until(lambda: self._shows(self._thread, "invitation"))
+
+    async def _chat(self):
+        if (how := self._chance.choice(("no soul", "slash", "mention"))) != "no soul":
+            self._in_channel.append("soul")
+            if how == "mention":
+                await self.driver.say(self._channel, "Ana", "agent-soul gordon-ramsay", mention=True)
+            elif not await self._slash("agent-soul", "gordon-ramsay"):
+                self._optional.append("soul")
+        for number in range(3):
+            await asyncio.sleep(self._chance.uniform(0, 1.5))
+            length = self._chance.choice(_LENGTHS)
+            self._in_channel += [f"answer-{number}-{paragraph}" for paragraph in range(length)]
+            await self.driver.say(self._channel, "Bo", f"In story-{self.number}, ask-{number}-{length}?", mention=True)
+        await self._until(self._is_answered)
+
+    def _is_answered(self):
+        posts = self.posts(self._channel)
+        return self._shows(self._channel, self._in_channel[-1]) and not any("writing" in post.footer for post in posts)
+
+    async def _slash(self, name, text):
+        await self.driver.online()
+        try:
+            await asyncio.wait_for(self.driver.command(self._channel, "Ana", name, text), _ACKNOWLEDGED_WITHIN)
+        except TimeoutError:
+            return False
+        return True
+
+    def _find_thread(self):
+        threads = (self.driver.thread_on(post) for post in self.posts(self._channel))
+        self._thread = self._thread or next(filter(None, threads), None)
+        return self._thread
+
+    def _shows(self, room, mark):
+        return any(mark in marks_in(post.text) for post in self.posts(room))
+
+    async def _until(self, condition):
+        while not condition():
+            await asyncio.sleep(0.3)
