@@ -11,6 +11,7 @@ from bot.events import Added, Command, Event, Message, Press
 from bot.mail import INCOMING, Consumer, Receipt
 from bot.panel import hearing
 from bot.panel.receipts import take_receipt
+from souls.sentinels import sentinel
 from storage.sql import StorageError
 
 UNEXPECTED = "Something went wrong on my side; whoever runs this bot will find it in the log."
@@ -81,7 +82,10 @@ async def _consume_request(desk: Desk, request: Request) -> Consumer:
     if command := typed_command(request, address):
         await run_command(desk, command)
         return Consumer.COMMAND
-    if await soul.take_sentinel(desk, request, address.to_us):
+    if said := sentinel(request.text):
+        if not await soul.may_use_sentinels(desk, request, address):
+            return Consumer.NOBODY
+        await soul.take_sentinel(desk, request, said)
         return Consumer.SENTINEL
     if await answers.take_typed(desk, request):
         return Consumer.QUESTION

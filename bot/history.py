@@ -3,6 +3,8 @@
 import logging
 from dataclasses import dataclass
 
+from bot.address import Address
+from bot.commands.parsing import typed_command
 from bot.events import Attachment, Message, Place
 from bot.mail import Consumer
 from bot.ports.chat import ChatError
@@ -10,11 +12,13 @@ from bot.services import Services
 from panel_agents.pause import HOUR
 from panel_agents.transcript import clipped, plain_name, quoted, teammate_says
 from souls.sentinels import sentinel
+from storage.posted import OurMessage
 
 log = logging.getLogger(__name__)
 
 RECENT_MESSAGES = 20
 _FETCHED = 50
+_MOST_PAGES = 4
 _LONGEST_MESSAGE = 6000
 _HOUSEKEEPING = (Consumer.COMMAND, Consumer.SENTINEL, Consumer.QUESTION)
 
@@ -39,41 +43,41 @@ class HistoryPage:
 
 async def read_history(services: Services, place: Place, limit: int, before: str = "") -> HistoryPage:
     messages = await (await services.chat(place)).history(place, limit, before=before)
-    if not messages:
-        return HistoryPage([], "")
-    ids = [message.id for message in messages]
-    async with services.database.reading() as tx:
-        ours = await tx.posted.among(place.key, [message.id for message in messages if message.ours])
-        if place.thread in ids:
-            ours |= await tx.posted.among(place.channel_key, [place.thread])
-        consumers = await tx.inbox.consumers(place.key, ids)
-    said = []
-    for message in messages:
-        if message.ours:
-            if (post := ours.get(message.id)) and post.draft and post.part == 0:
-                block = post.draft if post.panel else f"**Greenroom** *(You, earlier)*\n{quoted(post.draft)}"
-                said.append(
-                    Said(message.id, message.at, "Greenroom", block, is_chat_answer=not post.panel, panel=post.panel)
-                )
-        elif consumers.get(message.id) not in _HOUSEKEEPING and _is_talk(message):
-            said.append(_said(message))
-    return HistoryPage(said, ids[0] if len(messages) >= limit else "")
+    return HistoryPage(await _talk_among(services, place, messages), messages[0].id if len(messages) >= limit else "")
 
 
 async def recent(services: Services, place: Place, until: float, since: float, before: str = "") -> list[Said]:
     """The talk that led up to a moment. Outside a thread, an hour of silence ends it."""
+    talk: list[Said] = []
     try:
-        page = await read_history(services, place, _FETCHED, before)
+        # Housekeeping takes up room on a page, and must not decide how much talk is read.
+        for _ in range(_MOST_PAGES):
+            page = await read_history(services, place, _FETCHED, before)
+            for said in reversed(page.said):
+                silence = (talk[-1].at if talk else until) - said.at
+                if said.at <= since or (silence > HOUR and not place.thread) or len(talk) == RECENT_MESSAGES:
+                    return talk[::-1]
+                talk.append(said)
+            if not (before := page.earlier):
+                break
     except ChatError as error:
         log.warning("Going on without the recent conversation: %s", error)
-        return []
-    talk: list[Said] = []
-    for said in reversed(page.said):
-        silence = (talk[-1].at if talk else until) - said.at
-        if said.at <= since or (silence > HOUR and not place.thread) or len(talk) == RECENT_MESSAGES:
-            break
-        talk.append(said)
     return talk[::-1]
+
+
+async def look_up(services: Services, place: Place, id: str) -> Said | None:
+    """One message, however old. Any part of one of our posts stands for the whole of it."""
+    async with services.database.reading() as tx:
+        if post := await tx.posted.get(place.key, id):
+            return _our_said(id, 0, post) if post.draft else None
+    try:
+        chat = await services.chat(place)
+        previous = await chat.history(place, 1, before=id)
+        found = await chat.history(place, 1, after=previous[0].id if previous else "0")
+    except ChatError as error:
+        log.warning("Going on without the message that was replied to: %s", error)
+        return None
+    return next((said for said in await _talk_among(services, place, found) if said.id == id), None)
 
 
 def as_text(talk: list[Said], limit: int) -> str:
@@ -90,9 +94,35 @@ def shared_files(message: Message) -> str:
     return "".join(f"\n[shared the file {plain_name(file.name)}]" for file in message.attachments)
 
 
-def _is_talk(message: Message) -> bool:
-    is_aside = message.text.lstrip().startswith("//")
-    return bool(message.text.strip() or message.attachments) and not is_aside and not sentinel(message.text)
+async def _talk_among(services: Services, place: Place, messages: list[Message]) -> list[Said]:
+    ids = [message.id for message in messages]
+    async with services.database.reading() as tx:
+        ours = await tx.posted.among(place.key, [message.id for message in messages if message.ours])
+        consumers = await tx.inbox.consumers(place.key, ids)
+        if place.thread in ids:  # the message that a thread hangs off was said in the channel
+            ours |= await tx.posted.among(place.channel_key, [place.thread])
+            consumers |= await tx.inbox.consumers(place.channel_key, [place.thread])
+    talk = []
+    for message in messages:
+        if not message.ours and _is_talk(message, consumers.get(message.id, "")):
+            talk.append(_said(message))
+        elif (post := ours.get(message.id)) and post.draft and post.part == 0:
+            talk.append(_our_said(message.id, message.at, post))
+    return talk
+
+
+def _is_talk(message: Message, consumer: str) -> bool:
+    if consumer in _HOUSEKEEPING or sentinel(message.text) or message.text.lstrip().startswith("//"):
+        return False
+    # A command that was refused at the door, or missed, has no consumer, and may still name a soul.
+    if not consumer and typed_command(message, Address(to_us=message.mentions_bot or message.place.direct)):
+        return False
+    return bool(message.text.strip() or message.attachments)
+
+
+def _our_said(id: str, at: float, post: OurMessage) -> Said:
+    block = post.draft if post.panel else f"**Greenroom** *(You, earlier)*\n{quoted(post.draft)}"
+    return Said(id, at, "Greenroom", block, is_chat_answer=not post.panel, panel=post.panel)
 
 
 def _said(message: Message) -> Said:

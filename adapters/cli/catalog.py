@@ -6,6 +6,7 @@ from adapters.cli.home import prepare_home, read_settings, show, warn
 from bot.errors import SetupError
 from bot.settings import Settings
 from souls.catalog import Catalog
+from souls.identity import read_identity
 from souls.importing import import_soul
 from souls.textfile import FileError
 
@@ -38,8 +39,13 @@ def add(files: list[Path], name: str, replace: bool) -> bool:
 
 
 def check() -> bool:
-    catalog = _catalog(read_settings())
+    settings = read_settings()
+    catalog = _catalog(settings)
     problems = catalog.problems()
+    try:
+        read_identity(settings.home)
+    except FileError as error:
+        problems.append(str(error))
     for problem in problems:
         warn(problem)
     show(f"{len(catalog.all())} souls are ready" + (f"; {len(problems)} to fix." if problems else "."))

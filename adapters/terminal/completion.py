@@ -8,10 +8,9 @@ from prompt_toolkit.document import Document
 
 from adapters.terminal.lines import COMMANDS
 from adapters.terminal.safe import one_line, printable
+from bot.commands.parsing import VERBS
+from bot.panel.request import FLAGS
 from bot.ports.chat import Host
-
-_ACTIONS = ("help", "status", "usage", "stop", "retry", "reset", "export", "decided", "decisions", "repo", "forget")
-_FLAGS = ("--decide", "--map", "--with", "--inline", "--wait")
 
 
 class CommandCompleter(Completer):
@@ -31,9 +30,9 @@ class CommandCompleter(Completer):
             for value, description in self._host.suggest_souls(rest):
                 yield Completion(one_line(value), -len(rest), display_meta=one_line(description))
         elif command == "greenroom":
-            yield from (Completion(action, -len(rest)) for action in _ACTIONS if action.startswith(rest))
+            yield from (Completion(verb, -len(rest)) for verb in VERBS if verb.startswith(rest.lower()))
         elif command == "voices" and (word := rest.rpartition(" ")[2]).startswith("-"):
-            yield from (Completion(flag, -len(word)) for flag in _FLAGS if flag.startswith(word))
+            yield from (Completion(f"--{flag}", -len(word)) for flag in FLAGS if f"--{flag}".startswith(word))
         elif command == "attach":
             for path in PathCompleter(expanduser=True).get_completions(Document(rest), complete_event):
                 yield Completion(printable(path.text).replace(" ", "\\ "), display=one_line(path.display_text))

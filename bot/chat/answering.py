@@ -2,7 +2,6 @@
 
 import asyncio
 from contextlib import suppress
-from dataclasses import replace
 
 from bot.address import EVERYONE
 from bot.calls.asking import converse
@@ -26,6 +25,7 @@ from storage.sessions import Line
 PREVIEW_EVERY = 1.2  # seconds
 SHORTEST_PREVIEW = 120  # characters
 STILL_WRITING = "Still writing…"
+_NOTHING_LEFT = "OK."  # for a draft that was all banned phrases
 _TYPING_AFTER = 0.3
 _TYPING_EVERY = 8
 _EXCHANGE_LINES = 6
@@ -48,12 +48,24 @@ async def fail_answer(desk: Desk, id: int, errand: Answer, cause: str) -> None:
     )
 
 
+async def is_speaking(desk: Desk, soul: Archetype) -> bool:
+    channel = await desk.channel()
+    current = desk.services.soul_of(channel)
+    return current is not None and current.name == soul.name and not channel.muted
+
+
 async def _answer(job: Job, id: int, errand: Answer, reset_at: float) -> None:
     services, message = job.services, errand.message
     async with services.database.reading() as tx:
         session, channel = await tx.sessions.get(errand.session), await tx.channels.get(job.place.channel_key)
     repository = "" if services.model.small else services.repository_of(channel)
     drafting = await prepare(services, session, message, reset_at, repository)
+    if errand.is_follow_up and drafting.others_present:
+        # Only history shows who was in a thread before the bot was asked in.
+        async with job.commit() as desk:
+            await desk.tx.errands.remove(id)
+            await desk.set_partner(EVERYONE)
+        return
     tools = RepositoryTools(services.evidence, repository, Ledger(), refresh=True)
     toolbox = Toolbox(tools.handlers(), CHAT) if repository else None
 
@@ -71,16 +83,18 @@ async def _answer(job: Job, id: int, errand: Answer, reset_at: float) -> None:
     if not draft.strip():
         raise StepError("The model returned nothing.")
 
-    # A draft can be all banned phrases.
-    text = "\n\n".join([spliced.text if spliced.text.strip() else "OK.", *drafting.problems])
-    post = answering(message, Post(text, footer=services.model_label))
-    line = Line("assistant", draft)
+    plain = strip_marks(draft)
     async with job.commit() as desk:
         if not await desk.tx.errands.remove(id):
             raise SupersededError
-        await desk.show(answer_name(id), post, draft=strip_marks(draft) or "OK.")
-        line = replace(line, shown=spliced.text, soul=soul.name) if soul else line
-        await desk.tx.sessions.extend(session, [*drafting.new, line], spliced.flourished)
+        # A soul that was muted, swapped or detached meanwhile has no more to say.
+        voice = soul.name if soul and await is_speaking(desk, soul) else ""
+        shown = spliced.text if voice else plain
+        text = "\n\n".join([shown if shown.strip() else _NOTHING_LEFT, *drafting.problems])
+        post = answering(message, Post(text, footer=services.model_label))
+        await desk.show(answer_name(id), post, draft=plain or _NOTHING_LEFT)
+        line = Line("assistant", draft, shown=shown if voice else "", soul=voice)
+        await desk.tx.sessions.extend(session, [*drafting.new, line], bool(voice) and spliced.flourished)
         if drafting.others_present and desk.place.thread:
             await desk.set_partner(EVERYONE)
 

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from bot.attachments import Material, read_attachments
+from bot.chat.files import files_meant
 from bot.commands.reports import TEXTS
 from bot.errors import StepError
-from bot.events import Attachment, Message
-from bot.history import Said, recent, shared_files
+from bot.events import Message
+from bot.history import Said, look_up, recent, shared_files
 from bot.ports.model import Request, Tier
 from bot.services import Services
 from panel_agents.transcript import clipped, one_line, teammate_says
@@ -37,17 +37,17 @@ async def prepare(services: Services, session: Session, message: Message, reset_
     start = -(-max(session.length - MOST_LINES, 0) // _LINES_DROPPED_AT_ONCE) * _LINES_DROPPED_AT_ONCE
     async with services.database.reading() as tx:
         earlier = await tx.sessions.lines(session.id, start)
-        replied_to = await tx.posted.get(place.key, message.reply_to)
-    since = max([reset_at, *(line.sent_at for line in earlier)])
-    talk = await recent(services, place, message.at, since, before=message.id)
-    overheard = [said for said in talk if not (said.is_chat_answer and earlier)]
+    talk = await recent(services, place, message.at, reset_at, before=message.id)
+    known_until = max((line.sent_at for line in earlier), default=0)
+    overheard = [said for said in talk if said.at > known_until and not (said.is_chat_answer and earlier)]
 
-    material = Material()
-    if attachments := message.attachments or _files_meant(message, overheard):
-        material = await read_attachments(await services.chat(place), attachments, sees_images=not model.small)
-    about = replied_to.draft if replied_to else next((said.block for said in talk if said.id == message.reply_to), "")
+    replied_to = next((said for said in talk if said.id == message.reply_to), None)
+    if message.reply_to and not replied_to:
+        replied_to = await look_up(services, place, message.reply_to)
+    files = await files_meant(services, message, replied_to, talk, overheard)
+    material = files.material
     blocks = [
-        f"In reply to: {clipped(one_line(about), 300)}" if about else "",
+        _in_reply_to(replied_to, briefly=replied_to in talk or model.small) if replied_to else "",
         teammate_says(message.author.name, message.text + shared_files(message)),
         disarm(material.text),
         *(f"[Not read: {problem}]" for problem in material.problems),
@@ -64,15 +64,11 @@ async def prepare(services: Services, session: Session, message: Message, reset_
     tokens = _SMALL_OUTPUT_TOKENS if model.small else _OUTPUT_TOKENS
     request = Request(Prompt(session.identity, instructions, turns), Tier.MAIN, tokens)
     others = any(said.person not in ("", message.author.id) and said.id != place.thread for said in talk)
-    return Drafting(request, earlier, new, material.problems, others)
+    return Drafting(request, earlier, new, material.problems if files.were_asked_about else (), others)
 
 
-def _files_meant(message: Message, overheard: list[Said]) -> tuple[Attachment, ...]:
-    """People share a file and then ask about it, in a reply or in their next message."""
-    for said in overheard:
-        if said.id == message.reply_to or (said is overheard[-1] and said.person == message.author.id):
-            return said.attachments
-    return ()
+def _in_reply_to(said: Said, *, briefly: bool) -> str:
+    return f"In reply to: {clipped(one_line(said.block), 300)}" if briefly else f"In reply to:\n{said.block}"
 
 
 def _latest(lines: list[Line], room: int) -> list[Line]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from bot.calls.asking import ask
 from bot.calls.budget import Payer
 from bot.chat import session
-from bot.chat.answering import answer, fail_answer
+from bot.chat.answering import answer, fail_answer, is_speaking
 from bot.chat.queue import ERRAND, Answer, Errand, FindQuestion, SoulLine
 from bot.chat.voice import say_line
 from bot.commands import questions
@@ -58,6 +58,10 @@ async def _soul_line(job: Job, id: int, errand: SoulLine) -> None:
 
 async def _post_soul_line(desk: Desk, id: int, errand: SoulLine, line: str) -> None:
     await _finish(desk, id)
+    if not await is_speaking(desk, errand.soul):
+        if not errand.post.frame:
+            return
+        line = ""  # the scaffold still answers the command
     text = line or ("" if errand.post.frame else PLAIN_RESUME)
     await desk.post(replace(errand.post, text=text, footer=desk.services.model_label if line else ""))
 

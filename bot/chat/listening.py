@@ -20,7 +20,8 @@ async def follow_thread(desk: Desk, message: Message, is_ours: bool) -> bool:
 
 async def take_message(desk: Desk, message: Message, address: Address) -> bool:
     is_follow_up = address.from_partner and not message.mentioned
-    if not (address.to_us or is_follow_up) or not (message.text.strip() or message.attachments):
+    points_at_something = message.attachments or (message.reply_to and message.mentions_bot)
+    if not (address.to_us or is_follow_up) or not (message.text.strip() or points_at_something):
         return False
     if desk.place.thread and not desk.conversation.partner:
         await desk.set_partner(message.author.id)
@@ -28,9 +29,9 @@ async def take_message(desk: Desk, message: Message, address: Address) -> bool:
         raise CommandError(
             f"I have {MOST_WAITING} messages still to answer here. Send this one again when I have caught up."
         )
-    await queue_answer(desk, message)
+    await queue_answer(desk, message, is_follow_up=not address.to_us)
     return True
 
 
-async def queue_answer(desk: Desk, message: Message) -> None:
-    await queue(desk, Answer(message, await session.current(desk)))
+async def queue_answer(desk: Desk, message: Message, *, is_follow_up: bool = False) -> None:
+    await queue(desk, Answer(message, await session.current(desk), is_follow_up))

@@ -17,6 +17,7 @@ from souls.archetype import Archetype
 class Answer:
     message: Message
     session: int
+    is_follow_up: bool = False  # not addressed to us, but taken to be meant for us
     kind: Literal["answer"] = "answer"
 
 

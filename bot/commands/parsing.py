@@ -1,23 +1,38 @@
-"""Recognising a command in a message, since not every place has slash commands."""
+"""Recognising a command in a message, since not every place has slash commands.
+
+Without its slash a command's name is an ordinary word, so a sentence that merely starts with one stays talk.
+"""
 
 import re
 
 from bot.address import Address
 from bot.events import Command, Event, Message, Press
-from souls.archetype import SHOW_ALL_WORDS
 from souls.document import slug
+from souls.matching import ShowAll, select
 
 VERBS = ("help", "status", "usage", "stop", "retry", "reset", "export", "decided", "decisions", "repo", "forget")
 _PUBLIC_VERBS = ("stop", "retry", "reset", "export", "decided", "repo")
 _NAMED = re.compile(r"(/?)(agent[-_ ]?soul|voices|greenroom)(?:[:,]?\s+(.*))?", re.I | re.S)
+_POLITE = re.compile(r"(?:please,?\s+(\w+)|(\w+),?\s+please|(stop)\s+(?:it|that|now))[.!]*", re.I)
+# What follows a noun that is its sentence's subject: "voices in my head", "decisions are hard".
+_GOES_ON = re.compile(r"(?:of|and|that|like th\w+|sounds?|seems?|matters?|keeps?)\b")
+_GOES_ON_UNLESS_ASKING = re.compile(r"(?:in|from|is|are|was|were|has|have|can)\b(?! (?:[Ii]|we|you|it|they|there)\b)")
 
 
 def typed_command(message: Message, address: Address) -> Command | None:
     text = message.text.strip()
-    name, rest = "greenroom", text
-    if (named := _NAMED.fullmatch(text)) and _is_meant(named, message, address):
-        name, rest = "agent-soul" if named[2][0] in "aA" else named[2].lower(), named[3] or ""
-    elif not _is_bare_verb(message, address):
+    named = _NAMED.fullmatch(text)
+    name, rest = (_name_of(named[2]), named[3] or "") if named else ("greenroom", text)
+    if name == "greenroom":
+        rest = _without_courtesy(rest)
+    if named and named[1]:
+        is_meant = True
+    elif name == "greenroom":
+        is_meant = _is_verb(rest, message, address) if rest else _is_bare_call(message, address)
+    else:
+        is_addressed = message.mentions_bot or (address.to_us and name != "voices")
+        is_meant = is_addressed and not _goes_on_as_a_sentence(rest)
+    if not is_meant:
         return None
     return Command(
         *(message.id, message.place, message.author, message.at, name, rest),
@@ -36,7 +51,8 @@ def verb_of(text: str) -> tuple[str, str]:
 def is_stop(event: Event) -> bool:
     if not isinstance(event, Message | Command) or (isinstance(event, Command) and event.name != "greenroom"):
         return False
-    return verb_of(re.sub(r"^/?greenroom\s+", "", event.text.strip(), flags=re.I)) == ("stop", "")
+    text = re.sub(r"^/?greenroom[:,]?\s+", "", event.text.strip(), flags=re.I)
+    return verb_of(_without_courtesy(text)) == ("stop", "")
 
 
 def is_urgent(event: Event) -> bool:
@@ -48,28 +64,43 @@ def is_urgent(event: Event) -> bool:
 
 def answers_privately(command: Command) -> bool:
     if command.name == "agent-soul":
-        return slug(command.text) in SHOW_ALL_WORDS
+        return isinstance(select(command.options.get("name") or command.text, ()), ShowAll)
     return command.name == "voices" or verb_of(command.text)[0] not in _PUBLIC_VERBS
 
 
-def _is_meant(named: re.Match[str], message: Message, address: Address) -> bool:
-    """Without its slash, a command's name is an ordinary word, and also what people call the bot."""
-    if named[1]:
-        return True
-    if named[2].lower() == "greenroom":
-        return address.to_us and verb_of(named[3] or "help")[0] in VERBS
-    return message.mentions_bot or (address.to_us and named[2].lower() != "voices")
+def _name_of(typed: str) -> str:
+    return "agent-soul" if typed.lower().startswith("agent") else typed.lower()
 
 
-def _is_bare_verb(message: Message, address: Address) -> bool:
-    verb, rest = verb_of(message.text)
-    if verb == "decided" and rest:
-        is_marked = message.mentions_bot or message.text.strip().lower().startswith("decided:")
-        return address.after_panel or (address.at_panel and is_marked)
-    if address.to_us and rest:
-        words = len(rest.split())
-        return "?" not in rest and ((verb == "repo" and words == 1) or (verb == "decisions" and words <= 4))
-    if address.to_us:
-        return verb in VERBS or (not message.text.strip() and not message.attachments and not message.reply_to)
-    unprompted = ("stop", "retry", "export") if address.at_panel else ("stop", "retry", "reset") * address.from_partner
-    return verb in unprompted and not rest
+def _without_courtesy(text: str) -> str:
+    polite = _POLITE.fullmatch(text)
+    return "".join(polite.groups("")) if polite else text
+
+
+def _goes_on_as_a_sentence(rest: str) -> bool:
+    return bool(_GOES_ON.match(rest) or (_GOES_ON_UNLESS_ASKING.match(rest) and "?" not in rest))
+
+
+def _is_bare_call(message: Message, address: Address) -> bool:
+    """Only the bot's name, which gets help, unless it points at a file or a message."""
+    return address.to_us and not message.attachments and not message.reply_to
+
+
+def _is_verb(text: str, message: Message, address: Address) -> bool:
+    verb, rest = verb_of(text)
+    if not rest:
+        if address.to_us:
+            return verb in VERBS and not (verb == "help" and message.attachments)
+        if address.at_panel:
+            return verb in ("stop", "retry", "export")
+        return address.from_partner and verb in ("stop", "retry", "reset")
+    if verb == "decided":
+        if text.lower().startswith("decided:"):
+            return address.to_us or address.at_panel
+        # Away from a panel, a second sentence is usually a request: "decided on Postgres. Review the schema."
+        is_one_sentence = not re.search(r"[.!]\s+\S|\n", rest)
+        return "?" not in rest and (address.after_panel or (message.mentions_bot and is_one_sentence))
+    if not address.to_us or "?" in rest or _goes_on_as_a_sentence(rest):
+        return False
+    words = len(rest.split())
+    return (verb == "repo" and words == 1) or (verb == "decisions" and words <= 4)

@@ -1,6 +1,7 @@
 """`/agent-soul`, and the sentinels that mute a soul and bring it back."""
 
 from bot import access
+from bot.address import Address
 from bot.chat.queue import SoulLine, queue
 from bot.commands import questions
 from bot.desk import Desk, Request, answering
@@ -12,7 +13,7 @@ from panel_agents.panel import Phase
 from panel_agents.pause import HOUR
 from souls.archetype import Archetype
 from souls.matching import Candidates, Chosen, NoMatch, Off, Selection, ShowAll, Surprise, select
-from souls.sentinels import MUTED_LINE, Sentinel, scaffold, sentinel
+from souls.sentinels import MUTED_LINE, Sentinel, scaffold
 
 
 async def run(desk: Desk, command: Command) -> None:
@@ -52,25 +53,25 @@ async def act_on(desk: Desk, request: Request, selection: Selection, typed: str 
             await desk.answer(request, Post(f"Soul detached: {attached.name}." if attached else "No soul is attached."))
 
 
-async def take_sentinel(desk: Desk, message: Message, is_addressed: bool) -> bool:
-    """One that does not apply is swallowed in silence."""
-    said = sentinel(message.text)
-    if said is None:
-        return False
-    key = desk.place.channel_key
-    if not (is_addressed or await desk.tx.channels.visited_since(key, message.author.id, desk.now - HOUR)):
+async def may_use_sentinels(desk: Desk, message: Message, address: Address) -> bool:
+    """A sentinel is also something that people say to each other."""
+    if address.to_us or address.from_partner:
         return True
+    return await desk.tx.channels.visited_since(desk.place.channel_key, message.author.id, desk.now - HOUR)
+
+
+async def take_sentinel(desk: Desk, message: Message, said: Sentinel) -> None:
+    """One that does not apply is swallowed in silence."""
     channel = await desk.channel()
     soul = desk.services.soul_of(channel)
     if soul and bool(channel.muted) != (said is Sentinel.MUTE):
         if said is Sentinel.RESUME:
             access.require_soul_changer(desk.settings, desk.place, message.author)
-        await desk.tx.channels.mute(key, said is Sentinel.MUTE)
+        await desk.tx.channels.mute(desk.place.channel_key, said is Sentinel.MUTE)
         if said is Sentinel.MUTE:
             await desk.post(Post(MUTED_LINE))
         else:
             await queue(desk, SoulLine(soul, message.author.id, Post("")))
-    return True
 
 
 async def _attach(desk: Desk, request: Request, soul: Archetype) -> None:

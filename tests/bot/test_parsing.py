@@ -1,0 +1,96 @@
+import pytest
+
+from bot.address import Address
+from bot.commands.parsing import answers_privately, is_stop, typed_command
+from bot.events import Command, Message, Person, Place
+
+PLACE, ANA = Place("discord", "1", "2"), Person("3", "Ana")
+
+
+def message(text, mention=True):
+    return Message("4", PLACE, ANA, 0, text, mentions_bot=mention)
+
+
+def read(text, mention=True, **address):
+    command = typed_command(message(text, mention), Address(**{"to_us": mention} | address))
+    return command and f"{command.name} {command.text}".strip()
+
+
+@pytest.mark.parametrize(
+    ("text", "command"),
+    [
+        ("", "greenroom"),
+        ("Status?", "greenroom Status?"),
+        ("greenroom, help", "greenroom help"),
+        ("/greenroom statsu", "greenroom statsu"),
+        ("please stop", "greenroom stop"),
+        ("Stop it!", "greenroom Stop"),
+        ("retry, please", "greenroom retry"),
+        ("repo api", "greenroom repo api"),
+        ("decisions read replica", "greenroom decisions read replica"),
+        ("decided keep one service", "greenroom decided keep one service"),
+        ("decided: why not? we ship", "greenroom decided: why not? we ship"),
+        ("Agent Soul: yoda", "agent-soul yoda"),
+        ("agent_soul someone gentle", "agent-soul someone gentle"),
+        ("agent-soul like a pirate", "agent-soul like a pirate"),
+        ("voices", "voices"),
+        ("voices Should we split?", "voices Should we split?"),
+        ("voices are we ready to ship", "voices are we ready to ship"),
+        ("voices is Kafka worth it?", "voices is Kafka worth it?"),
+        ("/voices in the app, on or off", "voices in the app, on or off"),
+    ],
+)
+def test_a_mention_that_is_a_command(text, command):
+    assert read(text) == command
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "help me write a test",
+        "Greenroom, help me write a test",
+        "greenroom status page is down",
+        "greenroom is a nice name",
+        "status codes confuse me",
+        "usage of mutexes in Go",
+        "stop the server how?",
+        "retry logic keeps failing",
+        "reset my branch to main",
+        "export PATH is not working",
+        "forget about the cache",
+        "repo layout for a monorepo",
+        "decisions are hard",
+        "decisions like this matter",
+        "decided to use Postgres, any tips?",
+        "decided against Redis. Review the schema",
+        "voices in the demo are too quiet",
+        "voices of the panel sound alike, why?",
+        "agent soul is a neat feature",
+        "please help me",
+        "thanks please",
+    ],
+)
+def test_a_sentence_that_only_starts_like_one(text):
+    assert read(text) is None
+
+
+def test_a_question_after_a_panel_is_not_recorded_as_its_decision():
+    assert read("decided on what?", False, at_panel=True, after_panel=True) is None
+    assert read("decided on Postgres", False, at_panel=True, after_panel=True)
+
+
+@pytest.mark.parametrize("text", ["", "help", "stop", "greenroom", "voices Should we?", "agent-soul yoda"])
+def test_talk_between_people_needs_the_slash(text):
+    assert read(text, mention=False) is None
+
+
+@pytest.mark.parametrize("text", ["stop", "Please stop.", "greenroom, stop now", "/greenroom stop"])
+def test_whatever_reads_as_stop_is_urgent(text):
+    assert read(text).lower() == "greenroom stop"
+    assert is_stop(message(text))
+
+
+@pytest.mark.parametrize(("name", "private"), [("show all", True), ("Show me all", True), ("yoda", False)])
+def test_only_the_listing_of_souls_is_deferred_privately(name, private):
+    assert answers_privately(Command("4", PLACE, ANA, 0, "agent-soul", name)) is private
+    assert answers_privately(Command("4", PLACE, ANA, 0, "agent-soul", options={"name": name})) is private
