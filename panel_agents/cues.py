@@ -7,34 +7,45 @@ from panel_agents.log import Heard, Mode
 from panel_agents.personas import Members, Persona
 
 _DECIDE = re.compile(
-    r"\b(should (we|i)|shall we|which .{0,60}\b(should|pick|choose)|right call|(help (me|us)|need to) (decide|choose)"
-    r"|decide between|recommend(ation)?)\b",
+    r"\b((should|shall) (we|i)\b(?! (think|look at|consider|approach|explore))|which .{0,60}\b(should|pick|choose)"
+    r"|the right (call|choice)|(help (me|us)|(we|i) (need|have) to) (decide|choose|pick)|decide between"
+    r"|you recommend|(need|want|give (me|us)) (a|your) recommendation(?! \w))\b",
     re.I,
 )
 _MAP = re.compile(
-    r"\b(explore|brainstorm|map (out|the)|space map|(the|our|different) (angles|perspectives|ways)"
-    r"|what are (the|our) (options|trade-?offs)|not sure which direction)\b",
+    r"(^|\b(let['’]?s|help (me|us)|(we|i)(['’]d like| want| need) to) )(explore|brainstorm|map out)\b"
+    r"|\b((explore|map) (the|our) (options|space|angles|trade-?offs)|space map|not sure which direction"
+    r"|what are (the|our|some) (different )?(options|trade-?offs|angles|perspectives|ways to think))\b",
     re.I,
 )
-_FILLER = r"(?:ok(?:ay)?|please|pls|hey|hmm|no|yes|and|so|but|actually|guys|folks|all|everyone|team)"
-_SOMEONE = r"(?:the (?:others|rest|team)(?: of (?:us|the team))?|others|everyone(?: else)?|me|us|@[\w.-]+(?: \w+)?|\w+)"
+_FILLER = r"(?:ok(?:ay)?|please|pls|hey|hmm|no|yes|and|so|but|actually|guys|folks|all|everyone|team|sorry|thanks)"
+_PEOPLE = r"(?:the (?:others|rest|team)(?: of (?:us|the team))?|others|everyone(?: else)?|me|us|@[\w.-]+(?: \w+)??)"
+_ARRIVE = r"(?:to (?:reply|answer|weigh in|join)|(?:is|are) (?:back|here|online))"
+# "Let's wait", "not yet" and "wait for Postgres" may be answers to the question, so those are left to a model.
 _HOLD = (
-    rf"(?:(?:let'?s|lets|can we|could we|we should|i'?d) )?(?:hold on|hang on|hold off|hold up|wait|not yet)"
-    rf"(?: a (?:sec|second|minute|moment|bit|day))?(?: (?:for|until|till) {_SOMEONE}(?: (?:and )?{_SOMEONE})??"
-    rf"(?: (?:first|to (?:reply|answer|weigh in)|(?:is|are) (?:back|here|online)))?)?"
+    r"(?:(?:hold on|hang on|hold up|wait)(?: a (?:sec|second|minute|moment|bit))?|one (?:sec|second|moment)"
+    r"|(?:(?:let'?s|can we|could we|we should) )?(?:hold on|hang on|hold off|wait) (?:for|until|till)"
+    rf" (?:{_PEOPLE}(?: (?:and )?{_PEOPLE})*(?: first| {_ARRIVE})?|\w+(?: and \w+)? {_ARRIVE}))"
 )
-_GO_ON = r"(?:let'?s |you can )?(?:go on|go ahead|carry on|continue|proceed|close it out|wrap it up|you pick)(?: now)?"
+_GO_ON = (
+    r"(?:(?:let'?s |you can |we can )?(?:go on|go ahead|carry on|move on|keep going|continue|proceed|close it out"
+    r"|wrap (?:it )?up|you pick)(?: now| then| anyway| without @?\w+(?: \w+)?)?|(?:don't|no need to) wait)"
+)
 _THANKS = (
-    r"(?:thanks?(?: you)?(?: (?:so|very) much| a lot)?|thx|ty|cheers|great|perfect|nice|cool|awesome|got it"
-    r"|makes sense|sounds good|agreed|lgtm"
-    r"|(?:that(?:'s| was| is)? )?(?:(?:very|really|super) )?(?:helpful|useful|helps))"
+    r"(?:(?:many )?thanks?(?: you)?(?: (?:so|very) much| a (?:lot|ton))?|thx|ty|cheers|great|perfect|nice|cool|awesome"
+    r"|got it|makes sense|sounds good|agreed|lgtm"
+    r"|(?:(?:that|this)(?:'s| was| is)? )?(?:(?:very|really|super) )?(?:helpful|useful|helps))"
 )
 _NEW_CLOSING = re.compile(
-    r"\b((new|another|fresh|updated?|revised?|redo)( the| your)? (closing|recommendation|space map|map)"
-    r"|close (it )?(out )?again)\b",
+    r"(?:^|[.!?,:;] |\n)(?:(?:ok|so|now|then|please|(?:can|could|would) you),? ){0,3}"
+    r"(?:(?:(?:give (?:me|us)|(?:can|could) (?:we|i) (?:get|have)|(?:we|i)(?:['’]d like| want| need)|write|make|do) )?"
+    r"(?:(?:an? )?(?:new|fresh|updated|revised)|another|(?:redo|update|revise) (?:the|your))"
+    r" (?P<form>closing|recommendation|(?:space )?map)|close (?:it )?(?:out )?again)"
+    r"(?= ?(?:$|[.!?,\n]|(?:please|now|instead|given|based on|with (?:that|this))\b))",
     re.I,
 )
-_CODE_OR_LINK = re.compile(r"```.*?```|`[^`\n]*`|\w+://\S+|\S*\w[/_]\w\S*|\w+\.[a-z]{1,4}\b", re.S)
+_CODE = re.compile(r"```.*?```|`[^`\n]*`", re.S)
+_PATH_OR_LINK = re.compile(r"://|\w[/_]\w|\w\.[a-z]{1,4}\b")
 _LONGEST_CUE = 120
 
 
@@ -49,9 +60,12 @@ def asks_to_hold(text: str) -> bool:
 
 
 def says_go_on(text: str) -> bool:
-    """The last clause counts, so that a reply can end on it."""
-    clauses = [clause for clause in re.split(r"[.!,;:\n—]+", text) if clause.strip()]
-    return any(_only(_GO_ON, " ".join(clauses[start:])) for start in (-1, -2))
+    """As a sentence of its own, or as the last words. "Go on" itself, which we ask for, counts as any clause."""
+    sentences = [part for part in re.findall(r"[^.!?\n]+\??", text) if part.strip() and not part.endswith("?")]
+    clauses = [clause for sentence in sentences for clause in re.split(r"[,;:—]", sentence) if clause.strip()]
+    return any(_only(_GO_ON, part) for part in [*sentences, *clauses[-1:]]) or any(
+        _only("go on", clause) for clause in clauses
+    )
 
 
 def is_thanks(reply: Heard, members: Members) -> bool:
@@ -62,24 +76,47 @@ def is_thanks(reply: Heard, members: Members) -> bool:
     return wordless or ("?" not in text and _only(_THANKS, text))
 
 
-def asks_for_closing(text: str) -> bool:
-    return bool(_NEW_CLOSING.search(text))
+def asks_for_closing(text: str, last: Mode) -> Mode | None:
+    """The form of the new closing that is asked for. Where none is named, it is that of the `last`."""
+    request = _NEW_CLOSING.search(text.strip())
+    if not request:
+        return None
+    form = (request["form"] or "").lower()
+    return Mode.MAP if form.endswith("map") else Mode.DECIDE if form == "recommendation" else last
 
 
 def personas_named(reply: Heard, members: Members) -> list[str]:
-    """In order of appearance. A mention of a teammate who shares a persona's name does not count."""
+    """In order of appearance. A name in code, a path or a link does not count, nor a teammate's who shares it."""
     text = reply.text
     for person in reply.mentioned:
         text = text.replace(f"@{person.name}", " ")
-    text = _CODE_OR_LINK.sub(" ", text)
+    words = _CODE.sub(" ", text).split()
+    text = " ".join(word for word in words if not _PATH_OR_LINK.search(word) or _are_names(word, members))
     found = {key: _name_pattern(persona).search(text) for key, persona in members.items()}
     return [key for _, key in sorted((match.start(), key) for key, match in found.items() if match)]
 
 
 def begins_with_name(reply: Heard, personas: Iterable[Persona]) -> bool:
+    return _after_name(reply, personas) is not None
+
+
+def asks_by_name(reply: Heard, personas: Iterable[Persona]) -> bool:
+    """Speaks to a persona ("Dmitri, why?"), and not just of one ("Dmitri was right")."""
+    rest = _after_name(reply, personas)
+    return rest is not None and (rest.lstrip("* ")[:1] in ",:?—，：、" or reply.text.startswith("@"))
+
+
+def _after_name(reply: Heard, personas: Iterable[Persona]) -> str | None:
     if any(reply.text.startswith(f"@{person.name}") for person in reply.mentioned):
-        return False
-    return any(_name_pattern(persona).match(reply.text.lstrip(" @*")) for persona in personas)
+        return None
+    text = reply.text.lstrip(" @*")
+    matches = (_name_pattern(persona).match(text) for persona in personas)
+    return next((text[match.end() :] for match in matches if match), None)
+
+
+def _are_names(word: str, members: Members) -> bool:
+    """`Dmitri/Kai` is no path."""
+    return all(name.lower() in members for name in re.findall(r"[\w-]+", word))
 
 
 def _name_pattern(persona: Persona) -> re.Pattern[str]:
@@ -89,6 +126,8 @@ def _name_pattern(persona: Persona) -> re.Pattern[str]:
 
 
 def _only(phrase: str, text: str) -> bool:
+    if len(text) > 2 * _LONGEST_CUE:
+        return False
     words = " ".join(re.findall(r"[\w@'-]+(?:\.\w+)*", text.lower().replace("’", "'")))
     pattern = rf"(?:{_FILLER} )*{phrase}(?: (?:{_FILLER}|{phrase}))*"
     return len(words) <= _LONGEST_CUE and re.fullmatch(pattern, words) is not None

@@ -21,6 +21,9 @@ class Gate:
     until: float | None
     keepers: tuple[Teammate, ...]
 
+    def is_shut(self, now: float) -> bool:
+        return self.until is None or now < self.until
+
 
 def during_pause(panel: Panel, now: float, window: float) -> Plan:
     posted = panel.last(PausePosted)
@@ -33,7 +36,7 @@ def during_pause(panel: Panel, now: float, window: float) -> Plan:
             return Plan((Hold(position),))
 
     gate, opened_by = gate_of(panel, now)
-    is_shut = gate is not None and (gate.until is None or now < gate.until)
+    is_shut = gate is not None and gate.is_shut(now)
     if replies and not is_shut:
         return _after_gate(replies, opened_by, gate, now, window)
 
@@ -76,6 +79,12 @@ def gate_of(panel: Panel, now: float) -> tuple[Gate | None, Heard | None]:
             else:
                 gate = Gate(missing, gate.until, gate.keepers)
     return gate, opened_by
+
+
+def may_hold(panel: Panel, reply: Heard) -> bool:
+    """Whether a model may read this reply as a wish to wait. One that has been waited out, or ends a wait, is not."""
+    gate, opened_by = gate_of(panel, reply.at)
+    return reply != opened_by and not (gate and gate.is_shut(reply.at)) and not cues.says_go_on(reply.text)
 
 
 def holds_the_floor(panel: Panel, now: float) -> bool:

@@ -1,6 +1,7 @@
 """The cast: the built-in personas, and the operator's files that add to them or take their place."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,7 +33,7 @@ Members = dict[str, Persona]
 
 def read_persona(path: Path) -> Persona:
     document = read_document(path)
-    fields = document.fields
+    fields = {name: " ".join(value.split()) for name, value in document.fields.items()}
     for required in ("role", "stance"):
         if not fields.get(required):
             raise FileError(f"{path}: `{required}` is missing. Add a `{required}:` line to the front matter.")
@@ -69,10 +70,10 @@ class Cast:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._built_in = {persona.key: persona for persona in map(read_persona, _files(BUILT_IN))}
+        self._built_in = {persona.key: persona for persona in map(read_persona, _files(BUILT_IN, ".md"))}
         self._members = self._built_in
         self._problems: list[str] = []
-        self._read_at: list[tuple[Path, int, int]] = []
+        self._read_at: dict[Path, tuple[int, int]] = {}
 
     def members(self) -> Members:
         self._refresh()
@@ -84,15 +85,14 @@ class Cast:
 
     def avatars(self) -> dict[str, Path]:
         """A persona's picture is the PNG file beside its definition."""
-        pictures = [*BUILT_IN.glob("*.png"), *self._folder.glob("*.png")]
-        return {slug(path.stem): path for path in pictures}
+        return {slug(path.stem): path for folder in (BUILT_IN, self._folder) for path in _files(folder, ".png")}
 
     def _refresh(self) -> None:
-        stamps = [(path, path.stat().st_mtime_ns, path.stat().st_size) for path in _files(self._folder)]
+        stamps = _files(self._folder, ".md")
         if stamps == self._read_at:
             return
         self._members, self._problems, self._read_at = dict(self._built_in), [], stamps
-        for path, _, _ in stamps:
+        for path in stamps:
             try:
                 persona = read_persona(path)
             except FileError as error:
@@ -101,6 +101,12 @@ class Cast:
                 self._members[persona.key] = persona
 
 
-def _files(folder: Path) -> list[Path]:
-    paths = sorted(folder.iterdir()) if folder.is_dir() else []
-    return [path for path in paths if path.suffix.lower() == ".md" and path.name[0] != "." and path.is_file()]
+def _files(folder: Path, suffix: str) -> dict[Path, tuple[int, int]]:
+    """Each with when it last changed and its size. An editor may remove a file at any moment."""
+    stamps = {}
+    with suppress(OSError):
+        for path in sorted(folder.iterdir()):
+            with suppress(OSError):
+                if path.suffix.lower() == suffix and path.name[0] != "." and path.is_file():
+                    stamps[path] = path.stat().st_mtime_ns, path.stat().st_size
+    return stamps

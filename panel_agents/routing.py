@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from panel_agents import cues
+from panel_agents import cues, pause
 from panel_agents.log import Call, Heard, Held, Mode, Part, Routed
 from panel_agents.panel import Panel
 from panel_agents.personas import Members
@@ -40,22 +40,23 @@ def intents(panel: Panel, small: bool) -> list[Intent]:
 def plain_reading(panel: Panel, positions: tuple[int, ...], members: Members, small: bool) -> Reading | None:
     """The reading, where no model is needed for it."""
     replies = _replies(panel, positions)
-    named = _named(replies, members)
+    # Only a model can tell whether the facilitator is being asked to reframe, to react or to wait.
+    others = {key: persona for key, persona in members.items() if key != panel.framed.facilitator}
     if not panel.closing:
-        return Reading(Intent.PROBE) if named else None
+        return Reading(Intent.PROBE) if _named(replies, others) else None
     open_replies = [reply for reply in replies if not _is_aside(reply, members)]
     if not open_replies:
         return Reading(Intent.SILENCE)
-    if request := next((reply.text for reply in open_replies if cues.asks_for_closing(reply.text)), None):
-        mode = cues.mode_in(request) or panel.mode
-        return Reading(Intent.MAP if mode is Mode.MAP else Intent.RECOMMEND)
-    asked_by_name = any(cues.begins_with_name(reply, members.values()) for reply in open_replies)
-    return Reading(Intent.PROBE) if asked_by_name or (small and named) else None
+    for reply in reversed(open_replies):
+        if mode := cues.asks_for_closing(reply.text, panel.mode or Mode.DECIDE):
+            return Reading(Intent.MAP if mode is Mode.MAP else Intent.RECOMMEND)
+    asked_by_name = any(cues.asks_by_name(reply, others.values()) for reply in open_replies)
+    return Reading(Intent.PROBE) if asked_by_name or (small and _named(open_replies, others)) else None
 
 
 def route(panel: Panel, positions: tuple[int, ...], members: Members, reading: Reading) -> Routed | Held:
     intent, replies = reading.intent, _replies(panel, positions)
-    if intent is Intent.HOLD and not any(cues.says_go_on(reply.text) for reply in replies):
+    if intent is Intent.HOLD and pause.may_hold(panel, replies[-1]):
         return Held(positions[-1])
     if intent is Intent.UNRELATED and any(reply.addressed for reply in replies):
         return Routed(positions, (), closes=False, unrelated=True)

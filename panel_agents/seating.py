@@ -7,6 +7,7 @@ from panel_agents.personas import Members
 
 FEWEST_RESEARCHERS = 2
 MOST_RESEARCHERS = 3
+_NO_FACILITATOR = "No persona can facilitate. Set `facilitates: true` in a persona's file."
 
 
 class SeatingError(Exception):
@@ -22,6 +23,8 @@ def chosen_researchers(names: Sequence[str], members: Members) -> tuple[str, ...
     keys = tuple(dict.fromkeys(known[name.lower()] for name in names))
     if not FEWEST_RESEARCHERS <= len(keys) <= MOST_RESEARCHERS:
         raise SeatingError("A panel has two or three researchers. Name them like this: `--with dmitri,kai`.")
+    if not _facilitators(members, ()):
+        raise SeatingError(_NO_FACILITATOR)
     if not _facilitators(members, keys):
         raise SeatingError(f"Someone has to facilitate. Leave out one of {', '.join(_facilitators(members, ()))}.")
     return keys
@@ -34,10 +37,12 @@ def seat(
     proposals = {choice.persona: choice for choice in proposed if choice.persona in members}
     candidates = _facilitators(members, fixed)
     if not candidates:
-        raise SeatingError("No persona can facilitate. Set `facilitates: true` in a persona's file.")
+        raise SeatingError(_NO_FACILITATOR)
     if facilitator not in candidates:
         facilitator = min(candidates, key=lambda key: key in proposals)
-    keys = [key for key in fixed if key in members] or _balanced(list(proposals), facilitator, members)
+    keys = [key for key in fixed if key in members]
+    if len(keys) < FEWEST_RESEARCHERS:  # none were fixed, or a persona's file has gone since
+        keys = _balanced(keys or list(proposals), facilitator, members)
 
     def contrariness(key: str) -> tuple[int, bool]:
         allies = sum(members[other].camp == members[key].camp for other in keys)

@@ -53,6 +53,18 @@ def block(entry: Spoke | Heard) -> str:
     return persona_says(entry.name, entry.role, entry.text)
 
 
+def latest_replies(replies: Sequence[Heard], room: int) -> str:
+    """The replies that are being answered: as many of the latest as fit in `room` characters, and always the last."""
+    blocks: list[str] = []
+    for text in map(block, reversed(replies)):
+        if blocks and len(text) > room:
+            blocks.append(_OMITTED)
+            break
+        blocks.append(clipped(text, room))
+        room -= len(text)
+    return "\n\n".join(reversed(blocks))
+
+
 def discussion(panel: Panel, room: int) -> list[str]:
     """Verbatim, a block a turn. Past `room` characters the oldest turns go, the facilitator's last."""
     entries = aloud(panel)

@@ -20,7 +20,8 @@ from bot.events import Message, Press
 from bot.panel.request import check_length, mode_named
 from bot.panel.starting import request_panel
 from panel_agents.log import Mode, ModeChosen
-from panel_agents.panel import Phase
+from panel_agents.panel import Panel, Phase
+from panel_agents.pause import holds_the_floor
 from panel_agents.transcript import plain_name
 from souls.document import slug
 from souls.matching import NoMatch, select, select_reply
@@ -48,7 +49,7 @@ async def take_typed(desk: Desk, message: Message) -> bool:
             file = await desk.panel()
             if not file or file.id != question.panel or file.panel.mode:
                 await questions.settle(desk, id)
-            elif mode := mode_named(message.text):
+            elif (mode := mode_named(message.text)) and _may_answer(desk, message, file.panel):
                 await _choose(desk, message, id, question, mode)
                 return True
         elif message.author.id == _asker(question):
@@ -56,6 +57,12 @@ async def take_typed(desk: Desk, message: Message) -> bool:
             if await _take_own_answer(desk, message, id, question):
                 return True
     return False
+
+
+def _may_answer(desk: Desk, message: Message, panel: Panel) -> bool:
+    """In a shared channel, a stray "2" on the next day is not meant for the panel."""
+    is_addressed = message.mentions_bot or bool(message.reply_to)
+    return bool(desk.place.thread) or desk.place.direct or is_addressed or holds_the_floor(panel, desk.now)
 
 
 async def _take_own_answer(desk: Desk, message: Message, id: int, question: Question) -> bool:
@@ -67,8 +74,12 @@ async def _take_own_answer(desk: Desk, message: Message, id: int, question: Ques
             await soul.act_on(desk, message, selection)
             await questions.settle(desk, id)
         case TopicQuestion():
-            if slug(message.text) in ("", "cancel", "never-mind", "nevermind"):
-                return bool(message.text.strip())
+            if not slug(message.text):
+                return False
+            if slug(message.text) in ("cancel", "never-mind", "nevermind"):
+                await desk.tell(message, "No panel, then.")
+                await questions.settle(desk, id)
+                return True
             check_length(message.text)
             command = replace(question.command, token="", message_id=message.id, attachments=message.attachments)
             await request_panel(desk, command, replace(question.request, question=message.text.strip()))
@@ -115,7 +126,8 @@ async def _replace_or_keep(desk: Desk, answer: Message | Press, question: Replac
     is_same = current is not None and current.id == question.panel
     if current and is_same and current.panel.phase is not Phase.CLOSED:
         access.require_stopper(desk.settings, desk.place, answer.author, current.panel.asked.asker.id)
-    await request_panel(desk, replace(question.command, token=""), question.request, replacing=is_same)
+    asker = answer.author if answer.author.id == question.command.author.id else question.command.author
+    await request_panel(desk, replace(question.command, author=asker, token=""), question.request, replacing=is_same)
     return f"{plain_name(answer.author.name)} replaced it"
 
 

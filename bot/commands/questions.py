@@ -77,6 +77,13 @@ async def ask(
         await desk.post(post, name=f"question:{id}")
 
 
+async def withdraw_mode_question(desk: Desk) -> None:
+    """Takes its buttons away, once its panel has been stopped."""
+    for id, stored in await desk.tx.questions.typeable(desk.key, desk.now):
+        if isinstance(QUESTION.load(stored), ModeQuestion):
+            await settle(desk, id, "Stopped")
+
+
 async def settle(desk: Desk, id: int, note: str = "") -> None:
     await desk.tx.questions.remove(id)
     post = await desk.outgoing(f"question:{id}")

@@ -63,7 +63,9 @@ def _hears(desk: Desk, file: PanelFile, message: Message, reply: Heard, address:
 
 
 async def _hear(desk: Desk, file: PanelFile, message: Message, reply: Heard) -> None:
-    if not reply.text.strip() or not (reply.addressed or access.may_steer(desk.settings, desk.place, message.author)):
+    if not reply.text.strip() or reply.text.lstrip().startswith("//"):
+        return
+    if not (reply.addressed or access.may_steer(desk.settings, desk.place, message.author)):
         return
     access.require_panel_user(desk.settings, desk.place, message.author)
     if len(file.panel.log) >= MOST_ENTRIES:

@@ -43,7 +43,7 @@ async def route(run: Run, step: Route) -> None:
             await _hold(file, routed)
             return
         if (routed.calls or routed.closes) and (days := stale_days(file.panel, desk.now)):
-            await file.post(Post(f"This panel's research is {days} days old. Things may have changed since."))
+            await file.post(Post(wording.stale(days)))
         await file.append(routed)
         if routed.unrelated:
             await _hand_to_chat(desk, file)

@@ -5,7 +5,7 @@ from bot.events import Place
 from bot.mail import OUTGOING, Landed, Milestone, Receipt, ThreadDelayed, ThreadOpened, ThreadRequest, Undelivered, wake
 from bot.panel import wording
 from bot.panel.file import PanelFile
-from bot.panel.starting import post_whole_question, tell_asker
+from bot.panel.starting import make_way, post_whole_question, tell_asker
 from panel_agents.log import Failed, PausePosted
 from panel_agents.panel import Phase
 from panel_agents.transcript import clipped, one_line
@@ -53,10 +53,7 @@ async def _take_place(desk: Desk, file: PanelFile, thread: Place | None) -> None
         file.place = thread
     elif current := await desk.panel():
         if current.panel.phase is not Phase.CLOSED:
-            await file.stop()
-            await tell_asker(
-                desk, file, "I cannot open a thread, and a panel is open here. Ask with `--inline` to replace it."
-            )
+            await make_way(desk, file, current)
             return
         await current.stop()
     await desk.tx.panels.place(file.id, file.place.key)

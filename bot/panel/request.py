@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from rapidfuzz import process
+from rapidfuzz.distance import OSA
 
 from bot.errors import CommandError
 from bot.events import Command
@@ -19,12 +20,18 @@ FLAGS = ("decide", "map", "with", "inline", "wait")
 _DASHES = r"(?:--|[—–−]-?)"  # phones and Slack turn two hyphens into a dash
 _QUOTED = r"""(?:"[^"\n]*"|'[^'\n]*'|[“”][^“”\n]*[“”]|[‘’][^‘’\n]*[‘’])"""
 _QUOTES = "\"'“”‘’"
+_SENTENCE_ENDS = ("?", ".", "!", "\n", "？", "。")
 _UNITS = {"s": 1, "m": 60, "h": HOUR, "d": DAY, "w": 7 * DAY}
-_DURATION = (
-    r"(\d+(?:\.\d+)?) ?(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:eeks?)?)(?![^\W\d])"
-)
+_UNIT = r"(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:eeks?)?)(?![^\W\d])"
+_DURATION = r"(\d{1,9}(?:\.\d{1,9})?) ?" + _UNIT
 _MODES = {"decide": Mode.DECIDE, "recommendation": Mode.DECIDE, "convergent": Mode.DECIDE}
 _MODES |= {"map": Mode.MAP, "space map": Mode.MAP, "divergent": Mode.MAP}
+_ANSWERS = dict.fromkeys(("recommendation", "recommend", "decide", "convergent", "1", "first"), Mode.DECIDE)
+_ANSWERS |= dict.fromkeys(("map", "explore", "divergent", "2", "second"), Mode.MAP)
+_AROUND_AN_ANSWER = re.compile(
+    r"an?|the|it|out|one|option|space|perspectives|land|just|please|pls|thanks|ok|okay|yes"
+    r"|i|we|d|s|let|lets|like|want|need|prefer|do|go|with|for|give|me|us|make"
+)
 _WAIT_USAGE = "Give `--wait` a time, such as `--wait 24h`, or mention people: `--wait @Ana @Bo`."
 
 
@@ -38,16 +45,15 @@ class PanelRequest:
 
 
 def read_request(command: Command, members: Members) -> PanelRequest:
-    question, flags = _take_flags(command)
+    question, flags = _take_flags(command, members)
     options = flags | {name: value for name, value in command.options.items() if value}
-    question = options.get("question", question).strip()
     if re.fullmatch(_QUOTED, question):
         question = question[1:-1].strip()
     check_length(question)
     mode = options.get("mode", "").lower()
-    if mode and mode not in _MODES:
+    if "mode" in options and mode not in _MODES:
         raise CommandError("The mode is `--decide` for a recommendation, or `--map` for a map of the options.")
-    names = [name for name in re.findall(r"[\w-]+", options.get("with", "")) if name != "and"]
+    names = [name for name in re.findall(r"[\w-]+", options.get("with", "")) if name.lower() != "and"]
     try:
         researchers = chosen_researchers(names, members) if "with" in options else ()
     except SeatingError as error:
@@ -65,44 +71,67 @@ def check_length(question: str) -> None:
 
 
 def mode_named(text: str) -> Mode | None:
-    """The mode in a short typed answer, if it names just one."""
-    words = " ".join(re.findall(r"\w+", text.lower()))
-    named = {mode for name, mode in (_MODES | {"recommend": Mode.DECIDE}).items() if re.search(rf"\b{name}\b", words)}
-    if len(named) == 1 and len(words.split()) <= 8 and not re.search(r"\b(not|no|don t)\b", words):
-        return named.pop()
-    return {"1": Mode.DECIDE, "first": Mode.DECIDE, "2": Mode.MAP, "second": Mode.MAP}.get(words)
+    """The mode in a typed answer that says nothing else. "What is a Space Map?" chooses none."""
+    words = re.findall(r"\w+", text.lower())
+    meanings = {_ANSWERS.get(word) for word in words if not _AROUND_AN_ANSWER.fullmatch(word)}
+    return meanings.pop() if len(meanings) == 1 else None
 
 
-def _take_flags(command: Command) -> tuple[str, dict[str, str]]:
-    """A flag may stand anywhere but in code. Any other `--word` inside the question belongs to the question."""
+def _take_flags(command: Command, members: Members) -> tuple[str, dict[str, str]]:
+    """Flags stand before or after the question. In "Should we add a --map flag?" it is part of the question."""
+    text, pattern = command.options.get("question") or command.text, _flag_pattern(command, members)
+    matches = [match for match in pattern.finditer(text) if not match[0].startswith("`")]
+    edges = [0, *(edge for match in matches for edge in match.span()), len(text)]
+    prose = [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
     flags: dict[str, str] = {}
+    question = prose[0]
+    for number, match in enumerate(matches, 1):
+        is_inside = question.strip() and not question.rstrip(" " + _QUOTES).endswith(_SENTENCE_ENDS)
+        if is_inside and _goes_on(prose[number:], takes_value=not match["switch"]):
+            question += match[0]
+        else:
+            _note_flag(match, flags)
+        question += prose[number]
+    _refuse_misspelt_flag(question.strip())
+    return question.strip(), flags
+
+
+def _flag_pattern(command: Command, members: Members) -> re.Pattern[str]:
+    """Matches a flag with its value, or code, in which nothing is a flag."""
     person = "|".join([*(re.escape(f"@{name}") for name in _longest_first(command)), r"@[\w.-]+"])
     wait_item = rf"(?:{person}|{_DURATION})"
-    pattern = (
+    persona = rf"@?(?:{'|'.join(map(re.escape, members))})(?![\w-])"
+    with_commas = rf"@?[\w-]+(?:,? and {persona}| ?, ?@?[\w-]+)"
+    names = rf"{with_commas}+|@?[\w-]+(?: {persona})*"
+    return re.compile(
         rf"```.*?```|`[^`\n]*`|(?<!\S){_DASHES}(?:(?P<switch>decide|map|inline)"
-        rf"|(?P<name>with|mode)(?:[= ]+(?P<value>{_QUOTED}|@?[\w-]+(?: ?, ?@?[\w-]+)*))?"
-        rf"|wait(?:[= ]+(?P<wait>{_QUOTED}|{wait_item}(?:[ ,]*{wait_item})*))?)(?![\w-]) ?"
+        rf"|(?P<name>with|mode)(?:[= ]+(?P<value>{_QUOTED}|(?!{_DASHES})(?:{names})))?"
+        rf"|wait(?:[= ]+(?P<wait>{_QUOTED}|{wait_item}(?:[ ,]*(?:and )?{wait_item})*))?)(?![\w-]) ?",
+        re.I | re.S,
     )
 
-    def take(match: re.Match[str]) -> str:
-        if match[0].startswith("`"):
-            return match[0]
-        switch = (match["switch"] or "").lower()
-        if switch in _MODES and flags.get("mode", switch) != switch:
-            raise CommandError("Choose one of `--decide` and `--map`.")
-        if switch:
-            flags.update({"inline": "true"} if switch == "inline" else {"mode": switch})
-        else:
-            flags[(match["name"] or "wait").lower()] = (match["value"] or match["wait"] or "").strip(_QUOTES)
-        return ""
 
-    question = re.sub(pattern, take, command.text, flags=re.I | re.S).strip()
-    for word in re.findall(rf"^{_DASHES}(\w+)|\s{_DASHES}(\w+)$", question):
-        if near := process.extractOne("".join(word).lower(), FLAGS, score_cutoff=80):
-            raise CommandError(
-                f"There is no `--{''.join(word)}`. Did you mean `--{near[0]}`? Otherwise put it in backticks."
-            )
-    return question, flags
+def _goes_on(rest: list[str], takes_value: bool) -> bool:
+    """Whether a sentence continues after a flag. One last word is more likely the flag's value, mistyped."""
+    text = " ".join(rest)
+    return "?" in text or len(text.split()) > takes_value
+
+
+def _note_flag(match: re.Match[str], flags: dict[str, str]) -> None:
+    if switch := (match["switch"] or "").lower():
+        name, value = ("inline", "true") if switch == "inline" else ("mode", switch)
+    else:
+        name, value = (match["name"] or "wait").lower(), (match["value"] or match["wait"] or "").strip(_QUOTES)
+    if name == "mode" and flags.get(name, value) != value:
+        raise CommandError("Choose one of `--decide` and `--map`.")
+    # `--wait 24h --wait @Bo` means both.
+    flags[name] = f"{flags[name]} {value}" if name in flags and name in ("with", "wait") else value
+
+
+def _refuse_misspelt_flag(question: str) -> None:
+    for word in map("".join, re.findall(rf"^{_DASHES}(\w+)|\s{_DASHES}(\w+)$", question)):
+        if near := process.extractOne(word.lower(), FLAGS, scorer=OSA.distance, score_cutoff=1):
+            raise CommandError(f"There is no `--{word}`. Did you mean `--{near[0]}`? Otherwise put it in backticks.")
 
 
 def _read_wait(text: str, command: Command) -> Wait:

@@ -5,10 +5,10 @@ from dataclasses import replace
 from bot import access
 from bot.calls.budget import BudgetError, Payer
 from bot.codec import Codec
-from bot.commands.questions import KEEP, REPLACE, ReplaceQuestion, ask
+from bot.commands.questions import KEEP, REPLACE, ReplaceQuestion, ask, withdraw_mode_question
 from bot.desk import Desk
 from bot.errors import CommandError
-from bot.events import Attachment, Command
+from bot.events import Attachment, Command, Person
 from bot.mail import Milestone
 from bot.panel import wording
 from bot.panel.file import PanelFile
@@ -20,6 +20,7 @@ from panel_agents.transcript import teammate_says
 
 FILES: Codec[tuple[Attachment, ...]] = Codec(tuple[Attachment, ...])
 _WAITING = (Phase.PAUSED, Phase.ASKING, Phase.FAILED)
+_BUSY = "A panel is already talking here. Wait for its pause, or say `stop`."
 
 
 async def check_allowed(desk: Desk, command: Command) -> None:
@@ -38,14 +39,13 @@ async def request_panel(desk: Desk, command: Command, request: PanelRequest, *, 
     current = await desk.panel() if in_place else None
     if current and current.panel.phase is not Phase.CLOSED:
         if current.panel.phase not in _WAITING:
-            raise CommandError("A panel is already talking here. Wait for its pause, or say `stop`.")
+            raise CommandError(_BUSY)
         if not replacing:
-            text = "A panel is already waiting here. Replace it with your question?"
-            question = ReplaceQuestion(command, request, current.id)
-            await ask(desk, question, Post(text), (REPLACE, KEEP), in_answer_to=command)
+            await _offer_to_replace(desk, ReplaceQuestion(command, request, current.id))
             return
     if current:
         await current.stop()
+        await withdraw_mode_question(desk)
 
     row = await desk.tx.panels.create(
         desk.key, desk.key if in_place else "", await desk.tx.identities.keep(identity), desk.now
@@ -65,10 +65,28 @@ async def request_panel(desk: Desk, command: Command, request: PanelRequest, *, 
         await desk.answer(command, notice, name=f"notice:{row.id}")
 
 
+async def make_way(desk: Desk, file: PanelFile, current: PanelFile) -> None:
+    """Ends a panel that got no thread and found its place taken. It can still be asked for in the other's stead."""
+    await file.stop()
+    if current.panel.phase not in _WAITING:
+        await tell_asker(desk, file, f"I cannot open a thread. {_BUSY}")
+        return
+    asked = file.panel.asked
+    asker, files = Person(asked.asker.id, asked.asker.name), FILES.load(asked.files) if asked.files else ()
+    command = Command(file.row.opening, desk.place, asker, asked.sent_at, "voices", attachments=files)
+    request = PanelRequest(asked.question, asked.mode, asked.researchers, inline=True, wait=asked.wait)
+    await _offer_to_replace(desk, ReplaceQuestion(command, request, current.id))
+
+
+async def _offer_to_replace(desk: Desk, question: ReplaceQuestion) -> None:
+    post = Post("A panel is already waiting here. Replace it with your question?")
+    await ask(desk, question, post, (REPLACE, KEEP), in_answer_to=question.command)
+
+
 async def post_whole_question(file: PanelFile) -> None:
     question = file.panel.asked.question
     if len(question) > wording.QUESTION_IN_OPENING:
-        await file.post(Post(f"The whole question:\n\n{question}"))
+        await file.post(Post(f"The whole question:\n{wording.quote(question)}"))
 
 
 async def tell_asker(desk: Desk, file: PanelFile, text: str) -> None:

@@ -83,6 +83,10 @@ def interrupted(cause: str) -> str:
     return f"The panel is interrupted. {cause} Say `retry` to go on from the last finished turn."
 
 
+def stale(days: int) -> str:
+    return f"This panel's research is {days} days old. Things may have changed since."
+
+
 def how_to_reply(place: Place, gate: Gate | None, window: float, now: float) -> str:
     where = "Reply in this thread" if place.thread else "Reply here"
     if not (place.thread or place.direct):

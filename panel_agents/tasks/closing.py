@@ -11,6 +11,7 @@ from panel_agents.personas import Persona
 from panel_agents.tasks.setting import Setting
 from panel_agents.tasks.task import MalformedError, Task, about, parse, schema_of
 from panel_agents.transcript import one_line
+from souls.document import first_sentences
 
 ROLES = {Mode.DECIDE: "Facilitator — Recommendation", Mode.MAP: "Facilitator — Space Map"}
 MAP_ENDING = "*Every angle here still stands. Where to go from it is yours to choose.*"
@@ -64,7 +65,18 @@ def closing_task(setting: Setting, persona: Persona, memory: Memory) -> Task[Clo
     schema = schema_of(SpaceMap, {"persona": list(speakers)})
     if setting.small:
         schema["properties"]["angles"]["maxItems"] = 3
-    return Task("space map", prompt, lambda text: _read_map(text, speakers), max_tokens=2000, schema=schema)
+
+    def salvage(text: str) -> Closing:
+        return _read_map(text, speakers)
+
+    def read(text: str) -> Closing:
+        # Sentences cannot be counted in every script, so their number is insisted on only once.
+        closing = salvage(text)
+        if not setting.small:
+            _insist_on_length(parse(SpaceMap, text).angles)
+        return closing
+
+    return Task("space map", prompt, read, salvage, max_tokens=2000, schema=schema)
 
 
 def _read_recommendation(text: str) -> Closing:
@@ -98,6 +110,13 @@ def _read_map(text: str, speakers: dict[str, str]) -> Closing:
         holder = speakers[angle.persona.lower()]
         sections.append(f"**{name}** · {holder}\n{angle.view.strip()}\n*Open question:* {angle.open_question.strip()}")
     return Closing("\n\n".join([*sections, MAP_ENDING]), f"{len(names)} angles: {'; '.join(names)}")
+
+
+def _insist_on_length(angles: list[Angle]) -> None:
+    for angle in angles:
+        view = one_line(angle.view)
+        if first_sentences(view, 1) == view or first_sentences(view, 3) != view:
+            raise MalformedError(f"The view of “{_title(angle.name)}” must be two or three sentences.")
 
 
 def _title(text: str) -> str:

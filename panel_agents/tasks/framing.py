@@ -10,8 +10,10 @@ from panel_agents.memory import Memory
 from panel_agents.seating import MOST_RESEARCHERS, seat
 from panel_agents.tasks.setting import Setting
 from panel_agents.tasks.task import PROMPTS, Task, about, parse, schema_of
-from panel_agents.transcript import one_line, quoted
+from panel_agents.transcript import clipped, one_line, quoted
 from souls.prompt import Prompt, Turn
+
+_LONGEST_QUESTION = 1000  # it heads every prompt; the asker's own words go along wherever they differ
 
 
 class OpenQuestion(BaseModel):
@@ -54,8 +56,9 @@ def framing_task(setting: Setting, memory: Memory, conversation: str) -> Task[Fr
 
     def framed(question: str, language: str, mode: Mode | None, proposed: list[Seat], facilitator: str) -> Framed:
         seats, facilitator = seat(proposed, facilitator, asked.researchers, members)
+        question = clipped(one_line(question) or one_line(asked.question), _LONGEST_QUESTION)
         mode = mode or cues.mode_in(asked.question)
-        return Framed(one_line(question) or asked.question, language, conversation, mode, seats, facilitator)
+        return Framed(question, language, conversation, mode, seats, facilitator)
 
     def read(text: str) -> Framed:
         answer = parse(Framing, text)

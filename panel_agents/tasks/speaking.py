@@ -14,7 +14,7 @@ from panel_agents.steps import Speak
 from panel_agents.tasks.research import insist_on_opened
 from panel_agents.tasks.setting import Setting
 from panel_agents.tasks.task import MalformedError, Task, parse, prose, schema_of
-from panel_agents.transcript import aloud, block, listed
+from panel_agents.transcript import aloud, block, latest_replies, listed
 
 SENTENCES = {
     Part.COLD_OPEN: (3, 5),
@@ -113,7 +113,7 @@ def _instruction(setting: Setting, step: Speak) -> str:
         present=listed([members[seat.persona].name for seat in seated]),
         absent=", ".join(f"{persona.name} ({persona.role})" for persona in absent),
         last_speaker=turns[-1].name if turns else "",
-        replies="\n\n".join(map(block, panel.replies_in(step.round))) if step.round else "",
+        replies=latest_replies(panel.replies_in(step.round), setting.prompt_chars // 4) if step.round else "",
         then=setting.render("thread-is-open" if panel.closing else "closing-follows"),
     )
     weighed = weighing(panel, step.round, step.persona)

@@ -1,0 +1,80 @@
+"""When a paused panel goes on, with the clock as a plain number."""
+
+from pathlib import Path
+
+import pytest
+
+from panel_agents.flow import plan
+from panel_agents.log import Asked, Call, Framed, Heard, Held, Mode, Part, PausePosted, Seat, Spoke, Teammate, Wait
+from panel_agents.panel import Panel
+from panel_agents.pause import DAY
+from panel_agents.personas import Cast
+from panel_agents.routing import Intent, Reading, route
+from panel_agents.steps import Plan, Route
+
+MEMBERS = Cast(Path("no-such-folder")).members()
+ANA, BO, CY = Teammate("1", "Ana"), Teammate("2", "Bo"), Teammate("3", "Cy")
+FIRST = 4  # the position of the first entry after the pause
+WINDOW = 8
+
+
+def paused(*entries, wait=None):
+    framed = Framed("Split it?", "English", "", Mode.DECIDE, (Seat("dmitri", ""), Seat("mara", "")), "marcus")
+    pause = Spoke(Part.PAUSE, "marcus", "Marcus", "Facilitator", "Well?")
+    return Panel([Asked("Split it?", ANA, wait=wait), framed, pause, PausePosted(0), *entries])
+
+
+def said(at, who=BO, text="I have doubts.", **more):
+    return Heard(who, text, at, at=at, **more)
+
+
+def taken_up(panel, now):
+    """How many replies the panel goes on with."""
+    return sum(len(step.replies) for step in plan(panel, now, WINDOW).steps if isinstance(step, Route))
+
+
+def test_each_reply_starts_the_quiet_window_again():
+    panel = paused(said(100), said(105))
+    assert plan(panel, 112.9, WINDOW) == Plan(due=113, gathering=True)
+    assert taken_up(panel, 113) == 2
+
+
+def test_steady_talk_is_cut_off_after_five_windows():
+    panel = paused(*(said(at) for at in range(100, 150, 7)))
+    assert plan(panel, 139, WINDOW).due == 140
+    assert taken_up(panel, 149) == 6
+
+
+def test_a_message_sent_before_the_pause_does_not_count_however_late_it_arrives():
+    assert taken_up(paused(Heard(BO, "Early.", sent_at=-1, at=5)), 100) == 0
+
+
+def test_with_people_and_a_time_whichever_comes_first_ends_the_wait():
+    wait = Wait((BO, CY), 600)
+    assert [taken_up(paused(said(10), wait=wait), now) for now in (599, 600)] == [0, 1]
+    assert [taken_up(paused(said(10), said(20, CY), wait=wait), now) for now in (27, 28)] == [0, 2]
+
+
+def test_a_wait_that_runs_out_in_silence_still_needs_a_reply():
+    wait = Wait((), 600)
+    assert plan(paused(wait=wait), 700, WINDOW) == Plan(due=DAY)
+    assert taken_up(paused(said(800), wait=wait), 808) == 1
+
+
+@pytest.mark.parametrize(("who", "goes_on"), [(ANA, True), (BO, True), (CY, False)])
+def test_a_hold_is_ended_by_the_asker_or_by_whoever_asked_for_it(who, goes_on):
+    panel = paused(said(10, BO, "hold on"), Held(FIRST), said(20, who, "go on"))
+    assert taken_up(panel, 20) == goes_on
+
+
+def test_a_hold_for_someone_ends_when_they_speak():
+    hold = said(10, BO, "wait for @Cy", mentioned=(CY,)), Held(FIRST)
+    assert taken_up(paused(*hold, said(20, ANA)), 100) == 0
+    assert taken_up(paused(*hold, said(20, ANA), said(30, CY)), 100) == 2
+
+
+def test_a_model_cannot_hold_a_pause_for_a_wish_that_has_been_waited_out():
+    wish, reading = said(10, BO, "Esperemos a los demás"), Reading(Intent.HOLD)
+    assert route(paused(wish), (FIRST,), MEMBERS, reading) == Held(FIRST)
+    routed = route(paused(wish, wait=Wait((), 600)), (FIRST,), MEMBERS, reading)
+    assert (routed.calls, routed.closes) == ((Call("marcus", Part.REACTION),), True)
