@@ -5,7 +5,8 @@ import pytest
 from tests.platforms.discord import DiscordDriver
 from tests.platforms.slack import SlackDriver
 from tests.platforms.terminal import TerminalDriver
-from tests.stage.stage import Stage
+
+pytest_plugins = ["tests.postgres.plugin"]
 
 # A new adapter joins the contract suite by adding its driver here.
 DRIVERS = [DiscordDriver, SlackDriver, TerminalDriver]
@@ -26,9 +27,9 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.fixture
-async def stage(driver_class, tmp_path, caplog):
+async def stage(make_stage, driver_class, tmp_path, caplog):
     """A running bot. A test fails if the bot met an exception that it had no plan for."""
-    async with Stage(driver_class, tmp_path / "home") as stage:
+    async with make_stage(driver_class, tmp_path / "home") as stage:
         yield await stage.start()
     surprises = [r for r in caplog.get_records("call") if r.levelno >= logging.ERROR and r.exc_info]
     assert not surprises or getattr(stage, "expects_bugs", False), logging.Formatter().format(surprises[0])

@@ -92,12 +92,8 @@ def default_answer(call):
         case "recommendation":
             return recommendation()
         case "space map":
-            return {
-                "angles": [
-                    angle(key)
-                    for key in re.findall(r"'enum': \[(.*?)\]", str(call.schema))[0].replace("'", "").split(", ")
-                ]
-            }
+            speakers = call.schema["$defs"]["Angle"]["properties"]["persona"]["enum"]
+            return {"angles": [angle(key) for key in speakers[:5]]}
     speech = f"The {task} of {persona}." + (" What do you say?" if task == "pause" else "")
     return {"speech": speech, "sources": []} if call.schema else speech
 

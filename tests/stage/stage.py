@@ -7,6 +7,7 @@ from contextlib import AsyncExitStack
 from adapters.cli import wiring
 from adapters.git.library import GitLibrary
 from bot.app import Greenroom
+from bot.scheduler import LocalScheduler
 from bot.services import Services
 from bot.settings import load_settings
 from souls.identity import seed_identity
@@ -36,13 +37,21 @@ class Clock:
 
 
 class WatchedGreenroom(Greenroom):
-    def __init__(self, services):
-        super().__init__(services)
-        self.received = set()
+    def __init__(self, services, scheduler=LocalScheduler):
+        super().__init__(services, scheduler)
+        self.received = set()  # the ids of events
+        self.requests = set()  # the ids of what people did, whether it was taken in or refused
+
+    def refusal(self, event):
+        if refusal := super().refusal(event):
+            self.requests.add(getattr(event, "id", None))
+        return refusal
 
     async def receive(self, event):
         await super().receive(event)
         self.received.add(getattr(event, "id", None))
+        if hasattr(event, "author") and not getattr(event, "ours", False):
+            self.requests.add(event.id)
 
 
 class Audience:
@@ -100,6 +109,10 @@ class Audience:
     def speakers(self, room=None):
         return [seen.author for seen in self.turns(room)]
 
+    def told(self, words, room=None):
+        """Our posts that contain these words."""
+        return [seen for seen in self.posts(room) if words in seen.text]
+
     def opening(self, room=None):
         """The latest panel's opening message."""
         return next((seen for seen in reversed(self.posts(room)) if "asks the panel" in seen.text), None)
@@ -113,6 +126,7 @@ class Stage(Audience):
     """Each action returns once the bot has nothing left to do, unless it is given `wait=False`."""
 
     bot = None
+    scheduler = LocalScheduler
 
     async def start(self, **settings):
         """Starts the bot, or starts it again. `pause_window=8` stands for GREENROOM_PAUSE_WINDOW=8."""
@@ -130,7 +144,7 @@ class Stage(Audience):
         self._stack.push_async_callback(model.close)
         evidence = GitLibrary(loaded.repos, self.home / "repositories")
         services = Services(loaded, self.database, model, [self.driver.adapter()], evidence, clock=self.clock)
-        self.bot = WatchedGreenroom(services)
+        self.bot = WatchedGreenroom(services, self.scheduler)
         self._running = asyncio.create_task(self.bot.run(asyncio.Event()))
         await self.driver.online()
         return self
@@ -193,14 +207,9 @@ class Stage(Audience):
         return self.panel_room(room)
 
     async def _act(self, action, wait):
-        def handled():
-            return len(self.bot.received) + len(self.claude.calls), self._everything_shown()
-
-        before = handled()
+        before = len(self.bot.requests)
         await action
-        await until(lambda: handled() != before, "the bot to react")
+        if self.platform != "terminal":  # which has dealt with a line by the time it is typed
+            await until(lambda: len(self.bot.requests) > before, "the request to arrive")
         if wait:
             await self.idle()
-
-    def _everything_shown(self):
-        return len(self.driver.messages(self.room))
