@@ -77,7 +77,7 @@ def worker() -> None:
 
 @app.command()
 def copy_to_cluster() -> None:
-    """Copy this home's SQLite database into the empty PostgreSQL at GREENROOM_DATABASE_URL."""
+    """Copy the SQLite database into PostgreSQL. GREENROOM_DATABASE_URL must name an empty database."""
     with _plain_errors():
         from adapters.cli import cluster
 
@@ -86,7 +86,7 @@ def copy_to_cluster() -> None:
 
 @app.command()
 def setup() -> None:
-    """Connect Claude, Discord and Slack, and save their tokens in .env."""
+    """Connect Claude, Discord and Slack. Each token is checked, then saved in .env."""
     with _plain_errors():
         from adapters.cli import setup
 
@@ -173,7 +173,7 @@ def evaluate(
     seed: Annotated[int, typer.Option(metavar="N", help="Decides which cases are drawn.")] = 0,
     yes: Annotated[bool, typer.Option("--yes", help="Start without asking.")] = False,
 ) -> None:
-    """Measure how the model holds up under pressure, and what it marks for a soul to voice."""
+    """Measure the model. Tests how it holds up under pressure, and what it marks for a soul to voice."""
     with _plain_errors():
         from adapters.cli import evaluate
 

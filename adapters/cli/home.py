@@ -3,6 +3,7 @@
 import os
 import stat
 import sys
+from pathlib import Path
 
 from adapters.terminal.safe import printable
 from bot.errors import SetupError
@@ -14,6 +15,7 @@ def show(text: str) -> None:
     """Text from files and models does nothing to the terminal, whatever its encoding."""
     encoding = sys.stdout.encoding or "utf-8"
     sys.stdout.write(printable(text).encode(encoding, errors="replace").decode(encoding) + "\n")
+    sys.stdout.flush()
 
 
 def warn(text: str) -> None:
@@ -26,7 +28,18 @@ def read_settings() -> Settings:
     return load_settings()
 
 
+def require_usable_home(settings: Settings) -> None:
+    """Changes nothing."""
+    home = settings.home
+    nearest = next((folder for folder in (home, *home.parents) if os.path.lexists(folder)), home)
+    if not os.path.isdir(nearest):  # noqa: PTH112 - Path's raises in a forbidden folder
+        raise _unusable(home, f"{nearest} is not a folder")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise _unusable(home, f"you may not write in {nearest}")
+
+
 def prepare_home(settings: Settings) -> None:
+    require_usable_home(settings)
     home = settings.home
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -38,6 +51,8 @@ def prepare_home(settings: Settings) -> None:
             (home / folder).mkdir(exist_ok=True)
         seed_identity(home)
     except OSError as error:
-        raise SetupError(
-            f"Cannot use {home}: {error.strerror}. Set GREENROOM_HOME to a folder you can write."
-        ) from None
+        raise _unusable(home, error.strerror) from None
+
+
+def _unusable(home: Path, cause: str | None) -> SetupError:
+    return SetupError(f"Cannot use {home}: {cause}. Set GREENROOM_HOME to a folder you can write.")

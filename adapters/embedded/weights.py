@@ -1,5 +1,6 @@
 """Finds and downloads the local model. `model` is a folder or a Hugging Face id. These calls block."""
 
+import importlib.util
 import json
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,19 @@ _FILES = [
     "chat_template.jinja",
 ]
 _NEEDS = "config.json, tokenizer.json, tokenizer_config.json and safetensors weights"
+
+
+def require_extra() -> None:
+    if importlib.util.find_spec("mistralrs") is None:
+        raise SetupError(MISSING_EXTRA)
+
+
+def require_findable(model: str) -> None:
+    """For a model that is not on this machine: a mistyped folder is no name for the hub. Never uses the network."""
+    try:
+        _hub().utils.validate_repo_id(model)
+    except _hub().errors.HFValidationError:
+        raise _not_found(model) from None
 
 
 def local_folder(model: str) -> Path | None:
@@ -56,9 +70,7 @@ def download(model: str) -> Path:
     try:
         folder = Path(_snapshot(model))
     except (errors.RepositoryNotFoundError, errors.HFValidationError):
-        raise SetupError(
-            f"{model} is neither a folder nor a Hugging Face model open to you. Check GREENROOM_LOCAL_MODEL."
-        ) from None
+        raise _not_found(model) from None
     except Exception as error:
         raise SetupError(
             f"{model} could not be downloaded ({type(error).__name__}). Check the network and the disk and run again, "
@@ -67,6 +79,10 @@ def download(model: str) -> Path:
     if not _is_complete(folder):
         raise SetupError(f"{model} does not have {_NEEDS}. Set GREENROOM_LOCAL_MODEL to a model that does.")
     return folder
+
+
+def _not_found(model: str) -> SetupError:
+    return SetupError(f"{model} is neither a folder nor a Hugging Face model open to you. Check GREENROOM_LOCAL_MODEL.")
 
 
 def _named_folder(model: str) -> Path | None:
@@ -95,6 +111,7 @@ def _snapshot(model: str, **options: bool) -> Any:
 
 
 def _hub() -> Any:
+    require_extra()  # or gigabytes would be fetched that nothing can run
     try:
         import huggingface_hub.errors
         import huggingface_hub.utils

@@ -1,0 +1,59 @@
+"""`greenroom doctor`: runs every check, whatever the earlier ones found, and prints a line for each."""
+
+import asyncio
+
+from adapters.cli import checks
+from adapters.cli.checks import Finding
+from adapters.cli.home import show
+from bot.errors import SetupError
+from bot.ports.chat import ChatError
+from bot.settings import Settings, load_settings
+from souls.textfile import FileError
+from storage.sql import StorageError
+
+_CHECKS = {
+    "Settings": checks.configuration,
+    "Home": checks.home,
+    "Database": checks.database,
+    "Identity": checks.identity,
+    "Souls": checks.souls,
+    "Personas": checks.personas,
+    "Repositories": checks.repositories,
+    "Model": checks.model,
+    "Discord": checks.discord,
+    "Slack": checks.slack,
+}
+_WIDTH = max(map(len, _CHECKS))
+
+
+def run() -> bool:
+    try:
+        settings = load_settings()
+    except SetupError as error:
+        _report("Settings", Finding(problems=[str(error)]))
+        show("\nNothing else can be checked until the settings can be read.")
+        return False
+    problems = asyncio.run(_examine(settings))
+    show(f"\n{problems} to fix." if problems else "\nNothing to fix.")
+    return not problems
+
+
+async def _examine(settings: Settings) -> int:
+    problems = 0
+    for subject, check in _CHECKS.items():
+        try:
+            finding = await check(settings)
+        except (SetupError, StorageError, FileError) as error:
+            finding = Finding(problems=[str(error)])
+        except ChatError as outage:
+            finding = Finding(problems=[f"{outage} If it lasts, check the network and {subject.upper()}_API_URL."])
+        _report(subject, finding)
+        problems += len(finding.problems)
+    return problems
+
+
+def _report(subject: str, finding: Finding) -> None:
+    for problem in finding.problems:
+        show(f"FAIL  {subject:{_WIDTH}}  {problem}")
+    if not finding.problems:
+        show(f"{'ok' if finding.is_used else '-':4}  {subject:{_WIDTH}}  {finding.summary}")

@@ -1,0 +1,155 @@
+"""`greenroom setup`: asks for each token, checks it with its service, and saves it at once."""
+
+import asyncio
+import getpass
+import os
+import re
+import shutil
+import sys
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from pydantic import SecretStr
+
+from adapters.claude.model import UnreachableError
+from adapters.cli import checks
+from adapters.cli.home import prepare_home, read_settings, show
+from adapters.discord import checks as discord
+from adapters.slack import checks as slack
+from adapters.terminal.safe import printable
+from bot.env_file import ENV_FILE, save_in_env_file, unquoted
+from bot.errors import SetupError
+from bot.ports.chat import ChatError
+from bot.settings import Settings, setting_for_token
+
+# Returns the lines to show about a token that works.
+Check = Callable[[Settings, str], Awaitable[list[str]]]
+
+_CLAUDE = """
+1. Claude
+   Make a key at https://platform.claude.com/settings/keys
+   Without one, Greenroom runs a small local model: enough to look around, but not for advice."""
+_DISCORD = """
+2. Discord
+   At https://discord.com/developers/applications choose New Application, and open its Bot page.
+   Switch on Message Content Intent, then press Reset Token."""
+_SLACK = """
+3. Slack
+   This link creates the app from Greenroom's manifest:
+
+{link}
+
+   Under OAuth & Permissions, install the app and copy the Bot User OAuth Token (xoxb-...)."""
+_SLACK_APP = "   Under Basic Information > App-Level Tokens, make a token (xapp-...) with the scope connections:write."
+
+
+def run() -> bool:
+    """False if a token was refused and no good one followed, or Slack was left with one of its two."""
+    settings = read_settings()
+    prepare_home(settings)
+    interview, command = _Interview(settings), _command()
+    show(f"Each token is checked, then saved in {ENV_FILE.absolute()}. What you paste stays hidden.")
+    show(_CLAUDE)
+    interview.settle("ANTHROPIC_API_KEY", settings.anthropic_api_key, _claude)
+    show(_DISCORD)
+    has_discord = interview.settle("DISCORD_TOKEN", settings.discord_token, _discord)
+    show(_SLACK.format(link=slack.create_app_link()))
+    has_slack = interview.settle("SLACK_BOT_TOKEN", settings.slack_bot_token, _slack_bot)
+    if has_slack:
+        show(_SLACK_APP)
+        if not interview.settle("SLACK_APP_TOKEN", settings.slack_app_token, _slack_app):
+            show(f"\nSlack needs both tokens. Run `{command} setup` again, or remove SLACK_BOT_TOKEN.")
+            return False
+    if interview.refused:
+        show(f"\nStill without a good value: {', '.join(sorted(interview.refused))}. Run `{command} setup` again.")
+    elif has_discord or has_slack:
+        show(f"\nNext, `{command} doctor` checks everything and `{command} run` starts the bot.")
+    else:
+        show(f"\nNo platform is connected. `{command} chat` talks in this terminal.")
+    return not interview.refused
+
+
+def _command() -> str:
+    """After `make setup`, `greenroom` is not on the PATH."""
+    return sys.argv[0] if Path(sys.argv[0]).name == "greenroom" and not shutil.which("greenroom") else "greenroom"
+
+
+class _Interview:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self.refused: set[str] = set()
+
+    def settle(self, name: str, current: SecretStr | None, check: Check) -> bool:
+        """Asks until a token is accepted or the step is skipped. Returns whether the setting now has a value."""
+        while token := _ask(name, "keep the current one" if current else "skip"):
+            if self._accepts(name, token, check):
+                save_in_env_file(ENV_FILE, name, token)
+                show(f"   Saved {name}.")
+                if os.environ.get(name, "").strip() not in ("", token):
+                    show(f"   {name} is also set in your environment, which wins. Unset it there.")
+                return True
+        if current:
+            self._accepts(name, current.get_secret_value(), check)
+        return current is not None
+
+    def _accepts(self, name: str, token: str, check: Check) -> bool:
+        try:
+            _require_shape(name, token)
+            lines = asyncio.run(checks.in_time(check(self._settings, token)))
+        except (UnreachableError, ChatError) as error:
+            lines = [f"It could not be checked: {error}", "Run `greenroom doctor` later."]
+        except SetupError as error:
+            show(f"   {error}")
+            self.refused.add(name)
+            return False
+        for line in lines:
+            show(f"   {line}")
+        self.refused.discard(name)
+        return True
+
+
+def _ask(name: str, on_enter: str) -> str:
+    prompt = f"   {name} (Enter to {on_enter}): "
+    if sys.stdin.isatty():
+        try:
+            pasted = getpass.getpass(prompt)
+        except (EOFError, KeyboardInterrupt) as interruption:
+            show("")  # the prompt's line is still open
+            if isinstance(interruption, KeyboardInterrupt):
+                raise
+            pasted = ""
+    else:
+        show(prompt)
+        pasted = sys.stdin.buffer.readline().decode("utf-8-sig", errors="replace")
+    # People copy a whole line of another .env, or a header.
+    return unquoted(re.sub(rf"^(?:(?:export +)?{name} *= *|Bot +)", "", printable(pasted).strip()))
+
+
+def _require_shape(name: str, token: str) -> None:
+    """A token pasted at the wrong prompt is not sent to the wrong company."""
+    belongs = setting_for_token(token) or name
+    if belongs.partition("_")[0] != name.partition("_")[0]:
+        raise SetupError(f"That looks like a value for {belongs}, not {name}. It was not sent anywhere.")
+    if not re.fullmatch(r"[!-~]+", token):
+        raise SetupError(f"{name} holds a space or a character that no token has. Copy it again.")
+
+
+async def _claude(settings: Settings, key: str) -> list[str]:
+    return [(await checks.model(settings.model_copy(update={"anthropic_api_key": SecretStr(key)}))).summary]
+
+
+async def _discord(settings: Settings, token: str) -> list[str]:
+    found = await discord.inspect(token, settings.discord_api_url)
+    lines = [f"The token is {found.bot_name}'s.", *(f"To do: {problem}" for problem in found.problems)]
+    is_linked = any(found.invite_link in line for line in lines)
+    return lines if is_linked else [*lines, f"To add the bot to a server: {found.invite_link}"]
+
+
+async def _slack_bot(settings: Settings, token: str) -> list[str]:
+    found = await slack.check_bot_token(token, settings.slack_api_url)
+    return [f"The token is {found.bot_name}'s, in {found.workspace}.", *(f"To do: {p}" for p in found.problems)]
+
+
+async def _slack_app(settings: Settings, token: str) -> list[str]:
+    await slack.check_app_token(token, settings.slack_api_url)
+    return ["The token works. To add the bot to a channel, type /invite there."]

@@ -1,0 +1,150 @@
+import asyncio
+import re
+import subprocess
+import sys
+
+import pytest
+
+from adapters.cli import checks
+from storage.sqlite import Sqlite
+from tests.platforms.slack import SlackDriver
+from tests.servers.discord.model import Can
+from tests.servers.slack.workspace import APP_TOKEN, BOT_TOKEN
+from tests.stage.process import greenroom
+from tests.stage.stage import Stage
+
+
+async def failures(operator):
+    status, output = await operator.run("doctor")
+    found = re.findall(r"^FAIL +(\w+) +(.*)", output, re.M)
+    assert status == (1 if found else 0), output
+    assert not [token for token in operator.tokens.values() if token in output]
+    return found
+
+
+async def test_a_good_set_up_passes_and_nothing_is_created_or_spent(operator):
+    operator.configure()
+    status, output = await operator.run("doctor")
+
+    assert (status, output.splitlines()[-1]) == (0, "Nothing to fix.")
+    assert re.findall(r"^ok +(Model|Discord|Slack)", output, re.M) == ["Model", "Discord", "Slack"]
+    assert (operator.home.exists(), operator.claude.calls) == (False, [])
+
+
+async def test_every_fault_is_reported_in_one_run(operator):
+    operator.configure(GREENROOM_PAUSE_WINDW="1", GREENROOM_FAST_MODEL="claude-opus-4-1", GREENROOM_REPOS="api=nowhere")
+    for name in ("souls/bad.md", "personas/bad.md", "SOUL.md", "greenroom.db"):
+        (operator.home / name).parent.mkdir(parents=True, exist_ok=True)
+        (operator.home / name).write_bytes(bytes(range(32)) * 64)
+    operator.discord.content_intent = False
+    operator.discord.revoke(operator.guild, Can.MANAGE_WEBHOOKS)
+    operator.slack.scopes -= {"files:write"}
+
+    expected = [
+        ("Settings", "Did you mean GREENROOM_PAUSE_WINDOW?"),
+        ("Database", "put a backup in its place"),
+        ("Identity", "Save it as UTF-8"),
+        ("Souls", "bad.md"),
+        ("Personas", "bad.md"),
+        ("Repositories", "GREENROOM_REPOS"),
+        ("Model", "Set GREENROOM_FAST_MODEL"),
+        ("Discord", "switch on Message Content Intent"),
+        ("Discord", "lacks Manage Webhooks"),
+        ("Slack", "files:write"),
+    ]
+    for (subject, problem), (wanted, fix) in zip(await failures(operator), expected, strict=True):
+        assert (subject, fix in problem) == (wanted, True), problem
+
+
+async def test_a_repository_at_a_url_is_asked_for_and_not_cloned(operator):
+    source = operator.folder / "source"
+    await asyncio.to_thread(subprocess.run, ["git", "init", "--quiet", source], check=True)
+    operator.configure(GREENROOM_REPOS=f"here={source.as_uri()},gone={source.as_uri()}-not")
+    ((_, problem),) = await failures(operator)
+    assert (problem.split()[0], operator.home.exists()) == ("gone", False)
+
+
+async def test_the_missing_local_extra_is_named(operator, monkeypatch):
+    monkeypatch.setitem(sys.modules, "mistralrs", None)
+    ((subject, problem),) = await failures(operator)
+    assert (subject, "`local` extra" in problem) == ("Model", True)
+
+
+async def test_a_local_model_that_is_missing_or_incomplete_is_named(operator):
+    pytest.importorskip("mistralrs")
+    operator.configure(ANTHROPIC_API_KEY="", GREENROOM_LOCAL_MODEL="someone/not-fetched-yet")
+    assert "will be downloaded at the first start" in (await operator.run("doctor"))[1]
+    for folder in (operator.folder, operator.folder / "missing"):
+        operator.configure(ANTHROPIC_API_KEY="", GREENROOM_LOCAL_MODEL=folder)
+        ((subject, problem),) = await failures(operator)
+        assert (subject, "GREENROOM_LOCAL_MODEL" in problem) == ("Model", True)
+
+
+async def test_a_service_that_is_down_or_silent_fails_without_blaming_its_token(operator, monkeypatch):
+    operator.configure(SLACK_BOT_TOKEN="", SLACK_APP_TOKEN="")
+    operator.discord.fail("GET", "/users/@me", status=503, times=9)
+    assert "check the network" in dict(await failures(operator))["Discord"]
+    operator.discord.faults.clear()
+    operator.discord.fail("GET", "/users/@me", delay=60)
+    monkeypatch.setattr(checks, "_PATIENCE_SECONDS", 0.05)
+    assert "No answer came" in dict(await failures(operator))["Discord"]
+
+
+async def test_the_running_bot_is_no_fault_but_a_copy_elsewhere_is(operator, monkeypatch):
+    async with Stage(SlackDriver, operator.home) as stage:
+        await stage.start()
+        for name, value in stage.environment().items():
+            monkeypatch.setenv(name, value)
+        assert await failures(operator) == []
+
+        elsewhere = operator.folder / "elsewhere"
+        elsewhere.mkdir()
+        await (await Sqlite.open(elsewhere / "greenroom.db")).close()
+        monkeypatch.setenv("GREENROOM_HOME", str(elsewhere))
+        assert "other open connection" in dict(await failures(operator))["Slack"]
+
+
+NO_DISCORD = {"DISCORD_TOKEN": ""}
+NO_SLACK = {"SLACK_BOT_TOKEN": "", "SLACK_APP_TOKEN": ""}
+
+
+@pytest.mark.parametrize(
+    ("mistake", "words"),
+    [
+        ({"SLACK_BOT_TOKEN": APP_TOKEN, "SLACK_APP_TOKEN": BOT_TOKEN} | NO_DISCORD, "are swapped"),
+        ({"ANTHROPIC_API_KEY": "sk-ant-wrong"}, "ANTHROPIC_API_KEY"),
+        ({"DISCORD_TOKN": "a"} | NO_DISCORD | NO_SLACK, "Did you mean DISCORD_TOKEN?"),
+        ({"GREENROOM_PAUSE_WINDOW": "soon"}, "GREENROOM_PAUSE_WINDOW"),
+        pytest.param({"GREENROOM_MODEL": "claude-typo"}, "GREENROOM_MODEL", marks=pytest.mark.slow),
+        pytest.param({"SLACK_APP_TOKEN": ""}, "Slack needs both", marks=pytest.mark.slow),
+        pytest.param({"DISCORD_TOKEN": "wrong"} | NO_SLACK, "Reset Token", marks=pytest.mark.slow),
+        pytest.param({"GREENROOM_DISCORD_SHARDS": "3"}, "SHARD_COUNT", marks=pytest.mark.slow),
+        pytest.param({"GREENROOM_DATABASE_URL": "mysql://a"}, "GREENROOM_DATABASE_URL", marks=pytest.mark.slow),
+    ],
+)
+async def test_a_start_fails_in_the_doctors_words(operator, mistake, words):
+    operator.configure(**mistake)
+    ((_, problem),) = await failures(operator)
+    status, _, errors = await greenroom("run", env=operator.environment(), cwd=operator.folder)
+
+    assert words in problem
+    assert (status, f"greenroom: {problem}" in errors.splitlines(), "Traceback" in errors) == (1, True, False), errors
+
+
+async def test_a_home_that_is_a_file_fails_in_the_same_words_too(operator):
+    operator.configure()
+    operator.home.touch()
+    problem = dict(await failures(operator))["Home"]
+    assert await operator.run("run") == (1, f"greenroom: {problem}\n")
+
+
+@pytest.mark.slow
+async def test_postgres_is_checked_without_being_changed(operator, blank_postgres_url, postgres_url):
+    for url, words in [(blank_postgres_url, "will be created")] * 2 + [(postgres_url, "in the current format")]:
+        operator.configure(GREENROOM_DATABASE_URL=url)
+        status, output = await operator.run("doctor")
+        assert (status, bool(re.search(f"ok +Database +PostgreSQL.*{words}", output))) == (0, True), output
+
+    operator.configure(GREENROOM_DATABASE_URL=f"postgresql://ana:secret@/greenroom?host={operator.folder}")
+    ((subject, problem),) = await failures(operator)
+    assert (subject, "GREENROOM_DATABASE_URL" in problem, "secret" in problem) == ("Database", True, False)

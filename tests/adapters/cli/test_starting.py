@@ -1,0 +1,20 @@
+"""What must not stop a start."""
+
+import pytest
+from aiohttp import web
+
+from tests.stage.process import greenroom
+
+
+@pytest.mark.parametrize(("status", "warns"), [(529, True), (404, False)], ids=["outage", "no model list"])
+async def test_the_bot_starts_though_the_models_cannot_be_checked(operator, status, warns):
+    async def unavailable(_):
+        return web.Response(status=status)
+
+    await operator.claude.stop()
+    operator.claude._model = unavailable
+    await operator.claude.start()
+    operator.configure()
+    code, output, errors = await greenroom("chat", env=operator.environment(), cwd=operator.folder, typed="Why slow?\n")
+
+    assert (code, "Add an index" in output, "Starting anyway" in errors) == (0, True, warns), errors
