@@ -7,9 +7,9 @@ would take the bot down with it.
 import asyncio
 import hashlib
 import importlib.metadata
-import importlib.util
 import json
 import os
+import platform
 import shutil
 import sys
 import tempfile
@@ -19,7 +19,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from adapters.embedded.weights import MISSING_EXTRA
+from adapters.embedded.weights import require_extra
 from bot.errors import SetupError
 from bot.ports.model import ModelError, ModelFault
 
@@ -83,17 +83,18 @@ class Engine:
     async def _running(self) -> asyncio.subprocess.Process:
         if self._process and self._process.returncode is None:
             return self._process
-        if importlib.util.find_spec("mistralrs") is None:
-            raise SetupError(MISSING_EXTRA)
+        require_extra()
+        if not quantising_pays():
+            return await self._serve("serve-whole")
         if quantised := await self._quantised():
             try:
-                return await self._serve(quantised)
+                return await self._serve("serve", quantised)
             except SetupError:
                 shutil.rmtree(quantised, ignore_errors=True)  # damaged; the original weights will do
-        return await self._serve()
+        return await self._serve("serve")
 
-    async def _serve(self, *quantised: Path) -> asyncio.subprocess.Process:
-        process = self._process = await _spawn("serve", self._folder, *quantised)
+    async def _serve(self, verb: str, *quantised: Path) -> asyncio.subprocess.Process:
+        process = self._process = await _spawn(verb, self._folder, *quantised)
         try:
             event = await _receive(process)
             if "ready" not in event:
@@ -127,12 +128,22 @@ class Engine:
             return None
 
 
+def quantising_pays() -> bool:
+    """On an x86 processor without AVX-512, the engine read prompts three times slower at 8 bits than at 16."""
+    if platform.machine().lower() not in ("x86_64", "amd64"):
+        return True
+    try:
+        return "avx512" in Path("/proc/cpuinfo").read_text()
+    except OSError:
+        return False
+
+
 async def _spawn(verb: str, *paths: Path) -> asyncio.subprocess.Process:
     return await asyncio.create_subprocess_exec(
         sys.executable,
         *map(str, ("-P", _WORKER, verb, *paths)),
         stdin=asyncio.subprocess.PIPE,
-        stdout=asyncio.subprocess.PIPE if verb == "serve" else asyncio.subprocess.DEVNULL,
+        stdout=asyncio.subprocess.DEVNULL if verb == "quantise" else asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.DEVNULL,
         env={**_BRIEF_SPINNING, **os.environ, "RUST_LOG": "off", "HF_HUB_OFFLINE": "1"},
     )

@@ -2,6 +2,7 @@
 
     worker.py quantise FOLDER TARGET    writes quantised weights
     worker.py serve FOLDER [TARGET]     answers one JSON line after another, until its input closes
+    worker.py serve-whole FOLDER        the same, on 16-bit weights
 
 A job is `{"id", "request"}`. Any later line, even one with no request, cancels the job before it.
 """
@@ -20,13 +21,15 @@ QUANTISATION = "Q8_0"  # at four bits the 1.7B loops
 CACHED_PREFIXES = 4  # each can take hundreds of megabytes
 
 
-def load(folder: Path, **weights: Any) -> Any:
+def load(folder: Path, *, whole: bool = False, **weights: Any) -> Any:
     import mistralrs
 
     engine: Any = mistralrs  # its type stubs do not describe how it is called
+    if whole:
+        weights["dtype"] = engine.ModelDType.F16
     return engine.Runner(
         which=engine.Which.Plain(model_id=str(folder), **weights),
-        in_situ_quant=None if "from_uqff" in weights else QUANTISATION,
+        in_situ_quant=None if whole or "from_uqff" in weights else QUANTISATION,
         max_seqs=1,
         prefix_cache_n=CACHED_PREFIXES,
         token_source="none",
@@ -56,7 +59,7 @@ def generate(runner: Any, request: dict[str, Any], controls: list[str]) -> Itera
     yield {"error": "the answer broke off"}
 
 
-def serve(folder: Path, quantised: Path | None) -> None:
+def serve(folder: Path, quantised: Path | None, whole: bool) -> None:
     # The engine prints as it pleases, so our lines get a descriptor of their own.
     output = os.fdopen(os.dup(1), "w", encoding="ascii")
     os.dup2(2, 1)
@@ -77,7 +80,7 @@ def serve(folder: Path, quantised: Path | None) -> None:
     try:
         controls = control_tokens(folder)
         weights = {"from_uqff": sorted(map(str, quantised.glob("*.uqff")))} if quantised else {}
-        runner = load(folder, **weights)
+        runner = load(folder, whole=whole, **weights)
     except Exception as error:
         send(error=str(error)[:300])
         os._exit(1)
@@ -102,4 +105,4 @@ if __name__ == "__main__":
     if verb == "quantise":
         load(Path(source), write_uqff=str(Path(target[0], "model.uqff")))
         os._exit(0)
-    serve(Path(source), Path(target[0]) if target else None)
+    serve(Path(source), Path(target[0]) if target else None, whole=verb == "serve-whole")

@@ -43,6 +43,9 @@ class Host(Protocol):
     async def connected(self, platform: str) -> None:
         """Call whenever events may have been missed: on the first connection, and on each one that does not resume."""
 
+    def hearing(self, platform: str, is_up: bool) -> None:
+        """Call when the connection is lost, and when it resumes."""
+
     async def settled(self, place: Place, *, gathering: bool = False) -> None:
         """Returns once only a person can move this place. With `gathering`, also while replies are being gathered."""
 

@@ -94,7 +94,7 @@ class ModelFault(Enum):
 class ModelError(Exception):
     """The message is for people in chat: the cause, then any fix. It holds no key and no prompt text.
 
-    `usage` is what the attempt is known to have cost, or None if that is unknown.
+    `usage` is the most that the attempt can have cost, or None for its worst case.
     """
 
     def __init__(self, fault: ModelFault, message: str, *, usage: Usage | None = None, retry_after: float = 0) -> None:
@@ -114,6 +114,9 @@ class Model(Protocol):
         """The most that `complete` could use."""
 
     async def complete(self, request: Request, on_text: Callable[[str], None] | None = None) -> Reply:
-        """Makes one attempt, passing each new piece of text to `on_text`. Cancelling stops the work."""
+        """Makes one attempt, passing each new piece of text to `on_text`. Cancelling stops the work.
+
+        To say what a cancelled call used, raise the cancellation from a `ModelError` that has its usage.
+        """
 
     async def close(self) -> None: ...
