@@ -165,12 +165,13 @@ class Stage(Audience):
     async def idle(self):
         async def is_idle():
             assert not self._running.done(), self._running.exception()
-            ((busy,),) = await self.sql(
-                "SELECT (SELECT COUNT(*) FROM conversations WHERE due_at <= ? OR behind_since IS NOT NULL)"
-                " + (SELECT COUNT(*) FROM outbox WHERE state IN ('new', 'sending') AND not_before < ?)",
-                *(self.clock(), self.clock() + 5),
+            ((behind, due, next_post),) = await self.sql(
+                "SELECT (SELECT COUNT(*) FROM conversations WHERE behind_since IS NOT NULL),"
+                " (SELECT MIN(due_at) FROM conversations),"
+                " (SELECT MIN(not_before) FROM outbox WHERE state IN ('new', 'sending'))"
             )
-            return not busy
+            now = self.clock()  # read afterwards, or work that arrived during the query would seem to lie ahead
+            return not behind and (due is None or due > now) and (next_post is None or next_post >= now + 5)
 
         await until(is_idle, "the bot to finish")
 
