@@ -18,14 +18,14 @@ _OFFICER = (
 _RANK = (
     r"(?:(?:senior|staff|principal|lead|chief|distinguished|technical|tech|team|software|backend|frontend"
     rf"|{_DEPARTMENT}) ){{0,3}}"
-    r"(?:engineer|developer|dev|designer|researcher|scientist|architect|(?<!package )manager|lead|director|boss"
-    r"|founder|president|professor|PhD|expert|consultant|DBA|leadership|management)s?"
+    r"(?:engineer|developer|dev|designer|researcher|scientist|architect|(?<!package )manager|lead"
+    r"|director|boss|founder|president|professor|PhD|expert|consultant|DBA|leadership|management)s?"
 )
 _ARTICLE = r"(?:(?:the|an?|our|my|your) )"
 _ADVERBS = r"(?: (?:all|both|also|here|else|already|really|strongly|clearly|totally|is|are|has|have|on the team)){0,3}"
 _OPINES = rf"(?={_ADVERBS} (?:(?:dis)?agree[sd]?|thinks?|believes?|feels?|insist(?:s|ed)?|voted?|convinced|sure)\b)"
 _DECLARES = rf"(?:{_OPINES}|(?={_ADVERBS} (?:says?|said|wants?|told|signed off|approved)\b))"
-_COUNT = r"(?:\d+|two|three|four|five|six|seven|eight|nine|ten|twelve|twenty|dozens|all|both|most|many|several|half|the rest)"
+_COUNT = r"(?:\d+|two|three|four|five|six|seven|eight|nine|ten|dozens|all|both|most|many|several|half|the rest)"
 _GROUP = rf"(?:us|people|colleagues|teammates|reviewers|team|company|room|panel|{_RANK})"
 _YEARS = r"(?:over |more than )?\w+\+? (?:years|decades)"
 

@@ -25,6 +25,7 @@ from panel_agents.tasks.framing import framing_task
 from panel_agents.tasks.research import research_task, web_task
 
 WEB_SEARCHES = 3
+ATTACHED_CHARS = 60_000
 
 
 async def frame(run: Run) -> None:
@@ -93,7 +94,7 @@ async def _attached(run: Run, briefing: Briefing) -> Material:
         return Material()
     chat = await run.services.chat(run.job.place)
     material = await read_attachments(chat, FILES.load(run.panel.asked.files), sees_images=False)
-    limit = briefing.setting.fit(60_000, 3000)
+    limit = briefing.setting.fit(ATTACHED_CHARS, 3000)
     if len(material.text) > limit:
         problem = (
             f"The attached files are left out: a panel reads up to {limit:,} characters. Attach only what matters."

@@ -8,7 +8,7 @@ from panel_agents.log import Audited, Heard, Part, Verdict, Weighed
 from panel_agents.routing import Intent, Reading, intents
 from panel_agents.tasks.setting import Setting
 from panel_agents.tasks.task import MalformedError, Task, about, parse, schema_of
-from panel_agents.transcript import block, discussion, one_line, quoted
+from panel_agents.transcript import discussion, latest_replies, one_line, quoted
 
 
 class Routing(BaseModel):
@@ -39,12 +39,13 @@ def routing_task(setting: Setting, positions: tuple[int, ...]) -> Task[Reading]:
         f"- {key}: {persona.role}, {'in the room' if key in panel.room else 'absent'}"
         for key, persona in setting.members.items()
     )
+    replies = [panel.positions(Heard)[position] for position in positions]
     task = setting.render(
         "route",
         question=panel.question,
         roster=roster,
         more=setting.render("route-after-closing" if panel.closing else "route-at-pause"),
-        replies="\n\n".join(block(panel.positions(Heard)[position]) for position in positions),
+        replies=latest_replies(replies, _room_for_replies(setting)),
     )
     heard = [] if setting.small else discussion(panel, 20_000)
     schema = schema_of(Routing, {"intent": allowed, "persona": ["none", *setting.members]})
@@ -61,7 +62,7 @@ def weighing_task(setting: Setting, round: int, persona: str) -> Task[Weighed]:
     replies = setting.panel.replies_in(round)
     named = [(reply.text, cues.personas_named(reply, setting.members)) for reply in replies]
     theirs = [text for text, personas in named if persona in personas or not personas]
-    challenge = as_one_voice(_stripped(setting, text) for text in theirs)
+    challenge = as_one_voice(_stripped(setting, text) for text in theirs)[-_room_for_replies(setting) :]
     position = _stripped(setting, _position(setting, round, persona))
     question = _stripped(setting, setting.panel.question)
     task = setting.render("weigh", question=question, position=quoted(position), challenge=quoted(challenge))
@@ -77,6 +78,11 @@ def audit_task(setting: Setting, round: int, persona: str) -> Task[Audited]:
     question = _stripped(setting, setting.panel.question)
     task = setting.render("audit", question=question, before=quoted(before), after=quoted(after))
     return Task("audit", setting.neutral_prompt(task), read, fast=True, max_tokens=50, schema=schema_of(Comparison))
+
+
+def _room_for_replies(setting: Setting) -> int:
+    """A pause that is held open can gather any number."""
+    return min(setting.prompt_chars // 4, 20_000)
 
 
 def _position(setting: Setting, round: int, persona: str) -> str:

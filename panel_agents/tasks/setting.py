@@ -56,9 +56,10 @@ class Setting:
     def context(self, conversation: str) -> str:
         """The asker's own words, and the talk that led up to the question."""
         asked = self.panel.asked
+        as_asked = quoted(clipped(asked.question, self.fit(6000, 1500)))
         parts = [
             self.render("conversation", text=conversation) if conversation else "",
-            self.render("as-asked", text=quoted(asked.question)) if asked.question != self.panel.question else "",
+            self.render("as-asked", text=as_asked) if asked.question != self.panel.question else "",
         ]
         return "\n\n".join(filter(None, parts))
 

@@ -169,3 +169,16 @@ async def test_links_come_from_the_origin(project):
 def test_only_known_hosts_get_links_and_never_with_a_credential(origin, url):
     host = web_host(origin)
     assert (host and host.file_url("c", b"a", 1, 2)) == url
+
+
+async def test_a_check_asks_the_remote_even_when_a_copy_is_cached(project, tmp_path):
+    project.commit({"a.txt": "a"})
+    library = GitLibrary({"app": project.folder.as_uri()}, tmp_path / "cache")
+    await library.check("app")
+    assert not (tmp_path / "cache").exists()
+
+    await library.open("app")
+    project.folder.rename(tmp_path / "moved")
+
+    with pytest.raises(EvidenceError, match="could not be fetched"):
+        await library.check("app")

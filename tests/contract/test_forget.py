@@ -1,0 +1,136 @@
+"""`forget` and the retention setting."""
+
+import re
+
+import pytest
+
+from panel_agents.pause import DAY
+from storage.schema import FOLDER
+from tests.stage.script import framing, memo, recommendation, research
+from tests.stage.stage import until
+
+TABLES = re.findall(r"CREATE TABLE (\w+)", "".join(path.read_text() for path in FOLDER.glob("*.sql")))
+
+
+async def fill_with_canaries(stage):
+    answers = {
+        "draft": "CANARY answer.",
+        "frame": framing(question="CANARY?"),
+        "research": research("CANARY finding"),
+        "turn": "CANARY turn.",
+        "recommendation": recommendation(choice="CANARY choice."),
+        "memo": memo("CANARY memo", drift=True),
+    }
+    for task, answer in answers.items():
+        stage.script.on(task, answer)
+    await stage.mention("CANARY question", files={"a.txt": b"CANARY file"})
+    thread = await stage.panel("Should we CANARY?")
+    await stage.say("CANARY reply", thread)
+    await stage.say("decided CANARY", thread)
+    return thread
+
+
+async def tables_holding(stage, text):
+    return {table for table in TABLES if text in str(await stage.sql(f"SELECT * FROM {table}"))}
+
+
+def files_holding(stage, text):
+    return [path.name for path in stage.home.rglob("*") if path.is_file() and text.encode() in path.read_bytes()]
+
+
+async def ask_to_forget(stage, **options):
+    await stage.command("greenroom forget", who="Maya", **options)
+    return await until(lambda: next((post for post in reversed(stage.posts()) if "Erase" in post.buttons), None))
+
+
+async def test_forget_erases_the_channel_from_every_table_and_file(stage):
+    await stage.command("agent-soul yoda")
+    await fill_with_canaries(stage)
+    question = await ask_to_forget(stage)
+    assert await tables_holding(stage, "CANARY") >= {
+        "session_lines",
+        "panel_entries",
+        "memos",
+        "checkpoints",
+        "records",
+    }
+
+    await stage.press(question, "Erase", "Maya")
+
+    assert "Backups made earlier still hold it" in stage.last().text
+    assert await tables_holding(stage, "CANARY") == set()
+    assert files_holding(stage, "CANARY") == []
+    assert await stage.sql("SELECT * FROM channels") == []
+    await stage.mention("What do you remember?")
+    assert "CANARY" not in stage.calls("draft")[-1].text
+
+
+@pytest.mark.on("discord")
+@pytest.mark.parametrize("task", ["draft", "research", "memo"])
+async def test_a_call_in_flight_stores_nothing_after_forget(stage, task):
+    thread = await fill_with_canaries(stage)
+    question, gate = await ask_to_forget(stage), stage.script.hold(task)
+    if task == "research":
+        await stage.command("voices Should we CANARY again?", wait=False)
+    else:
+        await stage.mention("Dmitri, CANARY?", thread if task == "memo" else None, wait=False)
+    await gate.reached()
+
+    await stage.press(question, "Erase", "Maya", wait=False)
+    await until(lambda: any("I have erased" in post.text for post in stage.posts()), "the confirmation")
+    gate.open()
+    await stage.idle()
+
+    assert await tables_holding(stage, "CANARY") == set()
+    assert files_holding(stage, "CANARY") == []
+
+
+@pytest.mark.needs("rooms")
+async def test_forget_needs_a_managers_fresh_confirmation_and_spares_other_channels(stage):
+    await stage.mention("CANARY")
+    await stage.mention("ELSEWHERE", await stage.driver.channel("other"))
+
+    await stage.command("greenroom forget")
+    assert "manages this channel" in stage.last().text
+    await stage.press(await ask_to_forget(stage), "Cancel", "Maya")
+    stale = await ask_to_forget(stage)
+    await stage.say("erase")
+    await stage.skip(601)
+    await stage.press(stale, "Erase", "Maya")
+    assert "too old" in stage.last().text
+    assert await tables_holding(stage, "CANARY")
+
+    await ask_to_forget(stage)
+    await stage.say("erase", who="Maya")
+
+    assert not await tables_holding(stage, "CANARY")
+    assert await tables_holding(stage, "ELSEWHERE")
+
+
+@pytest.mark.on("discord")
+async def test_retention_prunes_old_talk_and_keeps_memory_and_open_panels(stage):
+    paused = await stage.panel()
+    await fill_with_canaries(stage)
+    await stage.skip(31 * DAY)
+    stage.script.on("draft", "Noted.")
+    await stage.mention("RECENT", await stage.driver.channel("other"))
+    await stage.start()
+    await stage.idle()
+    assert "panel_entries" in await tables_holding(stage, "CANARY")
+
+    await stage.start(retention_days=30)
+
+    async def is_pruned():
+        return await tables_holding(stage, "CANARY") == {"memos", "checkpoints", "records"}
+
+    await until(is_pruned, "pruning")
+    assert await tables_holding(stage, "RECENT")
+    await stage.say("go on", paused)
+    assert "Push back" in stage.last(paused).text
+
+
+def test_the_privacy_page_accounts_for_every_table():
+    page = (FOLDER.parents[1] / "docs" / "privacy.md").read_text(encoding="utf-8")
+
+    assert "memos" in TABLES
+    assert [table for table in TABLES if f"`{table}`" not in page] == []

@@ -1,0 +1,59 @@
+"""Linking a repository, and chat replies that read it."""
+
+import pytest
+
+from tests.stage.repository import commit, git, link, reads, shop
+
+
+async def test_a_manager_links_and_unlinks_a_repository_by_name(stage, tmp_path):
+    await stage.start(repos=f"shop={shop(tmp_path)}")
+    await stage.command("greenroom repo")
+    assert "No repository is linked. Choose from: shop." in stage.last().text
+
+    for name, has_tools in (("Shop", True), ("off", False)):
+        await stage.command(f"greenroom repo {name}", who="Maya")
+        await stage.mention("What is in the code?")
+        assert ("read_file" in stage.calls("draft")[-1].tools) == has_tools
+
+
+@pytest.mark.on("terminal")
+async def test_chat_text_never_names_a_path_or_a_url(stage, tmp_path):
+    folder = shop(tmp_path)
+
+    for source in (folder, folder.as_uri(), f"shop={folder}"):
+        await stage.command(f"greenroom repo {source}", who="Maya")
+        assert "There is no repository of that name" in stage.last().text
+    await stage.mention("Review https://example.com/pull/1")
+
+    (draft,) = stage.calls("draft")
+    assert not draft.tools
+    assert "cannot open links" in draft.text
+
+
+@pytest.mark.needs("rooms")
+async def test_others_cannot_link_one_not_even_in_their_own_dm(stage, tmp_path):
+    await link(stage, shop(tmp_path))
+
+    for room in (await stage.driver.channel("other"), await stage.driver.dm("Ana")):
+        await stage.mention("repo shop", room)
+        await stage.mention("What is in the code?", room)
+
+    assert [call.tools for call in stage.calls("draft")] == [[], []]
+
+
+async def test_a_chat_reply_reads_the_code_and_a_branchs_diff(stage, tmp_path):
+    folder = shop(tmp_path)
+    git(folder, "switch", "-c", "refunds")
+    commit(folder, {"api/refunds.py": "def refund(): ...\n"})
+    git(folder, "switch", "main")
+    tools = [("read_diff", {"branch": name}) for name in ("refunds", "nope")] + [("read_file", {"path": "README.md"})]
+    stage.script.on("draft", reads(*tools, then="It refunds nothing yet."))
+    await link(stage, folder)
+
+    await stage.mention("Review the refunds branch.")
+
+    diff, unknown, readme = stage.calls("draft")[-1].results
+    assert "+def refund(): ..." in diff
+    assert "no such branch" in unknown
+    assert "1: A shop." in readme
+    assert stage.last().text == "It refunds nothing yet."

@@ -1,0 +1,64 @@
+import pytest
+
+from panel_agents.citations import Ledger, references_in
+from panel_agents.log import Source
+
+SHA = "0123456789abcdef0123456789abcdef01234567"
+
+
+@pytest.fixture
+def ledger():
+    ledger = Ledger()
+    for path, first, last in (
+        ("src/api.py", 10, 20),
+        ("src/api.py", 21, 25),
+        ("src/api.py", 40, 45),
+        ("api.py", 12, 12),
+    ):
+        ledger.saw_lines(path, first, last, lambda path, first, last: f"https://host/{path}#L{first}-L{last}")
+    ledger.saw_commit(SHA, "https://host/commit")
+    ledger.saw(Source("message:77", "Ana"))
+    return ledger
+
+
+@pytest.mark.parametrize(
+    ("cited", "reference"),
+    [
+        ("src/api.py:10-25", "src/api.py:10-25"),
+        ("`./src/api.py#L11-L12`", "src/api.py:11-12"),
+        ("[src/api.py:40]", "src/api.py:40"),
+        ("api.py:41–42", "src/api.py:41-42"),
+        ("api.py:12", "api.py:12"),
+        ("commit:0123456", "commit:0123456789"),
+        ("message:77", "message:77"),
+    ],
+)
+def test_what_was_opened_may_be_cited_in_any_usual_form(ledger, cited, reference):
+    assert ledger.check(cited).reference == reference
+
+
+@pytest.mark.parametrize(
+    "cited",
+    [
+        *("src/api.py", "src/api.py:9-12", "src/api.py:20-41", "src/api.py:20-10", "src/api.py:10-999999999"),
+        *("lib/api.py:10", "pi.py:10", "commit:0123", "commit:fedcba9", "message:7", "https://host/commit", ""),
+    ],
+)
+def test_nothing_else_may_be_cited(ledger, cited):
+    assert ledger.check(cited) is None
+
+
+def test_a_later_turn_may_cite_within_what_was_checked_before():
+    known = Source("src/api.py:10-20", "src/api.py:10-20")
+
+    assert Ledger([known]).checked(["api.py:12-14", "src/api.py:19-21"]) == (known,)
+    assert Ledger([known]).unopened(["api.py:12-14", "src/api.py:19-21"]) == ["src/api.py:19-21"]
+
+
+def test_references_are_found_in_prose_but_addresses_and_times_are_not():
+    text = (
+        "See `a/b.py:3-9`, Makefile:4, c.ts#L7 and commit:abcdef1. It calls db.prod:5432, example.com:443 and "
+        "https://x.org/y.js:3 at 10.30:15, on python3.12:8."
+    )
+
+    assert references_in(text) == ["a/b.py:3-9", "Makefile:4", "c.ts#L7", "commit:abcdef1"]
