@@ -5,7 +5,7 @@ from typing import Literal
 import pytest
 from pydantic import BaseModel, Field
 
-from adapters.embedded import weights
+from adapters.embedded import engine, weights
 from adapters.embedded.model import Embedded
 from bot.ports.model import ModelError, ModelFault, Request, Tier
 from souls.prompt import Prompt, Turn
@@ -101,7 +101,8 @@ async def test_a_dead_engine_is_a_transient_fault_and_comes_back(model):
     assert (await model.complete(ask(schema={"type": "boolean"}))).text in ("true", "false")
 
 
-async def test_damaged_quantised_weights_are_dropped(model, cache):
+async def test_damaged_quantised_weights_are_dropped(model, cache, monkeypatch):
+    monkeypatch.setattr(engine, "quantising_pays", lambda: True)
     await model.load()
     await model.close()
     saved = list(cache.glob("*/*.uqff"))

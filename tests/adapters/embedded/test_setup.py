@@ -44,7 +44,7 @@ async def test_the_missing_extra_is_named(folder, monkeypatch):
     for module in ("mistralrs", "huggingface_hub", "huggingface_hub.errors"):
         monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(SetupError, match="`local` extra"):
-        weights.download(weights.DEFAULT_MODEL)
+        weights.download("HuggingFaceTB/SmolLM2-1.7B-Instruct")
     with pytest.raises(SetupError, match="`local` extra"):
         await Embedded(folder, "tiny", folder / "cache").load()
 
