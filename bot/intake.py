@@ -8,7 +8,7 @@ from bot import access
 from bot.commands.parsing import is_stop, is_urgent
 from bot.engine import Engine
 from bot.events import Added, Event, Message
-from bot.mail import INCOMING, OUTGOING, Consumer, file_event
+from bot.mail import OUTGOING, file_event, wake
 from bot.ports.chat import ChatError
 from bot.posts import Post
 from bot.services import Services
@@ -38,7 +38,7 @@ class Intake:
         if refusal := self._shut_out(event):
             await self._turn_away(event, refusal)
             return
-        async with self._services.database.transaction() as tx:
+        async with self._services.database.transaction(event.place.key, urgent=True) as tx:
             if isinstance(event, Message) and not await self._admits(tx, event):
                 return
             await file_event(tx, event.place, event, self._services.clock())
@@ -74,10 +74,8 @@ class Intake:
         if not refusal:
             return True
         # They are told to send it again, so neither a repeat of the event nor reading back may bring it in later.
-        await file_event(tx, place, message, now)
-        for row, payload in await tx.inbox.pending(place.key):
-            if payload == INCOMING.dump(message):
-                await tx.inbox.consume(row, Consumer.NOBODY)
+        await wake(tx, place, now)
+        await tx.inbox.dismiss(place.key, message.id, message.at)
         if self._rate_limit.should_warn(place, message.author, now):
             notice = Post(refusal, private_to=message.author.id, reply_to=message.id)
             await tx.outbox.add(place.key, OUTGOING.dump(notice), now)

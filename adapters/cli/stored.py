@@ -37,7 +37,10 @@ def backup(target: Path | None) -> None:
         raise SetupError("In a cluster the data is in PostgreSQL. Back it up with pg_dump.")
     if target is None and settings.database_path.exists():
         target = settings.home / "backups"
-        target.mkdir(exist_ok=True)
+        try:
+            target.mkdir(mode=0o700, exist_ok=True)
+        except OSError as error:
+            raise SetupError(f"Cannot make {target}: {error.strerror}. Name another folder.") from None
     if target is None or target.is_dir():
         target = (target or settings.home) / f"greenroom-{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}.db"
     if target.exists():

@@ -87,7 +87,7 @@ class Caller:
             listener.restart()
         worst = self._model.worst_case(request)
         with ExitStack() as ending:
-            async with self._database.transaction() as tx:
+            async with self._database.transaction(line.conversation) as tx:
                 if kept := await tx.replies.get(line.conversation, line.job, digest):
                     return REPLY.load(kept)
                 reservation = await self._budget.reserve(tx, line.payer, purpose, worst, self._clock())
@@ -97,7 +97,7 @@ class Caller:
                 reply = await self._model.complete(request, listener.hear if listener else None)
                 await self._keep(line, digest, reservation, reply)
             except (ModelError, asyncio.CancelledError) as error:
-                await self._settle_unfinished(reservation, reply.usage if reply else _usage_behind(error))
+                await self._settle_unfinished(line, reservation, reply.usage if reply else _usage_behind(error))
                 raise
         usage, cost = reply.usage, self._budget.cost(reply.usage) / MICRO
         read = usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens
@@ -108,7 +108,7 @@ class Caller:
         """Outwaits a full disk, since giving up would mean buying the reply again."""
         while True:
             try:
-                async with self._database.transaction() as tx:
+                async with self._database.transaction(line.conversation) as tx:
                     await self._budget.settle(tx, reservation, reply.usage)
                     await tx.replies.keep(line.conversation, line.epoch, line.job, digest, REPLY.dump(reply))
                 return
@@ -118,12 +118,12 @@ class Caller:
                 log.error("%s", error)
                 await asyncio.sleep(STORE_AGAIN_SECONDS)
 
-    async def _settle_unfinished(self, reservation: Reservation, usage: Usage | None) -> None:
+    async def _settle_unfinished(self, line: Line, reservation: Reservation, usage: Usage | None) -> None:
         """Where the cost is unknown or cannot be stored, the worst case stays charged."""
         if usage:
             # A call can be cancelled because everything is shutting down, the database included.
             with suppress(Exception):
-                async with self._database.transaction() as tx:
+                async with self._database.transaction(line.conversation) as tx:
                     await self._budget.settle(tx, reservation, usage)
 
 
