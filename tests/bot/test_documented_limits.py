@@ -1,0 +1,81 @@
+"""The figures in docs/limits.md and docs/costs.md are the ones in force."""
+
+import re
+from pathlib import Path
+
+from adapters.claude.model import PROMPT_CHARS
+from bot import attachments, history
+from bot.attachments import MB
+from bot.calls import budget, caller, prices
+from bot.chat import drafting, listening
+from bot.commands import record
+from bot.panel import hearing, preparing, request
+from bot.ports.model import Usage
+from bot.settings import Settings
+from bot.tools.toolbox import CHAT, RESEARCH
+from panel_agents.pause import DAY
+from panel_agents.seating import MOST_RESEARCHERS
+from souls import textfile
+
+DOCS = Path(__file__).parents[2] / "docs"
+DEFAULT = Settings()
+BUDGETS = [DEFAULT.daily_budget_usd, DEFAULT.channel_daily_budget_usd, DEFAULT.person_daily_budget_usd]
+
+
+def table(page, first_heading):
+    """Each row's other cells, by its first, less any remark in brackets."""
+    text = (DOCS / page).read_text(encoding="utf-8")
+    lines = text[text.index(f"| {first_heading} |") :].split("\n\n")[0].splitlines()[2:]
+    rows = [line.strip("| ").split(" | ") for line in lines]
+    return {name.partition(" (")[0].replace("`", ""): cells for name, *cells in rows}
+
+
+def figures(text):
+    return [float(figure.replace(",", "")) for figure in re.findall(r"\d[\d,]*(?:\.\d+)?", text)]
+
+
+def test_every_documented_limit_equals_its_constant():
+    assert {name: figures(limit) for name, (limit, _) in table("limits.md", "What").items()} == {
+        "A panel's question": [request.LONGEST_QUESTION],
+        "A panel's --wait": [request.LONGEST_WAIT / DAY],
+        "A panel's length": [hearing.MOST_ENTRIES],
+        "Researchers on a panel": [MOST_RESEARCHERS],
+        "A decision given to decided": [record.LONGEST_DECISION],
+        "Files in a message": [attachments.MAX_FILES],
+        "One file": [attachments.MAX_FILE_BYTES / MB],
+        "A file's download": [attachments.MAX_DOWNLOAD_SECONDS],
+        "Text of all files, in chat": [attachments.MAX_CHARACTERS],
+        "Text of all files, for a panel": [preparing.ATTACHED_CHARS],
+        "Pages of a PDF": [attachments.MAX_PDF_PAGES],
+        "Reading a PDF": [attachments.MAX_PDF_SECONDS, attachments.MAX_PDF_MEMORY_BYTES / MB],
+        "One image": [attachments.MAX_IMAGE_BYTES / MB, attachments.MAX_IMAGE_SIDE],
+        "All images in a message": [attachments.MAX_ALL_IMAGES_BYTES / MB],
+        "Recent messages read for context": [history.RECENT_MESSAGES],
+        "A chat's own history": [drafting.MOST_LINES],
+        "A prompt to Claude, before tool results": [PROMPT_CHARS],
+        "A researcher's reading": [RESEARCH.rounds, RESEARCH.chars, RESEARCH.seconds],
+        "A chat answer's reading": [CHAT.rounds, CHAT.chars, CHAT.seconds],
+        "Web searches by a researcher": [preparing.WEB_SEARCHES],
+        "Messages waiting for an answer in one place": [listening.MOST_WAITING],
+        "SOUL.md, or a soul's or persona's file": [textfile.MAX_CHARACTERS],
+        "Requests from a person": [DEFAULT.requests_per_minute],
+        "Model calls at once": [DEFAULT.concurrent_calls, DEFAULT.concurrent_calls // caller.CHANNELS_TO_FILL],
+        "One call to Claude": [DEFAULT.model_timeout],
+        "Retrying Claude": [caller.MOST_ATTEMPTS, DEFAULT.retry_seconds],
+        "Spending in a day": BUDGETS,
+    }
+
+
+def test_the_documented_prices_are_the_ones_charged():
+    listed = prices.PRICES | {"Any other model": prices.UNKNOWN}
+    assert {name: figures(" ".join(cells)) for name, cells in table("costs.md", "Model").items()} == {
+        name: [price.input, price.output, price.cache_read] for name, price in listed.items()
+    }
+
+
+def test_the_documented_budgets_and_estimate_are_the_defaults():
+    assert [figures(default)[0] for _, default in table("costs.md", "Budget").values()] == BUDGETS
+    read, written = budget.PANEL_INPUT_TOKENS, budget.PANEL_OUTPUT_TOKENS
+    cost = prices.dollars(prices.cost_of(Usage(DEFAULT.model, read, written)))
+    text = (DOCS / "costs.md").read_text(encoding="utf-8")
+    assert f"{read:,} tokens in and {written:,} out on the main model, which is {cost}" in text
