@@ -10,6 +10,8 @@ def outside_code(text: str, change: Callable[[str], str]) -> str:
 
     Text that is merely indented counts as prose: not every platform shows it as code, so it must still be escaped.
     """
+    if "`" not in text and "~~~" not in text:  # most text, and parsing is costly
+        return change(text) if text else ""
     outline = Outline(text)
     code = sorted([*((fence.start, fence.end) for fence in outline.fences), *outline.inline_code])
     result = []

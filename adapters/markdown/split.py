@@ -34,6 +34,8 @@ class Piece:
 
 def split(text: str, limit: int, measure: Callable[[str], int] = len) -> list[str]:
     """Parts in order, each with `measure(part) <= limit`. A fence that the text leaves open is closed."""
+    if text.strip() and len(text) <= limit and "```" not in text and "~~~" not in text and measure(text) <= limit:
+        return [text]  # most posts, and parsing is costly
     return [piece.of(text) for piece in pieces(text, limit, measure)] or [""]
 
 

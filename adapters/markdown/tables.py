@@ -12,6 +12,8 @@ _MARKUP = re.compile(r"[`*\[<\\~&]|__|://")
 
 def readable_tables(text: str) -> str:
     """A narrow table of plain cells becomes an aligned code block. Any other becomes a list with an item per row."""
+    if "|" not in text:
+        return text
     outline = Outline(text)
     result = []
     position = 0
