@@ -11,6 +11,10 @@ from bot.events import Attachment
 from bot.ports.chat import ChatError, ChatFault
 from bot.posts import File
 
+# Together they keep a name of three-byte letters within a file system's 255 bytes.
+_LONGEST_STEM = 70
+_LONGEST_SUFFIX = 10
+
 
 def attach(typed: str) -> Attachment:
     try:
@@ -40,7 +44,8 @@ def read(attachment: Attachment, max_bytes: int) -> bytes:
 
 def save(file: File, folder: Path) -> str:
     """Never overwrites, hides a file or leaves the folder. Returns a line that says where the file went."""
-    name = Path(re.sub(r"[^\w.-]+", "-", file.name).strip(".-")[-60:].lstrip(".-") or "file.txt")
+    whole = Path(re.sub(r"[^\w.-]+", "-", file.name).strip(".-") or "file.txt")
+    name = Path(whole.stem[:_LONGEST_STEM] + whole.suffix[:_LONGEST_SUFFIX])
     attempts = count(2)
     path = folder / name
     while True:

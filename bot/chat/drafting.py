@@ -17,7 +17,6 @@ from storage.sessions import Line, Session
 
 MOST_LINES = 80
 _LINES_DROPPED_AT_ONCE = 20  # so that the start of the prompt stays cacheable for a while
-_MOST_CHARS = 280_000
 _SMALL_HISTORY_CHARS = 2000
 _OUTPUT_TOKENS = 4000
 _SMALL_OUTPUT_TOKENS = 600
@@ -56,7 +55,7 @@ async def prepare(services: Services, session: Session, message: Message, reset_
     new = [*(Line("user", said.block, said.at) for said in overheard), asked]
 
     instructions = (draft_instructions(model.small), TEXTS.render("repository", name=repository) if repository else "")
-    room = min(model.prompt_chars, _MOST_CHARS) - sum(map(len, (session.identity, *instructions, asked.text)))
+    room = model.prompt_chars - sum(map(len, (session.identity, *instructions, asked.text)))
     if room < 0:
         raise StepError(f"That is about {-room:,} characters more than this model can read. Send less of it.")
     history = _latest([*earlier, *new[:-1]], min(room, _SMALL_HISTORY_CHARS) if model.small else room)
