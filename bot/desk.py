@@ -100,8 +100,11 @@ def answering(request: Request, post: Post) -> Post:
 
 @asynccontextmanager
 async def open_desk(services: Services, key: str, logs: Logs | None = None) -> AsyncIterator[Desk]:
-    async with services.database.transaction() as tx:
+    read = dict(logs or {})
+    async with services.database.transaction(key) as tx:
         conversation = await tx.conversations.get(key, lock=True)
         if conversation is None:
             raise LookupError(f"No conversation {key}")
-        yield Desk(services, tx, conversation, {} if logs is None else logs)
+        yield Desk(services, tx, conversation, read)
+    if logs is not None:
+        logs.update(read)  # only now is all of it known to be committed

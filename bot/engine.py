@@ -45,7 +45,7 @@ class Engine:
                 nudge.clear()
                 for name in [name for name, task in running.items() if task.done()]:
                     running.pop(name).result()
-                desk, agenda = await self._survey(key, panel_logs, is_idle=not running)
+                desk, agenda = await self._survey(key, panel_logs)
                 epoch = desk.conversation.epoch
                 wanted = {(epoch, work.key): work for work in agenda.work}
                 await _cancel([running.pop(name) for name in running.keys() - wanted])
@@ -70,8 +70,8 @@ class Engine:
         except UnhandledEventError:
             return  # `advance` meets the same event, and deals with it
 
-    async def _survey(self, key: str, panel_logs: Logs, is_idle: bool) -> tuple[Desk, _Agenda]:
-        may_catch_up = is_idle
+    async def _survey(self, key: str, panel_logs: Logs) -> tuple[Desk, _Agenda]:
+        may_catch_up = True
         while True:
             try:
                 async with open_desk(self._services, key, panel_logs) as desk:

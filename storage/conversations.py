@@ -87,6 +87,10 @@ class Conversations(Subject):
             *(read_up_to, conversation.behind_since, conversation.key),
         )
 
+    async def read_later(self, key: str, at: float) -> None:
+        """A `behind_since` in the future is the platform's wish not to be asked before then."""
+        await self._sql("UPDATE conversations SET behind_since = ? WHERE key = ? AND behind_since IS NOT NULL", at, key)
+
     async def read_from(self, key: str, message_id: str) -> None:
         await self._sql(
             "UPDATE conversations SET read_up_to = ? WHERE key = ? AND behind_since IS NULL", message_id, key
