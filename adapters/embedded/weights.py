@@ -7,7 +7,6 @@ from typing import Any
 
 from bot.errors import SetupError
 
-DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 MISSING_EXTRA = "The local model needs the `local` extra: run `pip install '.[local]'`, or set ANTHROPIC_API_KEY."
 
 # Repositories also hold the same weights in other formats, several times their size.

@@ -104,6 +104,21 @@ async def test_the_running_bot_is_no_fault_but_a_copy_elsewhere_is(operator, mon
         assert "other open connection" in dict(await failures(operator))["Slack"]
 
 
+async def test_a_backup_put_in_place_of_a_damaged_database_passes(operator):
+    operator.configure()
+    operator.home.mkdir()
+    database, copy = operator.home / "greenroom.db", operator.folder / "copy.db"
+    await (await Sqlite.open(database)).close()
+    assert (await operator.run("backup copy.db"))[0] == 0
+    database.write_bytes(b"damage" * 1000)
+    assert dict(await failures(operator)).keys() == {"Database"}
+
+    for file in operator.home.glob("greenroom.db*"):
+        file.unlink()
+    copy.replace(database)
+    assert await failures(operator) == []
+
+
 NO_DISCORD = {"DISCORD_TOKEN": ""}
 NO_SLACK = {"SLACK_BOT_TOKEN": "", "SLACK_APP_TOKEN": ""}
 
@@ -114,7 +129,7 @@ NO_SLACK = {"SLACK_BOT_TOKEN": "", "SLACK_APP_TOKEN": ""}
         ({"SLACK_BOT_TOKEN": APP_TOKEN, "SLACK_APP_TOKEN": BOT_TOKEN} | NO_DISCORD, "are swapped"),
         ({"ANTHROPIC_API_KEY": "sk-ant-wrong"}, "ANTHROPIC_API_KEY"),
         ({"DISCORD_TOKN": "a"} | NO_DISCORD | NO_SLACK, "Did you mean DISCORD_TOKEN?"),
-        ({"GREENROOM_PAUSE_WINDOW": "soon"}, "GREENROOM_PAUSE_WINDOW"),
+        pytest.param({"GREENROOM_PAUSE_WINDOW": "soon"}, "GREENROOM_PAUSE_WINDOW", marks=pytest.mark.slow),
         pytest.param({"GREENROOM_MODEL": "claude-typo"}, "GREENROOM_MODEL", marks=pytest.mark.slow),
         pytest.param({"SLACK_APP_TOKEN": ""}, "Slack needs both", marks=pytest.mark.slow),
         pytest.param({"DISCORD_TOKEN": "wrong"} | NO_SLACK, "Reset Token", marks=pytest.mark.slow),
