@@ -6,7 +6,6 @@ import pytest
 
 from bot.commands.parsing import VERBS
 from bot.events import Added, Place
-
 from tests.stage.script import SHARPENED
 from tests.stage.stage import until
 
