@@ -5,6 +5,8 @@ import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from procrastinate.exceptions import ConnectorException
+
 from adapters.cluster.relay import Relay, claim_on
 from adapters.cluster.worker import Worker
 from bot.app import DRAIN_CALLS_SECONDS, Greenroom
@@ -23,6 +25,7 @@ _LONGEST_WAIT = 60
 async def front(services: Services) -> AsyncIterator[Greenroom]:
     """A bot that only listens and delivers. It is refused, before it logs in, if another holds its shards."""
     assert isinstance(services.database, Postgres)
+    _report_outages_once()
     claims = [claim_on(platform, services.settings) for platform in services.chats]
     async with Listener(services.database, LANES, claims) as listener:
         log.info("In a cluster: nothing is answered unless a `greenroom worker` is running")
@@ -32,6 +35,7 @@ async def front(services: Services) -> AsyncIterator[Greenroom]:
 async def work(services: Services, stop: asyncio.Event) -> None:
     """Until `stop` is set, or something happens that only the operator can fix."""
     assert isinstance(services.database, Postgres)
+    _report_outages_once()
     worker = Worker(services, services.database, Engine(services))
     duties = (stop.wait(), worker.run(), *(_keep_open(services, chat) for chat in services.chats.values()))
     tasks = [asyncio.create_task(duty) for duty in duties]
@@ -46,6 +50,13 @@ async def work(services: Services, stop: asyncio.Event) -> None:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
         await asyncio.gather(*(chat.close() for chat in services.chats.values()), return_exceptions=True)
+
+
+def _report_outages_once() -> None:
+    """Our own line names the cause and the fix. The libraries would add one for each connection, and tracebacks."""
+    logging.getLogger("psycopg.pool").setLevel(logging.ERROR)
+    for name in ("procrastinate.utils", "procrastinate.worker", "procrastinate.worker.worker"):
+        logging.getLogger(name).addFilter(lambda r: not (r.exc_info and isinstance(r.exc_info[1], ConnectorException)))
 
 
 async def _keep_open(services: Services, chat: Chat) -> None:

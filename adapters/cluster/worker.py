@@ -8,6 +8,7 @@ import asyncio
 import logging
 from collections.abc import Callable
 from contextlib import suppress
+from typing import NamedTuple
 
 from procrastinate import App, JobContext, PsycopgConnector
 from procrastinate.connector import BaseConnector
@@ -38,14 +39,18 @@ _HEARTBEATS_PER_TIMEOUT = 5
 _QUEUE_POOL_SIZE = 3
 
 
+class _Advance(NamedTuple):
+    task: asyncio.Task[None]
+    nudge: asyncio.Event
+
+
 class Worker:
     def __init__(self, services: Services, database: Postgres, engine: Engine) -> None:
         self._services = services
         self._database = database
         self._engine = engine
         self._timeout = services.settings.worker_timeout
-        self._nudges: dict[str, asyncio.Event] = {}
-        self._advancing: set[asyncio.Task[None]] = set()
+        self._advancing: dict[str, _Advance] = {}
         self._next_round = 0.0
         self._hurry = asyncio.Event()
         self._damage: asyncio.Future[None] = asyncio.get_running_loop().create_future()
@@ -75,8 +80,8 @@ class Worker:
     def look_again(self) -> None:
         """For when the clock has jumped."""
         self._hurry.set()
-        for nudge in self._nudges.values():
-            nudge.set()
+        for advance in self._advancing.values():
+            advance.nudge.set()
 
     async def _nudge_all(self) -> None:
         self.look_again()
@@ -84,8 +89,8 @@ class Worker:
     def _on_commit(self, signals: Signals) -> None:
         now = self._services.clock()
         for key, at in signals.woken.items():
-            if at <= now and key in self._nudges:
-                self._nudges[key].set()
+            if at <= now and key in self._advancing:
+                self._advancing[key].nudge.set()
             elif now < at < self._next_round:
                 self._hurry.set()
 
@@ -125,23 +130,24 @@ class Worker:
                 for task in tasks:
                     task.cancel()
                 await asyncio.wait(tasks, timeout=self._grace)
-                for task in self._advancing:
-                    task.cancel()
+                for advance in self._advancing.values():
+                    advance.task.cancel()
                 await asyncio.gather(*tasks, return_exceptions=True)
 
     async def _job(self, context: JobContext, conversation: str) -> None:
         current_job.set(context.job.id)
         logs.conversation.set(conversation)
         log.debug("Advancing for job %s", context.job.id)
-        nudge = self._nudges[conversation] = asyncio.Event()
-        task = asyncio.create_task(self._advance(conversation, nudge))
-        self._advancing.add(task)
+        if lost := self._advancing.get(conversation):  # taken over while we were silent, and now ours again
+            lost.task.cancel()
+        nudge = asyncio.Event()
+        advance = _Advance(asyncio.create_task(self._advance(conversation, nudge)), nudge)
+        self._advancing[conversation] = advance
         try:
-            await task
+            await advance.task
         finally:
-            self._advancing.discard(task)
-            if self._nudges.get(conversation) is nudge:  # after a freeze, a later job of ours may have begun
-                del self._nudges[conversation]
+            if self._advancing.get(conversation) is advance:
+                del self._advancing[conversation]
 
     async def _advance(self, conversation: str, nudge: asyncio.Event) -> None:
         try:

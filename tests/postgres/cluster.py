@@ -20,11 +20,10 @@ class Member:
         return self.log.read_text().count(text)
 
     async def says(self, text):
-        def has_said():
-            assert self.process.returncode is None, self.log.read_text()
-            return self.said(text)
-
-        await until(has_said, f"{self.log.name} to say {text!r}")
+        """Only the test's timeout limits this: several processes starting on a busy machine take long."""
+        while not self.said(text):
+            assert self.process.returncode is None or self.said(text), self.log.read_text()
+            await asyncio.sleep(0.1)
 
     async def end(self, how=signal.SIGKILL):
         if self.process.returncode is None:

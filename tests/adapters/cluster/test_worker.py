@@ -1,0 +1,91 @@
+"""A worker in this process, on PostgreSQL."""
+
+import logging
+
+import pytest
+
+pytest.importorskip("procrastinate", reason="needs the `cluster` extra")
+
+from tests.postgres.stage import ClusterStage
+from tests.stage.stage import until
+
+pytestmark = pytest.mark.on("discord")
+
+
+@pytest.fixture
+async def stage(driver_class, tmp_path, postgres_url):
+    async with ClusterStage(postgres_url, driver_class, tmp_path / "home") as stage:
+        yield await stage.start()
+
+
+async def test_a_paused_panel_has_no_job_and_is_still_reminded(stage):
+    thread = await stage.panel()
+    for _ in range(3):
+        await stage.say("// only a note", thread)
+
+    async def has_no_job():
+        return not await stage.sql("SELECT 1 FROM procrastinate_jobs")
+
+    await until(has_no_job)
+    ((due,),) = await stage.sql("SELECT MAX(due_at) FROM conversations")
+    await stage.skip(due - stage.clock() + 1)
+    assert "still waiting" in stage.last(thread).text
+
+
+async def test_conversations_that_are_stuck_starve_no_other(stage):
+    await stage.start(concurrent_calls=0)
+    gate = stage.script.hold("voice a line")
+    for number in range(15):  # more than the pool has connections
+        await stage.mention("agent-soul yoda", await stage.driver.channel(f"stuck-{number}"), wait=False)
+    await until(lambda: len(stage.calls("voice a line")) == 15)
+
+    await stage.mention("Why is this query slow?", wait=False)
+
+    await until(lambda: any("Add an index" in post.text for post in stage.posts()))
+    gate.open()
+
+
+@pytest.mark.parametrize("table", ["errands", "session_lines"], ids=["consuming an event", "committing a step"])
+@pytest.mark.parametrize("fault", ["deadlock_detected", "serialization_failure"])
+async def test_a_conflict_is_neither_a_poison_event_nor_a_failed_step(stage, caplog, table, fault):
+    await stage.sql("CREATE SEQUENCE tries")
+    await stage.sql(
+        "CREATE FUNCTION fail_once() RETURNS trigger LANGUAGE plpgsql AS"
+        f" $$BEGIN IF nextval('tries') = 1 THEN RAISE {fault}; END IF; RETURN NEW; END$$"
+    )
+    await stage.sql(f"CREATE TRIGGER fail_once BEFORE INSERT ON {table} FOR EACH ROW EXECUTE FUNCTION fail_once()")
+
+    await stage.mention("Why is this query slow?")
+
+    assert [post.text for post in stage.posts()] == ["I see. Add an index on `user_id`."]
+    assert len(stage.calls("draft")) == 1
+    assert [fault in record.getMessage() for record in caplog.records if record.levelno >= logging.ERROR] == [True]
+
+
+async def test_a_job_that_could_not_be_finished_does_not_keep_its_lock(stage):
+    await stage.sql("CREATE SEQUENCE tries")
+    await stage.sql(
+        "CREATE FUNCTION fail_once() RETURNS trigger LANGUAGE plpgsql AS"
+        " $$BEGIN IF nextval('tries') = 1 THEN RAISE connection_failure; END IF; RETURN OLD; END$$"
+    )
+    await stage.sql("CREATE TRIGGER once BEFORE DELETE ON procrastinate_jobs FOR EACH ROW EXECUTE FUNCTION fail_once()")
+    await stage.mention("Why is this query slow?")
+    await until(lambda: stage.sql("SELECT 1 FROM tries WHERE is_called"))
+
+    await stage.mention("And this one?")
+
+    assert len(stage.posts()) == 2
+
+
+async def test_a_worker_that_takes_back_its_own_job_answers_once(stage):
+    gate = stage.script.hold("draft")
+    await stage.mention("Why is this query slow?", wait=False)
+    await gate.reached()
+
+    await stage.sql("UPDATE procrastinate_jobs SET worker_id = NULL")  # as when a silent worker's row is pruned
+    await until(lambda: len(stage.calls("draft")) == 2, "the takeover")
+    gate.open()
+    await stage.idle()
+
+    assert len(stage.posts()) == 1
+    assert await stage.sql("SELECT epoch FROM conversations") == [(1,)]
