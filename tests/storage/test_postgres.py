@@ -124,6 +124,22 @@ async def test_a_later_wake_has_no_job_until_it_is_due(process):
     assert await jobs(database) == [("discord", CHANNEL, "todo")]
 
 
+async def test_looking_for_due_conversations_does_not_read_the_paused_ones(process):
+    database = await process()
+    await query(
+        database,
+        "INSERT INTO conversations (key, channel, platform, place, due_at)"
+        " SELECT n, n, 'discord', '', 1000 + n FROM generate_series(1, 10000) AS n",
+    )
+    await query(database, "ANALYZE conversations")
+
+    async with database.connection(Signals()) as sql:
+        for _ in range(20):  # past the point where the statement is prepared and may get a general plan
+            await postgres_jobs.defer_due(sql, ["discord"], 500.0)
+        read = "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relname = 'conversations'"
+        assert (await sql(read))[0][0] < 200
+
+
 async def test_a_job_that_was_taken_over_can_write_nothing(process):
     database = await process()
     await commit_wake(database, CHANNEL)

@@ -18,7 +18,8 @@ async def use():
     await (await wiring.open_database(home.read_settings())).close()
 
 asyncio.run(use())
-print([name for name in sys.modules if name.startswith(("psycopg", "procrast", "storage.postgres", "adapters.cluster"))])
+cluster = ("psycopg", "procrastinate", "storage.postgres", "adapters.cluster")
+print([name for name in sys.modules if name.startswith(cluster)])
 """
 
 
