@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import gc
 import sys
 import tempfile
 from pathlib import Path
@@ -35,6 +36,7 @@ def main():
     def scaled(count):
         return max(round(count * arguments.scale), 1)
 
+    gc.freeze()  # a pause of the servers would count against the bot
     with tempfile.TemporaryDirectory(prefix="greenroom-bench-") as folder:
         heading, figures = conditions(Path(folder), arguments.scale), []
         for name in arguments.names or BENCHMARKS:

@@ -4,21 +4,25 @@ It builds no prompt, stores nothing and hears no message. Posts go out in order,
 """
 
 import asyncio
+import gc
 import json
 import os
 import secrets
 import sys
 from pathlib import Path
 
+import aiohttp
 import anthropic
 import discord
+from discord.http import Route
+from discord.webhook.async_ import async_context
 
 from benchmarks.speed.bare_bot import clients
 
 
 class Replay:
-    def __init__(self, bot, claude, recording, interaction):
-        self._bot, self._claude, self._recording = bot, claude, recording
+    def __init__(self, bot, session, claude, recording, interaction):
+        self._bot, self._session, self._claude, self._recording = bot, session, claude, recording
         # What each recorded id or token is called this time.
         self._names = {old: interaction[field] for field, old in recording["interaction"].items()}
 
@@ -43,12 +47,19 @@ class Replay:
         if after:
             await after
         for request in requests:
-            route = discord.http.Route(request["method"], request["route"], **self._renamed(request["ids"]))
-            options = {"params": self._renamed(request["query"])}
-            if body := request["body"]:
-                options["json"] = body | {"nonce": secrets.token_hex(8)} if "nonce" in body else body
-            answer = await self._bot.http.request(route, **options)
+            answer = await self._send(request)
             self._names |= {old: answer[field] for field, old in request["made"].items()}
+
+    async def _send(self, request):
+        ids, query, body = self._renamed(request["ids"]), self._renamed(request["query"]), request["body"]
+        if token := ids.get("interaction_token") or ids.get("webhook_token"):
+            # As the SDK sends these itself: each token has its own queue.
+            route = Route(request["method"], request["route"], **ids | {"webhook_token": token})
+            return await async_context.get().request(route, self._session, payload=body, params=query)
+        if body and "nonce" in body:
+            body = body | {"nonce": secrets.token_hex(8)}
+        route = Route(request["method"], request["route"], **ids)
+        return await self._bot.http.request(route, params=query, **({"json": body} if body else {}))
 
     def _renamed(self, values):
         return {key: self._names.get(value, value) for key, value in values.items()}
@@ -56,9 +67,11 @@ class Replay:
 
 async def main(recordings):
     bot, claude = clients(discord.Intents.none())
-    async with asyncio.TaskGroup() as replays:
+    bot.http._try_clear_expired_ratelimits = lambda: None  # a scan of every bucket, which Greenroom avoids too
+    gc.freeze()  # as Greenroom does
+    async with aiohttp.ClientSession() as session, asyncio.TaskGroup() as replays:
         bot._connection.parsers["INTERACTION_CREATE"] = lambda interaction: replays.create_task(
-            Replay(bot, claude, recordings[interaction["data"]["name"]], interaction).run()
+            Replay(bot, session, claude, recordings[interaction["data"]["name"]], interaction).run()
         )
         await bot.start(os.environ["DISCORD_TOKEN"])
 

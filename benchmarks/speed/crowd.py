@@ -5,6 +5,7 @@ import json
 import math
 import time
 from dataclasses import dataclass
+from unittest.mock import patch
 
 from benchmarks.speed.answers import END_OF_PAUSE
 from benchmarks.speed.recording import record
@@ -37,6 +38,7 @@ async def panels_at_once(folder, scaled):
         }
         recordings.write_text(json.dumps(recorded))
         ours = await _load(rig, count)
+        await rig.stop()
 
         bare_rig.discord.commands = rig.discord.commands
         # Ids that belong to no conversation are replayed as they were recorded.
@@ -47,6 +49,9 @@ async def panels_at_once(folder, scaled):
     return _figures(count, ours, bare)
 
 
+# Discord would refuse a late acknowledgement. Here it is let through, and shows in the figure.
+@patch("tests.servers.discord.webhooks.ACKNOWLEDGE_SECONDS", PATIENCE)
+@patch("tests.platforms.discord.ACKNOWLEDGE_SECONDS", PATIENCE)
 async def _load(rig, count):
     rooms = [await rig.driver.channel(f"team-{number}") for number in range(count)]
     aside = await rig.driver.channel("aside")
@@ -72,10 +77,7 @@ async def _load(rig, count):
 
 
 async def _acknowledged(rig, room, name, text):
-    try:
-        return (await rig.driver.command(room, "Ana", name, text)).acknowledged_after
-    except TimeoutError:  # Discord has given up on it
-        return math.inf
+    return (await rig.driver.command(room, "Ana", name, text)).acknowledged_after
 
 
 def _figures(count, ours, bare):

@@ -6,6 +6,7 @@ import os
 import re
 import sys
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -58,18 +59,18 @@ class Rig(Production):
 
     async def seen(self, text, since, count=1):
         """When the last of `count` posts or edits that hold `text` arrived, looking from exchange number `since`."""
-        try:
-            async with asyncio.timeout(PATIENCE):
-                while True:
-                    self._exchanged.clear()
-                    for exchange in self.exchanges[since:]:
-                        count -= text in exchange.text
-                        if not count:
-                            return exchange.at
-                    since = len(self.exchanges)
+        deadline = time.monotonic() + PATIENCE
+        while self.process.returncode is None and time.monotonic() < deadline:
+            self._exchanged.clear()
+            for exchange in self.exchanges[since:]:
+                count -= text in exchange.text
+                if not count:
+                    return exchange.at
+            since = len(self.exchanges)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(1):
                     await self._exchanged.wait()
-        except TimeoutError:
-            raise SystemExit(f"The bot never posted {text!r}. Its log ends:\n{self.log.read_text()[-2000:]}") from None
+        raise RuntimeError(f"The bot never posted {text!r}. Its log ends:\n{self.log.read_text()[-2000:]}")
 
     async def timed(self, action, text):
         """Seconds from an action in the chat to the post that holds `text`."""
@@ -88,7 +89,7 @@ class Rig(Production):
             await asyncio.sleep(seconds)
             if before == (len(self.exchanges), len(self.claude.calls)):
                 return
-        raise SystemExit("The bot never went quiet.")
+        raise RuntimeError("The bot never went quiet.")
 
     def memory(self, *, peak=False):
         status = Path(f"/proc/{self.process.pid}/status").read_text()
