@@ -1,0 +1,49 @@
+"""What any release stored opens, whole, in this one."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from bot.panel.wording import INVITATION
+from storage.schema import latest_version
+from tests.platforms.terminal import TerminalDriver
+from tests.stage.stage import Stage
+
+FOLDER = Path(__file__).parent
+
+
+def last_activity(path):
+    with closing(sqlite3.connect(path)) as database:
+        return database.execute("SELECT MAX(updated_at) FROM panels").fetchone()[0]
+
+
+@pytest.mark.parametrize("version", range(1, latest_version() + 1))
+async def test_a_stored_home_opens_and_its_paused_panel_finishes(version, tmp_path):
+    home = tmp_path / "home"
+    home.mkdir()
+    stored = shutil.copy(FOLDER / f"format-{version}.db", home / "greenroom.db")
+
+    async with Stage(TerminalDriver, home) as stage:
+        stage.clock.offset = last_activity(stored) + 600 - stage.clock()
+        await stage.start()
+
+        await stage.say("Dmitri, what about the indexes?")
+        assert not stage.turns(), "it was told to wait"
+        await stage.say("Go on.")
+        assert stage.speakers() == ["Dmitri", "Marcus"]
+        assert stage.told(INVITATION)
+
+        (probe,) = stage.calls("probe", "dmitri")
+        for kept in ("PERSONA RESET", "cache it for a minute", "FINDING-dmitri", "The turn of eleanor.", "Hold on."):
+            assert kept in probe.text
+
+        await stage.command("greenroom status")
+        assert "yoda" in stage.last().text
+        await stage.command("greenroom retry")
+        assert "And this one?" in stage.calls("draft")[0].last
+        assert "Why is this query slow?" in stage.calls("draft")[0].text
+        async with stage.database.reading() as tx:
+            assert [filed.memo.drift for filed in await tx.memos.for_operator("dmitri")] == [True, False]
