@@ -99,7 +99,7 @@ def _figures(count, ours, bare):
             met=ours.memory < 250e6,
         ),
         Figure(
-            f"{name}, work done",
+            f"{name}, work done, with the other commands",
             *(
                 f"{run.calls:,} calls, {run.requests:,} requests, {run.cpu_seconds:.1f} s of CPU"
                 for run in (ours, bare)
