@@ -98,6 +98,7 @@ class Sqlite(Database):
             await self.backup(self.path.with_name(f"{self.path.stem}.format-{version}.db"))
         for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
             await self(f"PRAGMA {pragma}")
+        await self("PRAGMA cache_size = -1000")  # KiB: the pages in use; the system caches the rest
         if script:
             await self._thread.executescript(f"BEGIN IMMEDIATE;\n{script}\nCOMMIT;")
 
