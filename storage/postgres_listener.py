@@ -25,10 +25,14 @@ class Listener:
         self._backend = 0
 
     async def __aenter__(self) -> Self:
+        """For a process that must hold its claims before it does anything. Otherwise `run` connects."""
         await self._connect()
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
+
+    async def aclose(self) -> None:
         await self._disconnect()
 
     async def run(self, make_up_for_gap: Callable[[], Awaitable[None]]) -> None:
@@ -37,7 +41,7 @@ class Listener:
             try:
                 if not (connection := self._connection):
                     connection = await self._connect()
-                    log.info("Connected to %s again", self._database.server.name)
+                    log.info("Listening to %s", self._database.server.name)
                     await make_up_for_gap()
                 await self._pass_on(connection)
             except AlreadyRunningError:

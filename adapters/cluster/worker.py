@@ -7,7 +7,7 @@ that are due and have none; that one rule covers timers, failures and shutdowns.
 import asyncio
 import logging
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from typing import NamedTuple
 
 from procrastinate import App, JobContext, PsycopgConnector
@@ -60,7 +60,7 @@ class Worker:
         """Until it is cancelled, or the database is damaged."""
         self._database.listeners.append(self._on_commit)
         try:
-            async with Listener(self._database, WOKEN) as listener:
+            async with aclosing(Listener(self._database, WOKEN)) as listener:
                 tasks = [asyncio.create_task(duty) for duty in (listener.run(self._nudge_all), self._stay_at_work())]
                 try:
                     done, _ = await asyncio.wait([*tasks, self._damage], return_when=asyncio.FIRST_COMPLETED)
