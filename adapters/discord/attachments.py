@@ -2,6 +2,7 @@
 
 import aiohttp
 
+from adapters.common.downloads import read_within, require_size
 from adapters.discord.errors import unsure
 from adapters.discord.payloads import Json
 from adapters.discord.rest import Rest
@@ -9,7 +10,6 @@ from bot.events import Attachment
 from bot.ports.chat import ChatError, ChatFault
 
 _TIMEOUT = aiohttp.ClientTimeout(total=60)
-_CHUNK = 64 * 1024
 
 
 def attachment_of(message: Json, file: Json) -> Attachment:
@@ -19,7 +19,7 @@ def attachment_of(message: Json, file: Json) -> Attachment:
 
 
 async def download(rest: Rest, attachment: Attachment, max_bytes: int) -> bytes:
-    _check_size(attachment.size, max_bytes)
+    require_size(attachment.size, max_bytes)
     channel_id, message_id, file_id, url = attachment.handle.split(" ", 3)
     if (data := await _fetch(url, max_bytes)) is not None:
         return data
@@ -40,17 +40,6 @@ async def _fetch(url: str, max_bytes: int) -> bytes | None:
         ):
             if answer.status == 429 or answer.status >= 500:
                 raise unsure(f"Discord could not hand over the file (status {answer.status}).")
-            if answer.status != 200:
-                return None
-            data = bytearray()
-            async for chunk in answer.content.iter_chunked(_CHUNK):
-                data += chunk
-                _check_size(len(data), max_bytes)
-            return bytes(data)
+            return await read_within(answer, max_bytes) if answer.status == 200 else None
     except (aiohttp.ClientError, OSError):
         raise unsure("Discord did not hand over the file.") from None
-
-
-def _check_size(size: int, max_bytes: int) -> None:
-    if size > max_bytes:
-        raise ChatError(ChatFault.REJECTED, f"That file is larger than {max_bytes:,} bytes. Attach a smaller one.")

@@ -1,5 +1,6 @@
 """Discord as a `Chat`. Only `listen` uses the gateway, so a worker can do everything else over REST."""
 
+import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -41,6 +42,7 @@ class Discord:
         avatars: Mapping[str, Path] = {},
         shard_ids: Sequence[int] = (),
         shard_count: int | None = None,
+        clock: Callable[[], float] = time.time,
     ) -> None:
         if any(not 0 <= shard < (shard_count or 0) for shard in shard_ids):
             raise SetupError("Discord shard ids run from 0 to one less than the shard count. Set both, or neither.")
@@ -49,7 +51,7 @@ class Discord:
         self._gateway_url = gateway_url
         self._shard_ids = shard_ids
         self._shard_count = shard_count
-        self.rest = Rest(token, api_url)
+        self.rest = Rest(token, api_url, clock)
         self._directory = Directory(self.rest)
         self._answers = Answers(self.rest)
         self._personas = Personas(self.rest, self._directory, Avatars(self.rest, avatars))

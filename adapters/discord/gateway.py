@@ -12,10 +12,10 @@ import discord
 import yarl
 from discord.gateway import DiscordWebSocket
 
+from adapters.common.locks import Locks
 from adapters.discord.directory import Directory
 from adapters.discord.errors import BAD_TOKEN, INTENT_OFF, Refused, unsure
 from adapters.discord.interactions import Interactions
-from adapters.discord.memo import Locks
 from adapters.discord.parse import Parser
 from adapters.discord.payloads import PLATFORM, Json, is_spoken
 from adapters.discord.rest import Rest

@@ -10,11 +10,11 @@ import discord
 from discord import InteractionResponseType as Response
 from discord import InteractionType
 
+from adapters.common.text import shorten
 from adapters.discord import commands, render
 from adapters.discord.answers import Answers, Placeholder, Ticket
 from adapters.discord.directory import Directory, person_of, place_of
 from adapters.discord.errors import Code, Refused
-from adapters.discord.names import shorten
 from adapters.discord.parse import Parser
 from adapters.discord.payloads import EPHEMERAL, NO_UNFURLING, Json, time_of
 from adapters.discord.rest import Rest

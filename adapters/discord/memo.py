@@ -1,24 +1,14 @@
 """A small memory for look-ups, whose size does not grow with the number of channels or people."""
 
-import asyncio
 import math
 import time
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Hashable, Iterator
 from typing import Generic, TypeVar
-from weakref import WeakValueDictionary
+
+from adapters.common.locks import Locks
 
 Value = TypeVar("Value")
-
-
-class Locks:
-    """One first-come, first-served lock per key, which lasts only while it is in use."""
-
-    def __init__(self) -> None:
-        self._locks: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
-
-    def __getitem__(self, key: Hashable) -> asyncio.Lock:
-        return self._locks.setdefault(key, asyncio.Lock())
 
 
 class Memo(Generic[Value]):

@@ -2,6 +2,7 @@
 
 import re
 
+from adapters.common.text import shorten
 from bot.posts import Speaker
 
 PLAIN_TITLE = "Discussion"
@@ -23,14 +24,6 @@ def username(speaker: Speaker) -> str:
 
 def thread_title(title: str) -> str:
     return shorten(_printable(title), _TITLE_LIMIT) or PLAIN_TITLE
-
-
-def shorten(text: str, limit: int) -> str:
-    """Counts UTF-16 units, the stricter of the two ways Discord might."""
-    units = text.encode("utf-16-le", errors="ignore")
-    if len(units) <= 2 * limit:
-        return text
-    return units[: 2 * (limit - 1)].decode("utf-16-le", errors="ignore").rstrip() + "…"
 
 
 def _printable(text: str) -> str:

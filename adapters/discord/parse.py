@@ -16,7 +16,7 @@ from adapters.markdown.code import outside_code
 from bot.events import Message, Person, Place
 
 _MARKUP = re.compile(
-    r"<(?:(?P<sign>@!?|@&|#)(?P<id>\d{1,20})>(?P<gap> *)|a?(?P<emoji>:\w+:)\d+>|(?P<command>/[\w -]+):\d+>"
+    r"<(?:(?P<sign>@!?|@&|#)(?P<id>\d{1,20})>(?P<gap>[,:]? *)|a?(?P<emoji>:\w+:)\d+>|(?P<command>/[\w -]+):\d+>"
     r"|t:(?P<time>\d{1,11})(?::\w)?>|(?P<url>https?://[^\s<>]+)>)"
 )
 _UNKNOWN = {"@": "@someone", "@&": "@role", "#": "#channel"}
@@ -85,6 +85,7 @@ class Parser:
         def spell(match: re.Match[str]) -> str:
             if match["id"]:
                 name = names[match["sign"].rstrip("!"), match["id"]]
+                # Our own mention goes, and as a form of address takes its comma along: "@Greenroom, status".
                 return name and name + match["gap"]
             if match["time"]:
                 return f"{datetime.fromtimestamp(int(match['time']), UTC):%Y-%m-%d %H:%M} UTC"

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from adapters.discord.names import shorten
+from adapters.common.text import shorten
 from adapters.discord.payloads import NO_UNFURLING, Json
 from adapters.markdown.code import outside_code
 from adapters.markdown.parts import split_post
@@ -24,7 +24,7 @@ _FENCE = "```"
 _DIALECT = re.compile(
     r"(?P<url>https?://\S+)|(?<![\w\\])__(?P<name>[a-z][a-z0-9_]{0,40}?)__(?!\w)"
     r"|(?<![\w\\])__(?P<bold>[^\s_][^_\n]*)__(?!\w)|(?P<spoiler>\|\|)|^(?P<small>-#)(?= )"
-    r"|(?P<image>!(?=\[[^\[\]\n]*\]\())",
+    r"|^(?P<deep_heading>#{4,6})(?= )|(?P<image>!(?=\[[^\[\]\n]*\]\())",
     re.MULTILINE,
 )
 _STYLING = re.compile(r"[\\*_~|`\[<]|^(?:[#>]|-(?=[ #]))", re.MULTILINE)
@@ -104,6 +104,8 @@ def _translate(match: re.Match[str]) -> str:
             return r"\|\|"
         case "small":
             return r"\-#"
+        case "deep_heading":  # Discord has three levels, and shows the rest as hashes
+            return "###"
         case "image":
             return ""
     return match[0]

@@ -4,7 +4,8 @@ import asyncio
 import io
 import json
 import logging
-from collections.abc import AsyncIterator, Sequence
+import time
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
 
@@ -15,6 +16,7 @@ from discord.webhook.async_ import async_context
 
 from adapters.discord.errors import BAD_TOKEN, Refused, rate_limited, unsure
 from adapters.discord.payloads import Json
+from adapters.discord.waits import Waits
 from bot.errors import SetupError
 from bot.posts import File
 
@@ -28,11 +30,12 @@ _IDLE_BUCKETS = 128
 class Rest:
     """Owns the SDK's client. A closed client cannot be used again, so `close` puts a new one in its place."""
 
-    def __init__(self, token: str, api_url: str | None) -> None:
+    def __init__(self, token: str, api_url: str | None, clock: Callable[[], float] = time.time) -> None:
         self._token = token.strip()
         self._api_url = (api_url or _DISCORD_API).rstrip("/")
         self._session: aiohttp.ClientSession | None = None
         self._prune_at = _IDLE_BUCKETS
+        self._waits = Waits(clock)
         self.client = _new_client()
         self.user_id = ""
         self.application_id = ""
@@ -103,16 +106,17 @@ class Rest:
         """`ids` fill `path`. Rate limits go by `channel_id`, `guild_id`, `webhook_id` and `webhook_token`."""
         route = Route(method, path, **ids)
         form, uploads = _multipart(body, files)
-        async with self.attempt(needs) as session:
-            if route.webhook_token:
-                # Webhooks and interactions carry their own token, and do not wait on the bot's global limit.
-                payload: Any = None if files else body
-                return await async_context.get().request(
-                    route, session, payload=payload, multipart=form, files=uploads, params=query
-                )
-            self._drop_idle_buckets()
-            as_json = {} if files or body is None else {"json": body}
-            return await self.client.http.request(route, form=form, files=uploads, params=query, **as_json)
+        with self._waits.keeping(route):
+            async with self.attempt(needs) as session:
+                if route.webhook_token:
+                    # Webhooks and interactions carry their own token, and do not wait on the bot's global limit.
+                    payload: Any = None if files else body
+                    return await async_context.get().request(
+                        route, session, payload=payload, multipart=form, files=uploads, params=query
+                    )
+                self._drop_idle_buckets()
+                as_json = {} if files or body is None else {"json": body}
+                return await self.client.http.request(route, form=form, files=uploads, params=query, **as_json)
 
     def _drop_idle_buckets(self) -> None:
         """The SDK keeps a bucket per channel for five minutes, and scans them all for each new one."""

@@ -15,6 +15,7 @@ from adapters.slack.faults import SlackError, refused, unreachable
 
 Json = dict[str, Any]
 
+PLATFORM = "slack"
 TIMEOUT = 30
 # The Date header counts whole seconds and is a little old on arrival, so a smaller difference means nothing.
 CLOCK_TOLERANCE = 3

@@ -136,7 +136,9 @@ class _Page:
             assert run is not None
             rest, words = list(item.children), list[Json]()
             while rest and rest[0].type == "paragraph":
-                words += [inline.text("\n")] * bool(words) + inline.elements(rest.pop(0))
+                if words:
+                    words.append(inline.text("\n"))
+                words += inline.elements(rest.pop(0))
             run["elements"].append(_section(words))
             for child in rest:
                 self.add(child, depth + 1, quoted)

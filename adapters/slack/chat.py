@@ -5,9 +5,9 @@ import time
 from dataclasses import dataclass, replace
 
 from adapters.slack import files, history, render
-from adapters.slack.api import Api
+from adapters.slack.api import PLATFORM, Api
 from adapters.slack.budget import EditBudget
-from adapters.slack.connection import PLATFORM, stay_connected
+from adapters.slack.connection import stay_connected
 from adapters.slack.directory import Directory
 from adapters.slack.faults import unreachable
 from adapters.slack.inbound import Inbound

@@ -11,7 +11,7 @@ from slack_sdk.socket_mode.aiohttp import SocketModeClient
 from slack_sdk.socket_mode.async_client import AsyncBaseSocketModeClient
 from slack_sdk.socket_mode.request import SocketModeRequest
 
-from adapters.slack.api import SDK_LOG, Api, Json
+from adapters.slack.api import PLATFORM, SDK_LOG, Api, Json
 from adapters.slack.faults import SlackError, unreachable
 from adapters.slack.tokens import socket_url
 from bot.errors import SetupError
@@ -19,7 +19,6 @@ from bot.ports.chat import Host
 
 log = logging.getLogger(__name__)
 
-PLATFORM = "slack"
 HELLO_WAIT = 10
 HEARTBEAT = 15
 ACK_WAIT = 3

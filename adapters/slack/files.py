@@ -2,6 +2,7 @@
 
 from yarl import URL
 
+from adapters.common.downloads import read_within, require_size
 from adapters.slack.api import Api
 from adapters.slack.faults import missing_scope, refused
 from bot.events import Attachment, Place
@@ -33,11 +34,8 @@ def may_have_token(url: str, api_url: str) -> bool:
 async def download(api: Api, attachment: Attachment, max_bytes: int) -> bytes:
     if not may_have_token(attachment.handle, api.client.base_url):
         raise ChatError(ChatFault.REJECTED, "That file is not stored in Slack. Upload a copy, or paste its text.")
-    too_large = ChatError(ChatFault.REJECTED, f"That file is over {max_bytes:,} bytes. Share a smaller part of it.")
-    if attachment.size > max_bytes:
-        raise too_large
+    require_size(attachment.size, max_bytes)
     not_let_in = ChatError(ChatFault.FORBIDDEN, f"Slack did not let me read that file. {missing_scope('files:read')}")
-    data = bytearray()
     async with api.request("GET", attachment.handle, headers={"Authorization": f"Bearer {api.client.token}"}) as found:
         if found.status in (404, 410):
             raise ChatError(ChatFault.GONE, "That file was deleted. Upload it again.")
@@ -45,13 +43,13 @@ async def download(api: Api, attachment: Attachment, max_bytes: int) -> bytes:
         web_page = found.content_type == "text/html"
         if found.status != 200 or (web_page and attachment.media_type != "text/html"):
             raise not_let_in
-        async for chunk in found.content.iter_chunked(64 * 1024):
-            data += chunk
-            if len(data) > max_bytes:
-                raise not_let_in if web_page else too_large
+        try:
+            data = await read_within(found, max_bytes)
+        except ChatError as too_large:
+            raise (not_let_in if web_page else too_large) from None
     if web_page and len(data) != attachment.size:
         raise not_let_in
-    return bytes(data)
+    return data
 
 
 def _origin(url: URL) -> tuple[str, str | None, int | None]:

@@ -6,12 +6,12 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import TypeVar
-from weakref import WeakValueDictionary
 
 from slack_bolt import BoltResponse
 from slack_bolt.async_app import AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
+from adapters.common.locks import Locks
 from adapters.slack.api import SDK_LOG, Api, Json
 from adapters.slack.directory import Directory
 from adapters.slack.faults import SlackError
@@ -38,7 +38,7 @@ class Inbound:
         self._reader = reader
         self._directory = directory
         self._host = host
-        self._lines: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._lines = Locks()
         self._joined: set[str] = set()
 
     def bolt_app(self) -> AsyncApp:
@@ -120,10 +120,9 @@ class Inbound:
 
     async def _in_order(self, place: Place, reading: Awaitable[E], accept: Callable[[E], Awaitable[T]]) -> T:
         """Looks names up at once, but accepts events in the order they came. Nothing may suspend before this."""
-        line = self._lines.setdefault(place.key, asyncio.Lock())
         read = asyncio.ensure_future(reading)
         try:
-            async with line:
+            async with self._lines[place.key]:
                 return await accept(await read)
         finally:
             read.cancel()

@@ -3,7 +3,7 @@
 import asyncio
 
 from adapters.slack import markup
-from adapters.slack.api import Api, Json
+from adapters.slack.api import PLATFORM, Api, Json
 from adapters.slack.directory import Directory
 from adapters.slack.private import reply_token
 from adapters.slack.render import thread_of_button
@@ -27,7 +27,7 @@ class Reader:
 
     def place(self, channel: str, thread: str = "") -> Place:
         # Always our own workspace: in a shared channel, payloads name the sender's.
-        return Place("slack", self.me.workspace_id, channel, thread, direct=channel.startswith("D"))
+        return Place(PLATFORM, self.me.workspace_id, channel, thread, direct=channel.startswith("D"))
 
     def place_of(self, channel: str, message: Json) -> Place:
         """A thread's root stays in the channel, although it has a `thread_ts` once it has replies."""

@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import replace
 
+from adapters.common.text import shorten
 from adapters.markdown.parts import split_post
 from adapters.slack import inline
 from adapters.slack.api import Json
@@ -70,8 +71,8 @@ def without_layout(body: Json) -> Json:
 
 def appearance(speaker: Speaker) -> Json:
     name, role = (" ".join(re.sub(r"[<>]", "", words).split()) for words in (speaker.name, speaker.role))
-    name = _shorten(name, MAX_USERNAME - len(" ()") - min(len(role), 30))
-    role = _shorten(role, MAX_USERNAME - len(" ()") - len(name))
+    name = shorten(name, MAX_USERNAME - len(" ()") - min(len(role), 30))
+    role = shorten(role, MAX_USERNAME - len(" ()") - len(name))
     return {
         "username": f"{name} ({role})" if role else name,
         "icon_emoji": f":{speaker.emoji}:" if speaker.emoji else None,
@@ -84,7 +85,7 @@ def thread_of_button(action_id: str) -> str:
 
 def _button(button: Button, number: int, thread: str) -> Json:
     # The button remembers its thread, because a press on a private post need not say.
-    label = {"type": "plain_text", "text": _shorten(button.label.replace("<", "‹").replace(">", "›"), MAX_LABEL)}
+    label = {"type": "plain_text", "text": shorten(button.label.replace("<", "‹").replace(">", "›"), MAX_LABEL)}
     return {"type": "button", "text": label, "value": button.value, "action_id": f"{number}:{thread}"}
 
 
@@ -99,7 +100,3 @@ def _fits(part: Post) -> bool:
     shown = render(part)["blocks"]
     packed = json.dumps(shown, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
     return len(shown) <= MAX_BLOCKS and len(packed) <= MAX_BLOCK_BYTES
-
-
-def _shorten(words: str, limit: int) -> str:
-    return words if len(words) <= limit else words[: limit - 1] + "…"

@@ -56,7 +56,8 @@ class DiscordDriver(ServerDriver):
         }
 
     def adapter(self, **options):
-        return Discord(self.server.token, api_url=self.server.api_url, gateway_url=self.server.gateway_url, **options)
+        urls = {"api_url": self.server.api_url, "gateway_url": self.server.gateway_url}
+        return Discord(self.server.token, clock=self.clock, **urls, **options)
 
     async def online(self):
         async with asyncio.timeout(60):

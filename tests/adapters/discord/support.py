@@ -1,4 +1,4 @@
-"""A host that only records, and a bot made of it and the adapter."""
+"""A bot made of the adapter and a host that only records."""
 
 import asyncio
 import itertools
@@ -6,6 +6,7 @@ import time
 
 from bot.events import Place
 from bot.posts import Speaker
+from tests.platforms.host import RecordingHost
 
 DMITRI = Speaker("dmitri", "Dmitri", "Staff Backend Engineer")
 
@@ -16,43 +17,6 @@ class Clock:
 
     def __call__(self):
         return time.time() + self.ahead
-
-
-class RecordingHost:
-    def __init__(self):
-        self.events = []
-        self.logins = []
-        self.refuse = None
-        self.private = False
-        self.souls = []
-        self.storing = None  # awaited with each event, before it counts as stored
-
-    def refusal(self, event):
-        return self.refuse
-
-    def answers_privately(self, command):
-        return self.private
-
-    def suggest_souls(self, typed):
-        return [soul for soul in self.souls if typed in soul[0]]
-
-    async def receive(self, event):
-        if self.storing:
-            await self.storing(event)
-        self.events.append(event)
-
-    async def connecting(self, platform):
-        self.logins.append(f"connecting {platform}")
-
-    async def connected(self, platform):
-        self.logins.append(f"connected {platform}")
-
-    def hearing(self, platform, is_up):
-        self.is_up = is_up
-
-    async def event(self, event_id):
-        await until(lambda: any(getattr(event, "id", "") == event_id for event in self.events))
-        return next(event for event in self.events if getattr(event, "id", "") == event_id)
 
 
 class Bot:
@@ -96,9 +60,3 @@ class Bot:
     async def catches_up(self):
         """Returns once the gateway has delivered everything so far."""
         await self.hears(await self.driver.channel("elsewhere"), "Ana", "ping")
-
-
-async def until(condition):
-    async with asyncio.timeout(10):
-        while not condition():
-            await asyncio.sleep(0.001)

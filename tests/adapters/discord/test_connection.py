@@ -7,9 +7,10 @@ from adapters.discord.chat import Discord
 from bot.errors import SetupError
 from bot.ports.chat import ChatError, ChatFault
 from bot.posts import Post
-from tests.adapters.discord.support import RecordingHost, until
+from tests.platforms.host import RecordingHost
 from tests.servers.discord.model import Can
 from tests.servers.discord.world import INVITED_WITH
+from tests.stage.stage import until
 
 LOGIN = ["connecting discord", "connected discord"]
 

@@ -6,11 +6,12 @@ import pytest
 
 from bot.ports.chat import ChatError, ChatFault
 from bot.posts import Post
-from tests.adapters.discord.support import DMITRI, Bot, until
+from tests.adapters.discord.support import DMITRI, Bot
 from tests.platforms.discord import DiscordDriver
 from tests.platforms.driver import Trouble
 from tests.servers.discord import faults
 from tests.servers.discord.model import Can
+from tests.stage.stage import until
 
 either_voice = pytest.mark.parametrize("speaker", [None, DMITRI], ids=["bot", "persona"])
 unsure = pytest.mark.parametrize("kind", [Trouble.SERVER_ERROR, Trouble.STORED_THEN_ERROR, Trouble.STORED_THEN_DROPPED])
@@ -102,6 +103,22 @@ async def test_a_thread_limit_of_136_seconds_is_not_retried(worker, server, room
     server.fail("POST", "/threads", status=429, wait=136)
     error = await failure(worker.chat.open_thread(worker.place(room), sent.id, "Title"))
     assert (error.fault, error.retry_after, len(server.sent("POST", "/threads"))) == (ChatFault.RATE_LIMITED, 136, 1)
+
+
+async def test_a_long_wait_binds_the_next_thread_in_that_channel_and_no_other(worker, driver, server, room):
+    elsewhere = await driver.channel("elsewhere")
+    [first], [second], [other] = [await worker.post(where, Post("Opening")) for where in (room, room, elsewhere)]
+    server.fail("POST", "/threads", status=429, wait=136)
+    await failure(worker.chat.open_thread(worker.place(room), first.id, "Title"))
+    driver.clock.ahead += 100
+
+    error = await failure(worker.chat.open_thread(worker.place(room), second.id, "Title"))
+    assert (error.fault, len(server.sent("POST", "/threads"))) == (ChatFault.RATE_LIMITED, 1)
+    assert 0 < error.retry_after <= 36
+    assert await worker.chat.open_thread(worker.place(elsewhere), other.id, "Title")
+
+    driver.clock.ahead += 36
+    assert await worker.chat.open_thread(worker.place(room), second.id, "Title")
 
 
 async def test_only_an_unfinished_edit_gives_way_to_a_rate_limit(worker, driver, server, room):

@@ -7,7 +7,8 @@ from adapters.discord import interactions
 from adapters.discord.answers import Ticket
 from bot.ports.chat import ChatError
 from bot.posts import Button, File, Post
-from tests.adapters.discord.support import DMITRI, until
+from tests.adapters.discord.support import DMITRI
+from tests.stage.stage import until
 
 
 def shown(driver, room):

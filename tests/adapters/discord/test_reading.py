@@ -5,12 +5,15 @@ import pytest
 from bot.events import Place
 from bot.ports.chat import ChatError, ChatFault
 from bot.posts import Post
-from tests.adapters.discord.support import DMITRI, until
+from tests.adapters.discord.support import DMITRI
 from tests.platforms.driver import Room
 from tests.servers.discord.model import Can, Kind, User
+from tests.stage.stage import until
 
 
-@pytest.mark.parametrize("form", ["<@{user}> {}", "<@!{user}>{}", "<@&{role}> {}", "{} <@&{role}>"])
+@pytest.mark.parametrize(
+    "form", ["<@{user}> {}", "<@{user}>, {}", "<@{user}>: {}", "<@!{user}>{}", "<@&{role}> {}", "{} <@&{role}>"]
+)
 async def test_the_bots_user_and_role_both_mention_it(bot, driver, server, thread, form):
     message = await bot.hears(
         thread, "Ana", form.format("agent-soul yoda", user=server.bot.id, role=driver.guild.bot_role)

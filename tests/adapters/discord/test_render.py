@@ -40,6 +40,7 @@ def test_what_discord_renders_is_left_alone(text):
     ("text", "shown"),
     [
         ("call __init__ first", r"call \_\_init\_\_ first"),
+        ("#### Step one", "### Step one"),
         ("__two words__", "**two words**"),
         ("a || b || c", r"a \|\| b \|\| c"),
         ("-# not our small print", r"\-# not our small print"),

@@ -10,7 +10,8 @@ from adapters.discord import commands
 from adapters.discord.chat import Discord
 from bot.events import Place
 from bot.posts import Button, File, Post
-from tests.adapters.discord.support import DMITRI, RecordingHost
+from tests.adapters.discord.support import DMITRI
+from tests.platforms.host import RecordingHost
 
 
 @asynccontextmanager

@@ -6,37 +6,10 @@ from contextlib import suppress
 import pytest
 
 from bot.events import Place
+from tests.platforms.host import RecordingHost
 from tests.platforms.slack import SlackDriver
 from tests.servers.slack.workspace import TEAM
-
-
-class RecordingHost:
-    def __init__(self):
-        self.events = []
-        self.logins = []
-        self.refuse = None
-        self.failures = 0
-        self.storing = asyncio.Event()
-        self.storing.set()
-
-    def refusal(self, event):
-        return self.refuse
-
-    async def receive(self, event):
-        await self.storing.wait()
-        if self.failures:
-            self.failures -= 1
-            raise OSError("disk full, with a secret")
-        self.events.append(event)
-
-    async def connecting(self, platform):
-        self.logins.append("connecting")
-
-    async def connected(self, platform):
-        self.logins.append("connected")
-
-    def hearing(self, platform, is_up):
-        self.is_up = is_up
+from tests.stage.stage import until
 
 
 class Rig:
@@ -70,7 +43,7 @@ class Rig:
 
     async def restart(self):
         await self.hang_up()
-        await self.until(lambda: not self.server.sockets.links)
+        await until(lambda: not self.server.sockets.links)
         self.chat = self.people.adapter()
         await self.chat.open()
         await self.listen()
@@ -93,14 +66,9 @@ class Rig:
     def blocks(self, seen):
         return self.people.stored(seen).versions[-1]["blocks"]
 
-    async def until(self, condition):
-        async with asyncio.timeout(20):
-            while not condition():
-                await asyncio.sleep(0.002)
-
     async def heard(self):
         """The host's events, once every envelope is acknowledged."""
-        await self.until(lambda: not self.server.sockets.unacknowledged)
+        await until(lambda: not self.server.sockets.unacknowledged)
         return self.host.events
 
 

@@ -8,6 +8,7 @@ from bot.events import Added, Person
 from bot.posts import Post, Speaker
 from tests.servers.slack.server import Fault
 from tests.servers.slack.workspace import BOT_USER
+from tests.stage.stage import until
 
 
 def raw(rig, text, **fields):
@@ -26,18 +27,23 @@ async def test_a_mention_that_comes_twice_is_the_same_message(live, in_thread):
 
 
 async def test_an_event_is_acknowledged_only_once_it_is_stored(live):
-    live.host.storing.clear()
+    stored = asyncio.Event()
+    live.host.storing = lambda _: stored.wait()
     envelope = raw(live, "hello")
     await live.people.acknowledged(live.server.emit({"type": "reaction_added"}))
-    await live.until(lambda: live.server.calls("users.info"))
+    await until(lambda: live.server.calls("users.info"))
     await live.people.acknowledged(live.server.emit({"type": "reaction_added"}))
     assert not envelope.acknowledged.is_set()
-    live.host.storing.set()
+    stored.set()
     assert [event.text for event in await live.heard()] == ["hello"]
 
 
 async def test_an_event_that_was_not_stored_is_left_for_slacks_retry(live, caplog):
-    live.host.failures = 1
+    async def fail_once(_):
+        live.host.storing = None
+        raise OSError("disk full, with a secret")
+
+    live.host.storing = fail_once
     lost, kept = raw(live, "first"), raw(live, "second")
     await live.people.acknowledged(kept)
     assert not lost.acknowledged.is_set()
@@ -151,11 +157,11 @@ async def test_only_the_bots_own_invitation_is_an_addition(live):
 
 @pytest.mark.parametrize("how", ["drop", "ask_to_reconnect"])
 async def test_every_new_connection_is_reported(live, how):
-    await live.until(lambda: "connected" in live.host.logins)
+    await until(lambda: "connected slack" in live.host.logins)
     live.server.fail("apps.connections.open", Fault(503))
     getattr(live.server.sockets, how)()
-    await live.until(lambda: len(live.host.logins) == 3 and len(live.server.sockets.links) == 1)
-    assert live.host.logins == ["connecting", "connected", "connected"]
+    await until(lambda: len(live.host.logins) == 3 and len(live.server.sockets.links) == 1)
+    assert live.host.logins == ["connecting slack", "connected slack", "connected slack"]
     await live.people.say(live.room, "Sam", "back")
     assert [event.text for event in await live.heard()] == ["back"]
 
@@ -175,10 +181,10 @@ async def test_socket_mode_switched_off_names_the_switch(slack):
 
 async def test_closing_leaves_no_task_behind(slack):
     await slack.listen()
-    slack.host.storing.clear()
+    slack.host.storing = lambda _: asyncio.Future()
     await slack.people.say(slack.room, "Sam", "hello")
-    await slack.until(lambda: slack.server.calls("users.info"))
+    await until(lambda: slack.server.calls("users.info"))
     await slack.hang_up()
-    await slack.until(lambda: not slack.server.sockets.links)
+    await until(lambda: not slack.server.sockets.links)
     files = [task.get_coro().cr_code.co_filename for task in asyncio.all_tasks() - {asyncio.current_task()}]
     assert not [file for file in files if "slack_sdk" in file or "adapters" in file]

@@ -67,12 +67,6 @@ async def run(script, host=None, **options):
     return host
 
 
-async def until(condition):
-    async with asyncio.timeout(20):
-        while not condition():
-            await asyncio.sleep(0.005)
-
-
 async def _main():
     host = RecordingHost(lambda event: [Post(f"heard {event.text}", speaker=DMITRI)])
     host.terminal = open_terminal("w")

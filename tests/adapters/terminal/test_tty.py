@@ -16,7 +16,8 @@ from adapters.terminal.completion import CommandCompleter
 from adapters.terminal.render import Painter, echo_view, note_view, post_view
 from adapters.terminal.tty import Tty
 from bot.posts import Post
-from tests.adapters.terminal.support import CODES, DMITRI, HOSTILE, RecordingHost, until
+from tests.adapters.terminal.support import CODES, DMITRI, HOSTILE, RecordingHost
+from tests.stage.stage import until
 
 COLOURED = Console(color_system="truecolor", no_color=False)
 STYLE = re.compile(r"\x1b\[[\d;]*m")

@@ -1,0 +1,1 @@
+"""What the Discord and Slack adapters both need, apart from Markdown."""

@@ -1,0 +1,30 @@
+"""The long waits that Discord has asked for. They bind every request on a route, not only the one that was refused."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from discord.http import Route
+
+from adapters.discord.errors import rate_limited
+from bot.ports.chat import ChatError, ChatFault
+
+
+class Waits:
+    def __init__(self, clock: Callable[[], float]) -> None:
+        self._clock = clock
+        self._until: dict[tuple[str, str], float] = {}
+
+    @contextmanager
+    def keeping(self, route: Route) -> Iterator[None]:
+        """Raises `RATE_LIMITED` while the route has to wait, and notes a wait that the block meets."""
+        key = route.key, route.major_parameters
+        if (left := self._until.get(key, 0) - self._clock()) > 0:
+            raise rate_limited(left)
+        try:
+            yield
+        except ChatError as error:
+            if error.fault is ChatFault.RATE_LIMITED:
+                now = self._clock()
+                self._until = {other: until for other, until in self._until.items() if until > now}
+                self._until[key] = now + error.retry_after
+            raise

@@ -1,0 +1,40 @@
+"""A host that only records, for testing an adapter without the core."""
+
+from tests.stage.stage import until
+
+
+class RecordingHost:
+    def __init__(self):
+        self.events = []
+        self.logins = []
+        self.refuse = None
+        self.private = False
+        self.souls = []
+        self.storing = None  # awaited with each event, before it counts as stored
+
+    def refusal(self, event):
+        return self.refuse
+
+    def answers_privately(self, command):
+        return self.private
+
+    def suggest_souls(self, typed):
+        return [soul for soul in self.souls if typed in soul[0]]
+
+    async def receive(self, event):
+        if self.storing:
+            await self.storing(event)
+        self.events.append(event)
+
+    async def connecting(self, platform):
+        self.logins.append(f"connecting {platform}")
+
+    async def connected(self, platform):
+        self.logins.append(f"connected {platform}")
+
+    def hearing(self, platform, is_up):
+        self.is_up = is_up
+
+    async def event(self, event_id):
+        await until(lambda: any(getattr(event, "id", "") == event_id for event in self.events))
+        return next(event for event in self.events if getattr(event, "id", "") == event_id)
