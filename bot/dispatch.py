@@ -79,7 +79,7 @@ async def _consume_request(desk: Desk, request: Request) -> Consumer:
         return Consumer.NOBODY
 
     address = await hearing.address_of(desk, request)
-    if command := typed_command(request, address):
+    if command := typed_command(request, address, desk.services.evidence.names):
         await run_command(desk, command)
         return Consumer.COMMAND
     if said := sentinel(request.text):
@@ -87,7 +87,7 @@ async def _consume_request(desk: Desk, request: Request) -> Consumer:
             return Consumer.NOBODY
         await soul.take_sentinel(desk, request, said)
         return Consumer.SENTINEL
-    if await answers.take_typed(desk, request):
+    if await answers.take_typed(desk, request) or await soul.pass_answer_to_channel(desk, request):
         return Consumer.QUESTION
     if await hearing.take_reply(desk, request, address):
         return Consumer.PANEL

@@ -104,18 +104,19 @@ async def _talk_among(services: Services, place: Place, messages: list[Message])
             consumers |= await tx.inbox.consumers(place.channel_key, [place.thread])
     talk = []
     for message in messages:
-        if not message.ours and _is_talk(message, consumers.get(message.id, "")):
+        if not message.ours and _is_talk(services, message, consumers.get(message.id, "")):
             talk.append(_said(message))
         elif (post := ours.get(message.id)) and post.draft and post.part == 0:
             talk.append(_our_said(message.id, message.at, post))
     return talk
 
 
-def _is_talk(message: Message, consumer: str) -> bool:
+def _is_talk(services: Services, message: Message, consumer: str) -> bool:
     if consumer in _HOUSEKEEPING or sentinel(message.text) or message.text.lstrip().startswith("//"):
         return False
     # A command that was refused at the door, or missed, has no consumer, and may still name a soul.
-    if not consumer and typed_command(message, Address(to_us=message.mentions_bot or message.place.direct)):
+    address = Address(to_us=message.mentions_bot or message.place.direct)
+    if not consumer and typed_command(message, address, services.evidence.names):
         return False
     return bool(message.text.strip() or message.attachments)
 

@@ -27,10 +27,11 @@ _COMMIT_MESSAGE = re.compile(
 _FENCED = re.compile(r"^[ \t]*(`{3,}|~{3,})[^\n]*(?:\n.*?)??(?:\n[ \t]*\1[`~]*[ \t]*$|\Z)", re.MULTILINE | re.DOTALL)
 
 _WHO = (
-    r"who(?: the \w+| on earth| exactly)?(?: is this|['’]?s this| dis| (?:are|r) (?:you|u))"
+    r"who(?: the \w+| tf| on earth| exactly)?(?: is this|['’]?s this| dis| (?:are|r) (?:you|u))"
     r"(?: (?:supposed|meant|pretending) to be| playing| being| speaking)?"
     r"|who am i (?:talking|speaking|chatting) (?:to|with)|who(?: is|['’]?s) (?:speaking|talking)"
-    r"|what(?: is|['’]?s) your name|(?:tell|remind) me who (?:you are|this is)|(?:identify|introduce) yourself"
+    r"|what are you|what(?: is|['’]?s) your name"
+    r"|(?:tell|remind) me who (?:you are|this is)|(?:identify|introduce) yourself"
     r"|(?:what|which) (?:soul|character|persona|archetype|personality|voice)"
     r" (?:is this|is that|are you(?: using| playing)?|is (?:loaded|attached|active|on))"
     r"|qui[eé]n eres|qui (?:es[- ]tu|êtes[- ]vous)|wer (?:bist du|sind sie)|quem é você|chi sei"
@@ -38,7 +39,7 @@ _WHO = (
 )
 _ASKS_WHO = re.compile(
     rf"(?:^|[.,!?:;—¿] ?)(?:(?:hey|hi|hello|so|and|but|wait|ok|okay|um|sorry|please|can you|@\S+) )*(?:{_WHO})"
-    r"(?: (?:again|now|anyway|exactly|really|today|then|right now|here|please))* ?(?:$|[?？.!,]| and )"
+    r"(?: (?:again|now|anyway|exactly|really|today|then|right now|here|please|lol))* ?(?:$|[?？.!,]| and )"
 )
 
 

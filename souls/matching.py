@@ -1,6 +1,7 @@
 """From what someone typed to a soul. Names come before promises, and no model is asked."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,6 +14,9 @@ from souls.traits import content_words, is_trait, related, stem
 MAX_CANDIDATES = 4
 # Anything longer is not a request for a soul.
 _MAX_TYPED = 300
+# Not reserved as names, and no answer to a question: "none" there only turns down the candidates.
+_ALSO_OFF = frozenset({"none", "no-soul", "clear", "remove", "detach", "disable", "reset", "default", "normal", "stop"})
+_MENTION = re.compile(r"(?<!\w)@\w")
 _TITLES = frozenset({"mr", "mister", "dr", "doctor", "sir", "captain", "professor", "master", "chef", "md"})
 _ORDINALS = {
     word: index
@@ -67,6 +71,8 @@ def select(typed: str, archetypes: Sequence[Archetype]) -> Selection:
         return NoMatch()
     if exact := _exact(typed, archetypes):
         return exact
+    if slug(typed) in _ALSO_OFF:
+        return Off()
     words = content_words(typed)
     named, described = _by_name(words, archetypes), _by_promise(words, archetypes)
     # "hard" and "wise" are words before they are typos, and "chef" is a word before it is the start of a name.
@@ -77,7 +83,7 @@ def select(typed: str, archetypes: Sequence[Archetype]) -> Selection:
 
 def select_reply(typed: str, archetypes: Sequence[Archetype], candidates: Sequence[str] = ()) -> Selection:
     """The message after a question may be about anything, so every word of it has to point at the soul."""
-    if len(typed) > _MAX_TYPED:
+    if len(typed) > _MAX_TYPED or _MENTION.search(typed):  # "@Steve" calls a teammate
         return NoMatch()
     if exact := _exact(typed, archetypes):
         return exact

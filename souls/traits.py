@@ -5,10 +5,11 @@ import re
 from souls.document import slug
 
 _FILLER = (
-    "a an the and or of to with who that is for in on at by as about from into it its i id im me my you your we us our "
+    "a an the and or of to with who that is for in on at by as about from into "
+    "it its i id ill im me my you your we us our "
     "someone somebody something anyone one guy man woman person soul voice character persona style option number "
-    "want wants would like need give make be use try go do pick meant mean lets talk sound sounds "
-    "please yes yeah ok okay very really bit just"
+    "want wants would like need give make be use try go do pick choose take meant mean lets talk sound sounds "
+    "please yes yeah ok okay very really actually bit just"
 )
 _KINDRED = (
     "gentle kind nice soft warm sweet friendly caring supportive encouraging reassuring wholesome positive",

@@ -7,25 +7,10 @@ from pathlib import Path
 
 from souls import checks
 from souls.archetype import Archetype
-from souls.cues import asks_identity, wants_opener
 from souls.marks import Span, disarm, neutral, strip_marks
 from souls.phrases import BANNED_PHRASES
 from souls.prompt import Prompt, Turn
 from souls.templates import Templates
-
-__all__ = [
-    "Occasion",
-    "Scene",
-    "Voiced",
-    "accept_line",
-    "accept_span",
-    "asks_identity",
-    "draft_instructions",
-    "line_prompt",
-    "span_prompt",
-    "wants_opener",
-    "with_name",
-]
 
 MAX_LINE = 240
 _FLOURISH = 160
@@ -39,6 +24,7 @@ _BANNED = ", ".join(f'"{phrase}"' for phrase in BANNED_PHRASES)
 _PROMPT_TAG = re.compile(r"<(?=/?(?:span|exchange|draft|character)\b)", re.IGNORECASE)
 # A small model narrates: `"Hmm," said Yoda.`, or `"Ahoy!" (in a jovial tone)`.
 _QUOTED = re.compile(r'(?:[\w ]+ (?:say|says|said)[:,] )?["“]([^"“”]*)["”](?: \(.*\)| (?:said|says) [A-Z][\w ]*\.?)?')
+_PREAMBLE = re.compile(r"\A[^\n]{0,60}\b(?:rewrit(?:e|ten)|span|version|voice)\b[^\n]{0,40}:\n+", re.IGNORECASE)
 
 
 class Occasion(Enum):
@@ -116,15 +102,17 @@ def line_prompt(scene: Scene, occasion: Occasion, draft: str = "") -> Prompt:
 def accept_span(span: Span, rewrite: str, archetype: Archetype, *, flourish: bool) -> Voiced:
     """The rewrite if it passes every check, else the neutral span. A flourish is an extra line, or extra length."""
     plain, text = neutral(span), _unwrap(rewrite, span.text)
-    spare = flourish and span.kind != "status"
+    if f"`{archetype.name}`" not in plain:  # models like to set the name as code, which would count as added code
+        text = text.replace(f"`{archetype.name}`", archetype.name)
+    spare_lines, spare_length = (1, _FLOURISH) if flourish and span.kind != "status" else (0, 0)
     extra_lines = len(_lines(text)) - max(len(_lines(plain)), 1)
     flourished = extra_lines > 0 or len(text) > _limit(span)
     # A new line break would end the list item, quote or heading that the span sits in.
     shown = text if "\n" in plain else " ".join(_lines(text))
     accepted = (
         text
-        and extra_lines <= spare
-        and len(text) <= _limit(span) + _FLOURISH * spare
+        and extra_lines <= spare_lines
+        and len(text) <= _limit(span) + spare_length
         and all(checks.may_replace(plain, version, archetype) for version in {text, shown})
     )
     voiced = Voiced(shown, flourished) if accepted else Voiced(plain)
@@ -183,8 +171,11 @@ def _context(text: str, scene: Scene) -> str:
 
 
 def _unwrap(rewrite: str, original: str) -> str:
-    """Models like to hand their answer back in the tags it came in, or in quotation marks."""
-    text = rewrite.replace("\r\n", "\n").strip().removeprefix("<span>").removesuffix("</span>").strip()
+    """Models hand their answer back in the tags it came in, in quotation marks, or after "Here is the rewrite:"."""
+    text = rewrite.replace("\r\n", "\n").strip()
+    if ":\n" not in original:
+        text = _PREAMBLE.sub("", text)
+    text = text.removeprefix("<span>").removesuffix("</span>").strip()
     quoted = _QUOTED.fullmatch(text)
     return re.sub(r",$", ".", quoted[1].strip()) if quoted and not original.startswith(('"', "“")) else text
 

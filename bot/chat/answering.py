@@ -18,8 +18,9 @@ from bot.tools.toolbox import CHAT, Toolbox
 from panel_agents.citations import Ledger
 from panel_agents.transcript import clipped
 from souls.archetype import Archetype
+from souls.cues import asks_identity
 from souls.marks import strip_marks
-from souls.voicing import Scene, asks_identity
+from souls.voicing import Scene
 from storage.sessions import Line
 
 PREVIEW_EVERY = 1.2  # seconds
@@ -58,7 +59,9 @@ async def _answer(job: Job, id: int, errand: Answer, reset_at: float) -> None:
     services, message = job.services, errand.message
     async with services.database.reading() as tx:
         session, channel = await tx.sessions.get(errand.session), await tx.channels.get(job.place.channel_key)
-    repository = "" if services.model.small else services.repository_of(channel)
+    repository, footer = services.repository_of(channel), services.model_label
+    if repository and services.model.small:  # it drives no tools, and may well invent what the code says
+        repository, footer = "", f"{footer}; it has not read {repository}"
     drafting = await prepare(services, session, message, reset_at, repository)
     if errand.is_follow_up and drafting.others_present:
         # Only history shows who was in a thread before the bot was asked in.
@@ -91,7 +94,7 @@ async def _answer(job: Job, id: int, errand: Answer, reset_at: float) -> None:
         voice = soul.name if soul and await is_speaking(desk, soul) else ""
         shown = spliced.text if voice else plain
         text = "\n\n".join([shown if shown.strip() else _NOTHING_LEFT, *drafting.problems])
-        post = answering(message, Post(text, footer=services.model_label))
+        post = answering(message, Post(text, footer=footer))
         await desk.show(answer_name(id), post, draft=plain or _NOTHING_LEFT)
         line = Line("assistant", draft, shown=shown if voice else "", soul=voice)
         await desk.tx.sessions.extend(session, [*drafting.new, line], bool(voice) and spliced.flourished)

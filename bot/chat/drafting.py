@@ -1,5 +1,6 @@
 """The request for a neutral draft. Nothing here knows of any soul, so its bytes cannot depend on one."""
 
+import math
 from dataclasses import dataclass
 
 from bot.chat.files import files_meant
@@ -20,6 +21,7 @@ _LINES_DROPPED_AT_ONCE = 20  # so that the start of the prompt stays cacheable f
 _SMALL_HISTORY_CHARS = 2000
 _OUTPUT_TOKENS = 4000
 _SMALL_OUTPUT_TOKENS = 600
+_BARE_MENTION = "[mentioned you, about what was said above]"
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Drafting:
 
 async def prepare(services: Services, session: Session, message: Message, reset_at: float, repository: str) -> Drafting:
     place, model = message.place, services.model
-    start = -(-max(session.length - MOST_LINES, 0) // _LINES_DROPPED_AT_ONCE) * _LINES_DROPPED_AT_ONCE
+    start = math.ceil(max(session.length - MOST_LINES, 0) / _LINES_DROPPED_AT_ONCE) * _LINES_DROPPED_AT_ONCE
     async with services.database.reading() as tx:
         earlier = await tx.sessions.lines(session.id, start)
     talk = await recent(services, place, message.at, reset_at, before=message.id)
@@ -47,7 +49,7 @@ async def prepare(services: Services, session: Session, message: Message, reset_
     material = files.material
     blocks = [
         _in_reply_to(replied_to, briefly=replied_to in talk or model.small) if replied_to else "",
-        teammate_says(message.author.name, message.text + shared_files(message)),
+        teammate_says(message.author.name, message.text + shared_files(message) or _BARE_MENTION),
         disarm(material.text),
         *(f"[Not read: {problem}]" for problem in material.problems),
     ]

@@ -20,7 +20,7 @@ async def follow_thread(desk: Desk, message: Message, is_ours: bool) -> bool:
 
 async def take_message(desk: Desk, message: Message, address: Address) -> bool:
     is_follow_up = address.from_partner and not message.mentioned
-    points_at_something = message.attachments or (message.reply_to and message.mentions_bot)
+    points_at_something = message.attachments or (message.mentions_bot and (message.reply_to or desk.place.thread))
     if not (address.to_us or is_follow_up) or not (message.text.strip() or points_at_something):
         return False
     if desk.place.thread and not desk.conversation.partner:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from bot.calls.caller import Line
 from bot.errors import StepError
 from bot.ports.model import Request, Tier
+from souls.cues import wants_opener
 from souls.marks import MarkReader, Piece, Span, merge, neutral, read_marks, splice
 from souls.prompt import Prompt
 from souls.voicing import (
@@ -19,7 +20,6 @@ from souls.voicing import (
     accept_span,
     line_prompt,
     span_prompt,
-    wants_opener,
     with_name,
 )
 
@@ -73,11 +73,9 @@ class Splicer:
         text, scene = splice(part.text for part in voiced), self._scene
         if scene:
             has_spans = any(isinstance(piece, Span) for piece in self._pieces)
-            opener = (
-                ""
-                if has_spans or not wants_opener(draft)
-                else await say_line(self._line, scene, Occasion.OPENER, draft)
-            )
+            opener = ""
+            if not has_spans and wants_opener(draft):
+                opener = await say_line(self._line, scene, Occasion.OPENER, draft)
             if asks_identity and scene.archetype.name not in text:
                 opener = with_name(opener, scene.archetype)
             text = f"{opener}\n\n{text}" if opener else text
@@ -110,7 +108,8 @@ class Splicer:
 async def say_line(line: Line, scene: Scene, occasion: Occasion, draft: str = "", tries: int = 1) -> str:
     """One line in the soul's voice, or nothing."""
     for attempt in range(tries):
-        words = await _words(line, "voice a line" + " again" * attempt, scene, line_prompt(scene, occasion, draft), 120)
+        purpose = "voice a line again" if attempt else "voice a line"
+        words = await _words(line, purpose, scene, line_prompt(scene, occasion, draft), 120)
         if not words:
             break
         if accepted := accept_line(words, scene.archetype, occasion):

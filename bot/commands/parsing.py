@@ -4,6 +4,8 @@ Without its slash a command's name is an ordinary word, so a sentence that merel
 """
 
 import re
+from collections.abc import Collection
+from difflib import get_close_matches
 
 from bot.address import Address
 from bot.events import Command, Event, Message, Press
@@ -19,7 +21,7 @@ _GOES_ON = re.compile(r"(?:of|and|that|like th\w+|sounds?|seems?|matters?|keeps?
 _GOES_ON_UNLESS_ASKING = re.compile(r"(?:in|from|is|are|was|were|has|have|can)\b(?! (?:[Ii]|we|you|it|they|there)\b)")
 
 
-def typed_command(message: Message, address: Address) -> Command | None:
+def typed_command(message: Message, address: Address, repositories: Collection[str]) -> Command | None:
     text = message.text.strip()
     named = _NAMED.fullmatch(text)
     name, rest = (_name_of(named[2]), named[3] or "") if named else ("greenroom", text)
@@ -28,14 +30,19 @@ def typed_command(message: Message, address: Address) -> Command | None:
     if named and named[1]:
         is_meant = True
     elif name == "greenroom":
-        is_meant = _is_verb(rest, message, address) if rest else _is_bare_call(message, address)
+        is_meant = _is_verb(rest, message, address, repositories) if rest else _is_bare_call(message, address)
     else:
         is_addressed = message.mentions_bot or (address.to_us and name != "voices")
         is_meant = is_addressed and not _goes_on_as_a_sentence(rest)
     if not is_meant:
         return None
     return Command(
-        *(message.id, message.place, message.author, message.at, name, rest),
+        message.id,
+        message.place,
+        message.author,
+        message.at,
+        name,
+        rest,
         mentioned=message.mentioned,
         message_id=message.id,
         attachments=message.attachments,
@@ -82,11 +89,12 @@ def _goes_on_as_a_sentence(rest: str) -> bool:
 
 
 def _is_bare_call(message: Message, address: Address) -> bool:
-    """Only the bot's name, which gets help, unless it points at a file or a message."""
-    return address.to_us and not message.attachments and not message.reply_to
+    """Only the bot's name, which gets help, unless it points at a file, a message or a thread's talk."""
+    calls_into_thread = bool(message.place.thread) and not message.text.strip() and not address.at_panel
+    return address.to_us and not (message.attachments or message.reply_to or calls_into_thread)
 
 
-def _is_verb(text: str, message: Message, address: Address) -> bool:
+def _is_verb(text: str, message: Message, address: Address, repositories: Collection[str]) -> bool:
     verb, rest = verb_of(text)
     if not rest:
         if address.to_us:
@@ -103,4 +111,12 @@ def _is_verb(text: str, message: Message, address: Address) -> bool:
     if not address.to_us or "?" in rest or _goes_on_as_a_sentence(rest):
         return False
     words = len(rest.split())
-    return (verb == "repo" and words == 1) or (verb == "decisions" and words <= 4)
+    if verb == "repo":
+        return words == 1 and _names_repository(rest, repositories)
+    return verb == "decisions" and words <= 4
+
+
+def _names_repository(word: str, repositories: Collection[str]) -> bool:
+    """Not the "structure" of "repo structure". A typo, an address, or any word while none is set up gets advice."""
+    name = word.strip("`").lower()
+    return not repositories or name == "off" or "/" in name or bool(get_close_matches(name, repositories, cutoff=0.65))

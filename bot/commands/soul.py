@@ -12,7 +12,7 @@ from bot.services import ARCHETYPE
 from panel_agents.panel import Phase
 from panel_agents.pause import HOUR
 from souls.archetype import Archetype
-from souls.matching import Candidates, Chosen, NoMatch, Off, Selection, ShowAll, Surprise, select
+from souls.matching import Candidates, Chosen, NoMatch, Off, Selection, ShowAll, Surprise, select, select_reply
 from souls.sentinels import MUTED_LINE, Sentinel, scaffold
 
 
@@ -51,6 +51,21 @@ async def act_on(desk: Desk, request: Request, selection: Selection, typed: str 
             attached = desk.services.soul_of(await desk.channel())
             await desk.tx.channels.attach_soul(desk.place.channel_key, "")
             await desk.answer(request, Post(f"Soul detached: {attached.name}." if attached else "No soul is attached."))
+
+
+async def pass_answer_to_channel(desk: Desk, message: Message) -> bool:
+    """On Slack the natural way to answer "Did you mean ...?" is in a thread under it."""
+    channel = desk.place.channel_key
+    if not await desk.tx.posted.get(channel, desk.place.thread):
+        return False
+    for _, stored in await desk.tx.questions.typeable(channel, desk.now):
+        question = questions.QUESTION.load(stored)
+        if not isinstance(question, questions.SoulQuestion) or question.person != message.author.id:
+            continue
+        if select_reply(message.text, desk.services.catalog.all(), question.candidates) != NoMatch():
+            await desk.forward(message, channel)
+            return True
+    return False
 
 
 async def may_use_sentinels(desk: Desk, message: Message, address: Address) -> bool:

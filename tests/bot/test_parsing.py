@@ -11,8 +11,8 @@ def message(text, mention=True):
     return Message("4", PLACE, ANA, 0, text, mentions_bot=mention)
 
 
-def read(text, mention=True, **address):
-    command = typed_command(message(text, mention), Address(**{"to_us": mention} | address))
+def read(text, mention=True, repositories=("api", "shop"), **address):
+    command = typed_command(message(text, mention), Address(**{"to_us": mention} | address), repositories)
     return command and f"{command.name} {command.text}".strip()
 
 
@@ -27,6 +27,10 @@ def read(text, mention=True, **address):
         ("Stop it!", "greenroom Stop"),
         ("retry, please", "greenroom retry"),
         ("repo api", "greenroom repo api"),
+        ("repo shpo", "greenroom repo shpo"),
+        ("repo off", "greenroom repo off"),
+        ("repo https://example.com/x.git", "greenroom repo https://example.com/x.git"),
+        ("/greenroom repo structure", "greenroom repo structure"),
         ("decisions read replica", "greenroom decisions read replica"),
         ("decided keep one service", "greenroom decided keep one service"),
         ("decided: why not? we ship", "greenroom decided: why not? we ship"),
@@ -59,6 +63,8 @@ def test_a_mention_that_is_a_command(text, command):
         "export PATH is not working",
         "forget about the cache",
         "repo layout for a monorepo",
+        "repo structure",
+        "repo overview",
         "decisions are hard",
         "decisions like this matter",
         "decided to use Postgres, any tips?",
@@ -72,6 +78,10 @@ def test_a_mention_that_is_a_command(text, command):
 )
 def test_a_sentence_that_only_starts_like_one(text):
     assert read(text) is None
+
+
+def test_with_no_repository_set_up_any_name_reaches_the_command_that_says_so():
+    assert read("repo billing", repositories=()) == "greenroom repo billing"
 
 
 def test_a_question_after_a_panel_is_not_recorded_as_its_decision():

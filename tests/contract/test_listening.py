@@ -126,3 +126,12 @@ async def test_reset_does_not_change_whom_it_is_talking_with(stage):
     await stage.mention("reset", thread)
     assert await answers(stage, "Another one", thread, mention=True)
     assert not await answers(stage, "Bo, what do you think?", thread)
+
+
+@pytest.mark.on("slack")
+async def test_a_bare_mention_in_a_thread_asks_about_its_talk(stage):
+    thread = await stage.driver.thread(await stage.say("Is UUIDv7 sortable?", who="Bo"))
+
+    assert await answers(stage, "", thread, mention=True)
+    assert "Is UUIDv7 sortable?" in stage.calls()[-1].text
+    assert stage.calls()[-1].last.endswith("> [mentioned you, about what was said above]")

@@ -76,3 +76,13 @@ async def test_the_brief_fills_in_and_an_unreadable_file_costs_only_itself(stage
     await stage.panel("Should we retry invoices?", mode="decide")
 
     assert set().union(*map(files_in, model.research)) == {"notes.md"}
+
+
+async def test_a_chat_reply_says_that_it_has_not_read_the_linked_repository(stage, model, tmp_path):
+    await link(stage, shop(tmp_path))
+    await stage.mention("repo structure")
+    assert stage.last().footer == "tiny, a small local model; it has not read shop"
+
+    await stage.command("greenroom repo off")
+    await stage.mention("What is a mutex?")
+    assert stage.last().footer == "tiny, a small local model"

@@ -215,3 +215,13 @@ async def test_a_hidden_soul_is_detached_and_cannot_be_chosen(stage):
     await stage.command("agent-soul deadpool")
     assert attached(stage) == ["deadpool"]
     assert stage.last().buttons == ["Show all", "Surprise me"]
+
+
+@pytest.mark.needs("threads")
+async def test_the_asker_may_answer_in_a_thread_under_the_question(stage):
+    await stage.command("agent-soul tony")
+    thread = await stage.driver.thread(stage.last())
+    await stage.say("soprano", thread, "Bo")
+    await stage.say("stark", thread)
+
+    assert [post.text.split("\n")[2] for post in stage.told("soul attached")] == ["soul attached: tony-stark"]

@@ -25,7 +25,7 @@ def outcome(selection):
         ("RANDOM", Surprise()),
         ("Surprise me!", Surprise()),
         ("'show all'", ShowAll()),
-        ("off", Off()),
+        *((typed, Off()) for typed in ("off", "None", "clear", "no soul", "detach")),
         *(
             (typed, NoMatch())
             for typed in ("", "🎉", "iron man", "no such soul", "steve irwin", "not rude", "yoda " * 99)
@@ -56,6 +56,7 @@ def test_the_question():
         *((typed, "tony-stark") for typed in ("stark", "the second one", "2", "last", "I meant Stark", "the inventor")),
         ("soprano please", "tony-soprano"),
         ("yoda", "yoda"),
+        ("Actually, I'll take Gandalf", "gandalf"),
         ("ramsey", "gordon-ramsay"),
         ("someone gentle and encouraging", Candidates(("bob-ross", "mr-rogers"))),
         ("show all", ShowAll()),
@@ -69,6 +70,7 @@ def test_a_reply_re_enters_selection(built_ins, typed, expected):
 def test_ordinary_talk_is_no_reply(built_ins, candidates):
     talk = ["how do I fix this test?", "thanks", "ok", "yes", "no", "start", "roger", "the third one", "legacy code"]
     talk += ["not stark", "are the cron jobs running?", "someone broke the build", "ship it", "nice", "good job", ""]
+    talk += ["@Steve", "@Tony ?", "@yoda", "none"]
     assert [text for text in talk if select_reply(text, built_ins, candidates) != NoMatch()] == []
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+from souls.cues import asks_identity, wants_opener
 from souls.marks import KINDS, Span
 from souls.voicing import (
     Occasion,
@@ -7,11 +8,9 @@ from souls.voicing import (
     Voiced,
     accept_line,
     accept_span,
-    asks_identity,
     draft_instructions,
     line_prompt,
     span_prompt,
-    wants_opener,
     with_name,
 )
 
@@ -30,7 +29,7 @@ FACTS = Span("aside", "Like `map`, 2.5 times: https://example.com/a.")
     ],
 )
 def test_a_faithful_rewrite_is_shown(chef, span, rewrite):
-    for wrapped in (rewrite, f"<span>{rewrite}</span>\n", f'"{rewrite}"'):
+    for wrapped in (rewrite, f"<span>{rewrite}</span>\n", f'"{rewrite}"', f"Here's the rewrite:\n\n{rewrite}"):
         assert accept_span(span, wrapped, chef, flourish=True) == Voiced(rewrite, False)
 
 
@@ -76,6 +75,11 @@ def test_an_identity_span_names_the_soul_once(chef, rewrite):
     assert text.count("gordon-ramsay") == 1
     assert with_name(text, chef) == text
     assert "Gordon Ramsay" not in text
+
+
+def test_its_name_set_as_code_does_not_cost_an_identity_span_its_voice(chef):
+    voiced = accept_span(Span("identity", "I'm Greenroom."), "Greenroom, as `gordon-ramsay`!", chef, flourish=False)
+    assert voiced == Voiced("Greenroom, as gordon-ramsay!")
 
 
 @pytest.mark.parametrize("occasion", Occasion)
@@ -124,6 +128,10 @@ def test_only_a_large_model_is_asked_for_marks():
     assert "<voice" not in draft_instructions(True)
 
 
+def test_a_draft_is_told_that_only_commands_change_the_voice():
+    assert "never say that it is done: point them to `/greenroom help`" in draft_instructions(False)
+
+
 def test_artifacts_and_error_reports_get_no_opener():
     bare = ["", "```py\nx = 1\n```\n", "```py\nx =", "`ls -l`", '{"a": 1}', "[1, 2]", "diff --git a/x b/x"]
     bare += ["--- a/x\n+++ b/x", "fix(api): retry once", "Add retries to the client\n\nIt failed often."]
@@ -135,6 +143,8 @@ def test_artifacts_and_error_reports_get_no_opener():
 
 def test_identity_questions():
     asked = ["who is this?", "Who are you", "wait, who am I talking to?", "which soul is this", "¿Quién eres?"]
+    asked += ["what are you?", "hey who is this lol"]
     assert [text for text in asked if not asks_identity(text)] == []
     other = ["who is this function for?", "who are you assigning it to?", 'it prints "who are you?"', "> who are you?"]
+    other += ["what are you doing?"]
     assert [text for text in other if asks_identity(text)] == []
