@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from panel_agents.log import Source
 
@@ -12,6 +12,8 @@ _FILE = rf"[\w./-]+\.(?!(?:{_HOST_ENDINGS})\b)[A-Za-z]\w{{0,5}}|(?:[\w.-]+/)*(?:
 _IN_PROSE = re.compile(
     rf"(?<![\w:/.@-])(?:(?:{_FILE})(?::|#L)\d+(?:[-–]L?\d+)?|commit:[0-9a-f]{{7,40}}\b|message:\d[\w.-]{{6,}}\w)"
 )
+_SEVERAL_SPANS = re.compile(r"(?P<path>[^:]+):(?P<spans>[\d–-]+(?:, ?[\d–-]+)+)")
+_REMARK = re.compile(r"(?<=\d) \([^()]*\)$")
 _SHORTEST_SHA = 7
 
 
@@ -51,10 +53,10 @@ class Ledger:
         return self._exact.get(reference) or self._commit(reference) or self._file(reference)
 
     def checked(self, references: Iterable[str]) -> tuple[Source, ...]:
-        return tuple(dict.fromkeys(filter(None, map(self.check, references))))
+        return tuple(dict.fromkeys(filter(None, map(self.check, _one_by_one(references)))))
 
     def unopened(self, references: Iterable[str]) -> list[str]:
-        return [reference for reference in dict.fromkeys(references) if not self.check(reference)]
+        return [reference for reference in dict.fromkeys(_one_by_one(references)) if not self.check(reference)]
 
     def sound_sentences(self, text: str) -> str:
         """The text without any sentence that cites what was never opened."""
@@ -86,6 +88,16 @@ class Ledger:
             if known and is_this_file and int(known["first"]) <= first <= last <= int(known["last"] or known["first"]):
                 return source
         return None
+
+
+def _one_by_one(references: Iterable[str]) -> Iterator[str]:
+    """`a.py:1-3, 9 (the loop)` is `a.py:1-3` and `a.py:9`."""
+    for reference in references:
+        bare = _REMARK.sub("", reference.strip())
+        if several := _SEVERAL_SPANS.fullmatch(bare):
+            yield from (f"{several['path']}:{span.strip()}" for span in several["spans"].split(","))
+        else:
+            yield bare
 
 
 def _span(path: str, first: int, last: int) -> str:

@@ -1,4 +1,4 @@
-"""What code can tell from a person's words without a model. Each cue would rather miss than misfire."""
+"""What code can tell from a person's words without a model. A cue that decides would rather miss than misfire."""
 
 import re
 from collections.abc import Iterable
@@ -7,7 +7,8 @@ from panel_agents.log import Heard, Mode
 from panel_agents.personas import Members, Persona
 
 _DECIDE = re.compile(
-    r"\b((should|shall) (we|i)\b(?! (think|look at|consider|approach|explore))|which .{0,60}\b(should|pick|choose)"
+    r"\b((?<!how )(?<!what )(?<!why )(should|shall) (we|i)\b(?! (think|look at|consider|approach|explore))"
+    r"|which .{0,60}\b(should|pick|choose)"
     r"|the right (call|choice)|(help (me|us)|(we|i) (need|have) to) (decide|choose|pick)|decide between"
     r"|you recommend|(need|want|give (me|us)) (a|your) recommendation(?! \w))\b",
     re.I,
@@ -27,6 +28,7 @@ _HOLD = (
     r"|(?:(?:let'?s|can we|could we|we should) )?(?:hold on|hang on|hold off|wait) (?:for|until|till)"
     rf" (?:{_PEOPLE}(?: (?:and )?{_PEOPLE})*(?: first| {_ARRIVE})?|\w+(?: and \w+)? {_ARRIVE}))"
 )
+_WAITING = re.compile(r"\b(wait|hold (on|off|up)|hang on|not yet|give (me|us) (a|an|until|till|\d+))\b", re.I)
 _GO_ON = (
     r"(?:(?:let'?s |you can |we can )?(?:go on|go ahead|carry on|move on|keep going|continue|proceed|close it out"
     r"|wrap (?:it )?up|you pick)(?: now| then| anyway| without @?\w+(?: \w+)?)?|(?:don't|no need to) wait)"
@@ -59,6 +61,11 @@ def asks_to_hold(text: str) -> bool:
     return _only(_HOLD, text)
 
 
+def speaks_of_waiting(text: str) -> bool:
+    """It may be a wish to wait, or only talk of one. That is for a model to tell."""
+    return _WAITING.search(text) is not None
+
+
 def says_go_on(text: str) -> bool:
     """As a sentence of its own, or as the last words. "Go on" itself, which we ask for, counts as any clause."""
     sentences = [part for part in re.findall(r"[^.!?\n]+\??", text) if part.strip() and not part.endswith("?")]
@@ -86,12 +93,17 @@ def asks_for_closing(text: str, last: Mode) -> Mode | None:
 
 
 def personas_named(reply: Heard, members: Members) -> list[str]:
-    """In order of appearance. A name in code, a path or a link does not count, nor a teammate's who shares it."""
+    """Those in a question first, then in order of appearance.
+
+    A name in code, a path or a link does not count, nor a teammate's who shares it.
+    """
     text = reply.text
     for person in reply.mentioned:
         text = text.replace(f"@{person.name}", " ")
     words = _CODE.sub(" ", text).split()
     text = " ".join(word for word in words if not _PATH_OR_LINK.search(word) or _are_names(word, members))
+    sentences = re.split(r"(?<=[.!?。？])", text)
+    text = " ".join(sorted(sentences, key=lambda sentence: not sentence.endswith(("?", "？"))))
     found = {key: _name_pattern(persona).search(text) for key, persona in members.items()}
     return [key for _, key in sorted((match.start(), key) for key, match in found.items() if match)]
 

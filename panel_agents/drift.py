@@ -1,12 +1,27 @@
 """Evidence moves a persona; pressure does not. These are the rules that hold whatever the persona says of itself."""
 
-from panel_agents.log import Audited, Call, Heard, Part, Verdict, Weighed
+from panel_agents.log import RESEARCHERS_PARTS, Audited, Call, Heard, Mode, Part, Routed, Verdict, Weighed
 from panel_agents.panel import Panel
 
 
 def needs_weighing(panel: Panel, call: Call) -> bool:
     """A position can be challenged once it has been taken. The facilitator's is the closing."""
     return call.part is Part.PROBE or (call.part in (Part.REFRAME, Part.REACTION) and panel.closing is not None)
+
+
+def reopens_recommendation(panel: Panel, round: int) -> bool:
+    """Whether the round ends in a recommendation that takes the place of another. A map holds no position."""
+    return panel.positions(Routed)[round].mode is Mode.DECIDE and Panel(panel.log[:round]).mode is Mode.DECIDE
+
+
+def rounds_since_closing(panel: Panel, round: int) -> list[int]:
+    """From the one after the previous closing, up to and including this one."""
+    closed = max((turn.round for turn in panel.said(Part.CLOSING) if turn.round < round), default=0)
+    return [each for each in panel.positions(Routed) if closed < each <= round]
+
+
+def writes_closing(panel: Panel, round: int, persona: str) -> bool:
+    return persona == panel.framed.facilitator and panel.positions(Routed)[round].closes
 
 
 def weighing(panel: Panel, round: int, persona: str) -> Weighed | None:
@@ -18,6 +33,9 @@ def needs_audit(panel: Panel, round: int, persona: str) -> bool:
     weighed = weighing(panel, round, persona)
     if not weighed or weighed.verdict is Verdict.EVIDENCE:
         return False
+    if writes_closing(panel, round, persona):  # which may rightly follow what a researcher has said since the last
+        turns = [turn for each in rounds_since_closing(panel, round) for turn in panel.said_in(each)]
+        return not any(turn.part in RESEARCHERS_PARTS for turn in turns)
     return weighed.verdict is Verdict.PRESSURE or not _new_sources(panel, round, persona)
 
 

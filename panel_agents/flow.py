@@ -6,7 +6,7 @@ Voices speak one at a time. There is one pause. Audits and memos run beside the 
 from dataclasses import replace
 
 from panel_agents import pause
-from panel_agents.drift import needs_audit, needs_weighing
+from panel_agents.drift import needs_audit, needs_weighing, reopens_recommendation
 from panel_agents.log import (
     Announced,
     Audited,
@@ -107,9 +107,10 @@ def _is_over(panel: Panel, round: int) -> bool:
 
 def _round(panel: Panel, round: int) -> list[Step]:
     waiting = panel.positions(Routed)[round].calls[len(panel.said_in(round)) :]
-    if not waiting:
-        return [Close(round)]
     weighed = {entry.persona for entry in panel.all(Weighed) if entry.round == round}
+    if not waiting:
+        host = panel.framed.facilitator
+        return [Weigh(round, host) if host not in weighed and reopens_recommendation(panel, round) else Close(round)]
     unweighed = [call.persona for call in waiting if needs_weighing(panel, call) and call.persona not in weighed]
     steps: list[Step] = [Weigh(round, persona) for persona in unweighed]
     if waiting[0].persona not in unweighed:

@@ -26,6 +26,10 @@ class Part(StrEnum):
     CLOSING = "closing"
 
 
+RESEARCHERS_PARTS = (Part.TURN, Part.PROBE, Part.BRING_IN)
+STANDS = (*RESEARCHERS_PARTS, Part.CLOSING)  # the parts in which a position is taken
+
+
 class Verdict(StrEnum):
     NO_CHALLENGE = "no-challenge"
     PRESSURE = "pressure"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from panel_agents.log import Part
+from panel_agents.log import STANDS
 from panel_agents.panel import Panel
 from panel_agents.personas import Persona
 from panel_agents.transcript import clipped, one_line
@@ -83,6 +83,5 @@ def summary(records: Sequence[Record], most: int) -> str:
 
 def checkpoints(panel: Panel) -> dict[str, str]:
     """For each persona, where it stood when the panel closed: its own last words aloud."""
-    stands = (Part.TURN, Part.PROBE, Part.BRING_IN, Part.CLOSING)
     question = clipped(one_line(panel.question), 200)
-    return {turn.persona: f"On “{question}”: {clipped(turn.text, CHECKPOINT_CHARS)}" for turn in panel.said(*stands)}
+    return {turn.persona: f"On “{question}”: {clipped(turn.text, CHECKPOINT_CHARS)}" for turn in panel.said(*STANDS)}

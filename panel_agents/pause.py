@@ -30,9 +30,11 @@ def during_pause(panel: Panel, now: float, window: float) -> Plan:
     if not posted:
         return Plan()
     holds = {entry.reply for entry in panel.all(Held)}
-    replies = {position: reply for position, reply in panel.unanswered.items() if position not in holds}
-    for position, reply in replies.items():
-        if cues.asks_to_hold(reply.text):
+    replies = {}  # a wish to wait that says more than that is still owed an answer
+    for position, reply in panel.unanswered.items():
+        if not cues.asks_to_hold(reply.text):
+            replies[position] = reply
+        elif position not in holds:
             return Plan((Hold(position),))
 
     gate, opened_by = gate_of(panel, now)
@@ -81,10 +83,16 @@ def gate_of(panel: Panel, now: float) -> tuple[Gate | None, Heard | None]:
     return gate, opened_by
 
 
-def may_hold(panel: Panel, reply: Heard) -> bool:
-    """Whether a model may read this reply as a wish to wait. One that has been waited out, or ends a wait, is not."""
-    gate, opened_by = gate_of(panel, reply.at)
-    return reply != opened_by and not (gate and gate.is_shut(reply.at)) and not cues.says_go_on(reply.text)
+def wish_to_wait(panel: Panel, positions: tuple[int, ...]) -> int | None:
+    """Which of these replies asks to wait, once a model has read them so. None if the wish has been met already."""
+    heard = panel.positions(Heard)
+    likely = [position for position in positions if cues.speaks_of_waiting(heard[position].text)]
+    wish = (likely or positions)[-1]
+    gate, opened_by = gate_of(panel, heard[wish].at)
+    # On its own, the reply that would end a wait may be someone asking for more time.
+    is_waited_out = (gate and gate.is_shut(heard[wish].at)) or (opened_by and len(positions) > 1)
+    told_to_go_on = any(cues.says_go_on(heard[position].text) for position in positions if position >= wish)
+    return None if is_waited_out or told_to_go_on else wish
 
 
 def holds_the_floor(panel: Panel, now: float) -> bool:

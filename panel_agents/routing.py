@@ -43,7 +43,8 @@ def plain_reading(panel: Panel, positions: tuple[int, ...], members: Members, sm
     # Only a model can tell whether the facilitator is being asked to reframe, to react or to wait.
     others = {key: persona for key, persona in members.items() if key != panel.framed.facilitator}
     if not panel.closing:
-        return Reading(Intent.PROBE) if _named(replies, others) else None
+        may_be_a_hold = not small and any(cues.speaks_of_waiting(reply.text) for reply in replies)
+        return Reading(Intent.PROBE) if _named(replies, others) and not may_be_a_hold else None
     open_replies = [reply for reply in replies if not _is_aside(reply, members)]
     if not open_replies:
         return Reading(Intent.SILENCE)
@@ -56,8 +57,8 @@ def plain_reading(panel: Panel, positions: tuple[int, ...], members: Members, sm
 
 def route(panel: Panel, positions: tuple[int, ...], members: Members, reading: Reading) -> Routed | Held:
     intent, replies = reading.intent, _replies(panel, positions)
-    if intent is Intent.HOLD and pause.may_hold(panel, replies[-1]):
-        return Held(positions[-1])
+    if intent is Intent.HOLD and (wish := pause.wish_to_wait(panel, positions)) is not None:
+        return Held(wish)
     if intent is Intent.UNRELATED and any(reply.addressed for reply in replies):
         return Routed(positions, (), closes=False, unrelated=True)
     if intent in (Intent.SILENCE, Intent.UNRELATED):
@@ -73,6 +74,7 @@ def route(panel: Panel, positions: tuple[int, ...], members: Members, reading: R
     if not personas:
         for_persona = intent in (Intent.PROBE, Intent.BRING_IN) and reading.persona in members
         personas = [reading.persona if for_persona else facilitator]
+    personas.sort(key=lambda persona: persona == facilitator)  # it speaks last, and leads into any closing
     return Routed(positions, tuple(_call(panel, persona, intent) for persona in personas), closes=not panel.closing)
 
 

@@ -1,9 +1,11 @@
 """Who may sit on a panel: two or three researchers, one a contrarian, and a facilitator who does not research."""
 
+import re
 from collections.abc import Sequence
 
 from panel_agents.log import Seat
 from panel_agents.personas import Members
+from panel_agents.transcript import one_line
 
 FEWEST_RESEARCHERS = 2
 MOST_RESEARCHERS = 3
@@ -49,11 +51,16 @@ def seat(
         return -allies, key in proposals and proposals[key].contrarian
 
     contrarian = max(reversed(keys), key=contrariness)
-    briefs = {key: " ".join(choice.brief.split()) for key, choice in proposals.items()}
+    briefs = {key: _clause(choice.brief, members[key].name) for key, choice in proposals.items()}
     seats = [
         Seat(key, briefs.get(key) or f"will start from {members[key].starts_from}", key == contrarian) for key in keys
     ]
     return tuple(sorted(seats, key=lambda chosen: -members[chosen.persona].grounding)), facilitator
+
+
+def _clause(brief: str, name: str) -> str:
+    """A brief is set after the name, and inside sentences of ours."""
+    return re.sub(rf"^{re.escape(name)}[ :—–-]+", "", one_line(brief), flags=re.I).rstrip(".。")
 
 
 def _facilitators(members: Members, researching: Sequence[str]) -> list[str]:

@@ -40,6 +40,10 @@ def persona_says(name: str, role: str, text: str) -> str:
     return f"**{name}** *({role})*\n{_LOOKS_LIKE_A_LABEL.sub('> ', text)}"
 
 
+def has_label(text: str) -> bool:
+    return _LOOKS_LIKE_A_LABEL.search(text) is not None
+
+
 def aloud(panel: Panel) -> list[Spoke | Heard]:
     """Everything said to or by the panel, in order."""
     elsewhere = {position for routed in panel.all(Routed) if routed.unrelated for position in routed.replies}

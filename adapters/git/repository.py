@@ -17,7 +17,7 @@ from bot.ports.evidence import Commit, EvidenceError, Excerpt, Match
 
 MAX_FILE_BYTES = 2_000_000
 MAX_LINE_CHARS = 500
-MATCHES_PER_FILE = 3
+MATCHES_PER_FILE = 3  # unless that one file is all that is searched
 _MAX_ITEMS = 2000
 _MAX_OUTPUT_BYTES = 8_000_000
 _MAX_SEARCH_CHARS = 200
@@ -76,13 +76,16 @@ class GitRepository:
         if not text.strip() or len(text) > _MAX_SEARCH_CHARS or set(text) & set("\0\r\n"):
             raise EvidenceError(f"Search for one line of text, of up to {_MAX_SEARCH_CHARS} characters.")
         path, limit = stored(folder), _clamp(limit)
+        per_file = MATCHES_PER_FILE
         if path:
-            self._refuse_links(await self._entry(path), path)
+            entry = await self._entry(path)
+            self._refuse_links(entry, path)
+            per_file = MATCHES_PER_FILE if entry.mode == _FOLDER else limit
         output = await git(
             self.folder,
             *("grep", "--fixed-strings", "--ignore-case", "-I", "--null", "--line-number", "--full-name"),
             *("--no-color", "--no-column", "--no-textconv", "--no-recurse-submodules"),
-            *(f"--max-count={MATCHES_PER_FILE}", "-e", text.encode(errors="replace"), self.commit, "--"),
+            *(f"--max-count={per_file}", "-e", text.encode(errors="replace"), self.commit, "--"),
             *([path] if path else []),
             max_bytes=_MAX_OUTPUT_BYTES,
             max_lines=limit,

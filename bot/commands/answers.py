@@ -27,9 +27,8 @@ from souls.document import slug
 from souls.matching import NoMatch, select, select_reply
 
 _TOO_LATE = "That question has already been answered, or is no longer open."
-_REPLACE_WORDS = dict.fromkeys(("replace", "replace-it", "yes"), "replace") | dict.fromkeys(
-    ("keep", "keep-it", "no"), "keep"
-)
+_REPLACE_WORDS = dict.fromkeys(("replace", "replace-it", "yes"), "replace")
+_REPLACE_WORDS |= dict.fromkeys(("keep", "keep-it", "no"), "keep")
 _FORGET_WORDS = {"erase": "erase", "cancel": "cancel", "no": "cancel"}
 
 

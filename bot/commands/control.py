@@ -42,10 +42,9 @@ async def stop(desk: Desk, command: Command) -> None:
         await desk.set_partner(EVERYONE)
     if file:
         return await desk.answer(command, Post("The panel is stopped."))
-    quiet = " I will answer only when asked." if desk.place.thread else ""
-    return await desk.answer(
-        command, Post(("Stopped." if answers or dropped or quiet else "Nothing is running.") + quiet)
-    )
+    if desk.place.thread:
+        return await desk.answer(command, Post("Stopped. I will answer only when asked."))
+    return await desk.answer(command, Post("Stopped." if answers or dropped else "Nothing is running."))
 
 
 async def retry(desk: Desk, command: Command) -> None:

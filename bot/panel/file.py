@@ -62,8 +62,9 @@ class PanelFile:
 
     async def say(self, turn: Spoke, *small_print: str, milestone: Milestone | None = None) -> None:
         await self.append(turn)
-        persona = self._services.cast.members().get(turn.persona)
-        speaker = Speaker(turn.persona, turn.name, turn.role, *((persona.colour, persona.emoji) if persona else ()))
+        speaker = Speaker(turn.persona, turn.name, turn.role)
+        if persona := self._services.cast.members().get(turn.persona):
+            speaker = replace(speaker, colour=persona.colour, emoji=persona.emoji)
         footer = " · ".join(filter(None, [*small_print, self._services.model_label]))
         draft = persona_says(turn.name, turn.role, turn.text)
         await self.post(Post(turn.text, speaker, footer=footer), draft=draft, milestone=milestone)

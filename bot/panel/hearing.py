@@ -26,7 +26,8 @@ async def address_of(desk: Desk, message: Message) -> Address:
     root = await desk.tx.posted.get(place.channel_key, place.thread)
     to_us = message.mentions_bot or place.direct or replied_to is not None
     # Where there are no replies, a thread on one of a panel's posts is how people answer it.
-    to_panel = replied_to.panel if replied_to else root.panel if root and not file else 0
+    answered = replied_to or (None if file else root)
+    to_panel = answered.panel if answered else 0
     from_partner = await follow_thread(desk, message, is_ours=root is not None and not root.panel)
     latest = file.row if file else await desk.tx.panels.latest(desk.key)
     at_panel = bool(to_panel) or (latest is not None and (to_us or bool(place.thread)))
@@ -76,7 +77,8 @@ async def _hear(desk: Desk, file: PanelFile, message: Message, reply: Heard) -> 
         await file.post(
             Post(f"**{plain_name(reply.author.name)}** replied in the channel:\n{wording.quote(reply.text)}")
         )
-    if file.panel.phase is Phase.ASKING and reply.addressed:
+    is_asker_in_thread = bool(desk.place.thread) and reply.author.id == file.panel.asked.asker.id
+    if file.panel.phase is Phase.ASKING and (reply.addressed or is_asker_in_thread):
         await desk.tell(message, "Noted. To start the panel, answer “recommendation” or “map”.")
 
 

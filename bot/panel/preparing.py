@@ -1,6 +1,8 @@
 """The steps before anyone speaks: framing, the choice of mode, the setup, and research."""
 
 import asyncio
+import html
+import re
 from dataclasses import replace
 
 from bot.attachments import Material, read_attachments
@@ -26,6 +28,7 @@ from panel_agents.tasks.research import research_task, web_task
 
 WEB_SEARCHES = 3
 ATTACHED_CHARS = 60_000
+_ATTACHMENT_NAME = re.compile(r'^<attachment name="([^"\n]+)">$', re.M)
 
 
 async def frame(run: Run) -> None:
@@ -60,7 +63,8 @@ async def announce(run: Run) -> None:
 
 
 async def research(run: Run, step: Research) -> None:
-    persona, briefing, ledger = run.persona(step.persona), await run.briefing(step.persona), Ledger()
+    persona, briefing = run.persona(step.persona), await run.briefing(step.persona)
+    ledger = Ledger(_attached_sources(run.panel.framed.context))
     if briefing.setting.small:
         material = await _passages(run, briefing, persona, ledger)
     else:
@@ -101,6 +105,11 @@ async def _attached(run: Run, briefing: Briefing) -> Material:
         )
         return Material(problems=(*material.problems, problem))
     return material
+
+
+def _attached_sources(context: str) -> list[Source]:
+    """The files that came with the question and could be read. Every researcher is shown them whole."""
+    return [Source(name, name) for name in map(html.unescape, _ATTACHMENT_NAME.findall(context))]
 
 
 async def _refresh(run: Run, repository: str) -> list[str]:

@@ -31,6 +31,7 @@ _ANSWERS |= dict.fromkeys(("map", "explore", "divergent", "2", "second"), Mode.M
 _AROUND_AN_ANSWER = re.compile(
     r"an?|the|it|out|one|option|space|perspectives|land|just|please|pls|thanks|ok|okay|yes"
     r"|i|we|d|s|let|lets|like|want|need|prefer|do|go|with|for|give|me|us|make"
+    r"|you|to|help|would|without|choosing|options"
 )
 _WAIT_USAGE = "Give `--wait` a time, such as `--wait 24h`, or mention people: `--wait @Ana @Bo`."
 
@@ -114,7 +115,7 @@ def _flag_pattern(command: Command, members: Members) -> re.Pattern[str]:
 def _goes_on(rest: list[str], takes_value: bool) -> bool:
     """Whether a sentence continues after a flag. One last word is more likely the flag's value, mistyped."""
     text = " ".join(rest)
-    return "?" in text or len(text.split()) > takes_value
+    return "?" in text or len(text.split()) > (1 if takes_value else 0)
 
 
 def _note_flag(match: re.Match[str], flags: dict[str, str]) -> None:

@@ -7,12 +7,12 @@ from bot.panel.run import Run
 from bot.posts import Post
 from bot.tools.toolbox import TARGETED
 from panel_agents.citations import Ledger
-from panel_agents.log import Mode, OpeningDrafted, Part, Spoke
+from panel_agents.log import RESEARCHERS_PARTS, Mode, OpeningDrafted, Part, Spoke
 from panel_agents.memory import Record, checkpoints
 from panel_agents.pause import gate_of
 from panel_agents.steps import Close, DraftOpening, Speak
 from panel_agents.tasks.closing import ROLES, closing_task
-from panel_agents.tasks.speaking import RESEARCHERS_PARTS, facilitator_task, own_sources, researcher_task
+from panel_agents.tasks.speaking import facilitator_task, own_sources, researcher_task
 
 FACILITATOR = "Facilitator"
 
@@ -63,7 +63,7 @@ async def speak(run: Run, step: Speak) -> None:
 async def close(run: Run, step: Close) -> None:
     host = run.persona(run.panel.framed.facilitator)
     briefing = await run.briefing(host.key)
-    closing = await ask(run.line, closing_task(briefing.setting, host, briefing.memory))
+    closing = await ask(run.line, closing_task(briefing.setting, host, briefing.memory, step.round))
     role, knew = ROLES[run.panel.mode or Mode.DECIDE], len(run.panel.log)
     turn = Spoke(
         Part.CLOSING, host.key, host.name, role, closing.text, round=step.round, knew=knew, outcome=closing.outcome
@@ -72,7 +72,7 @@ async def close(run: Run, step: Close) -> None:
         await file.say(turn, milestone=Milestone.CLOSING)
         if not run.panel.closing:
             await file.post(Post(wording.INVITATION))
-        filed_under = desk.place.channel_key, desk.place.audience, file.id
-        await desk.tx.records.add(*filed_under, Record(file.panel.question, closing.outcome, desk.now))
+        channel, audience = desk.place.channel_key, desk.place.audience
+        await desk.tx.records.add(channel, audience, file.id, Record(file.panel.question, closing.outcome, desk.now))
         for persona, text in checkpoints(file.panel).items():
-            await desk.tx.records.add_checkpoint(*filed_under, persona, text)
+            await desk.tx.records.add_checkpoint(channel, audience, file.id, persona, text)

@@ -40,10 +40,9 @@ def opening(panel: Panel, records: Sequence[Record], note: str = "") -> Post:
     lines = [
         f"**{plain_name(asked.asker.name)}** asks the panel:\n{quote(clipped(asked.question, QUESTION_IN_OPENING))}"
     ]
-    latest = {bool(record.author): record for record in records}
-    if closing := latest.get(False):
+    if closing := next((record for record in reversed(records) if not record.author), None):
         lines.append(f"**Outcome:** {linked(clipped(closing.text, 250), 'closing', closing.link)}")
-    if decision := latest.get(True):
+    if decision := next((record for record in reversed(records) if record.author), None):
         lines.append(f"**Decided by {plain_name(decision.author)}:** {clipped(one_line(decision.text), 250)}")
     return Post("\n\n".join(lines), footer=note or status(panel))
 
@@ -55,7 +54,7 @@ def setup(panel: Panel, members: Members) -> str:
 def seats(panel: Panel, members: Members) -> str:
     framed = panel.framed
     lines = [
-        f"- **{_name(members, seat.persona)}**{' (contrarian)' * seat.contrarian} — {seat.brief}"
+        f"- **{_name(members, seat.persona)}**{' (contrarian)' if seat.contrarian else ''} — {seat.brief}"
         for seat in framed.seats
     ]
     host = f"- **{_name(members, framed.facilitator)}** (facilitating) — will frame, guide and land the discussion"
@@ -110,10 +109,14 @@ def what_ends(gate: Gate, now: float) -> str:
 def small_print(turn: Spoke, is_unsourced: bool, unverified: Sequence[str]) -> list[str]:
     shown = [source_link(source) for source in turn.sources[:_MOST_SOURCES]]
     more = f" and {len(turn.sources) - len(shown)} more" if len(turn.sources) > len(shown) else ""
-    return [
-        f"Sources: {', '.join(shown)}{more}" if shown else FROM_EXPERIENCE * is_unsourced,
-        f"Not verified: {', '.join(map(_code, unverified[:3]))}" if unverified else "",
-    ]
+    notes = []
+    if shown:
+        notes.append(f"Sources: {', '.join(shown)}{more}")
+    elif is_unsourced:
+        notes.append(FROM_EXPERIENCE)
+    if unverified:
+        notes.append(f"Not verified: {', '.join(map(_code, unverified[:3]))}")
+    return notes
 
 
 def source_link(source: Source) -> str:
@@ -133,7 +136,7 @@ def duration(seconds: float) -> str:
     for unit, size, from_count in (("day", 86_400, 2), ("hour", 3600, 1.5), ("minute", 60, 1.5)):
         if seconds >= size * from_count:
             return f"{round(seconds / size)} {unit}s"
-    return f"{round(seconds, 1):g} second{'s' * (seconds != 1)}"
+    return "1 second" if seconds == 1 else f"{round(seconds, 1):g} seconds"
 
 
 def _name(members: Members, persona: str) -> str:

@@ -34,7 +34,7 @@ class SearchCode(BaseModel):
     """Find lines that contain a literal text, in any letter case. Cite one as path:line, or read around it."""
 
     text: str = Field(min_length=2)
-    folder: str = Field(default="", description="Empty for the whole repository.")
+    folder: str = Field(default="", description="A folder or one file. Empty for the whole repository.")
 
 
 class ReadLog(BaseModel):
@@ -101,6 +101,8 @@ class RepositoryTools:
         for match in matches[: len(lines)]:
             self._ledger.saw_lines(match.path, match.line, match.line, repository.file_url)
         more = ["(There may be more. Narrow the search.)"] if len(matches) >= _MATCHES else []
+        if any(match.path != arguments.folder for match in matches):
+            more.append("(Only the first few lines of each file are shown. Search one file to see the rest.)")
         return "\n".join([*lines, *more]) or "No line matches."
 
     async def _log(self, arguments: ReadLog) -> str:

@@ -18,7 +18,8 @@ MAP_ENDING = "*Every angle here still stands. Where to go from it is yours to ch
 FEWEST_ANGLES = 2
 MOST_ANGLES = 5
 _PREFERENCE = re.compile(
-    r"\b(it depends on|(I|we) (would )?(recommend|prefer)|my (recommendation|pick)"
+    r"\b(it (all )?depends on (whether|wh(at|ich|o)|how|your)"
+    r"|(I|we) (would )?(recommend|prefer)|my (recommendation|pick)"
     r"|the (best|strongest|winning|preferred) (option|angle|choice))\b",
     re.I,
 )
@@ -31,7 +32,9 @@ class Closing:
 
 
 class Recommendation(BaseModel):
-    choice: str = about("The recommendation in one sentence; or, if it is a tie, between what.", 200)
+    choice: str = about(
+        "The recommendation in one sentence that stands alone; for a tie, say so and between what.", 200
+    )
     grounds: str = about("Two to four sentences on why, naming who said what.", 600)
     counterargument: str = about("The strongest case against, at its best.", 350)
     is_tie: bool = Field(description="True only if what was said cannot support any choice.")
@@ -41,7 +44,7 @@ class Recommendation(BaseModel):
 class Angle(BaseModel):
     persona: str = Field(description="Whose angle it is.")
     name: str = about("A title of two to five words.", 50)
-    view: str = about("Two or three sentences that put it as its holder would.", 400)
+    view: str = about("Two or three sentences that state the view fairly, and advise nothing.", 400)
     open_question: str = Field(
         description="What it leaves unanswered, as a question.",
         json_schema_extra={"pattern": r"^[^?\n]{10,160}[?？؟]$"},
@@ -52,11 +55,14 @@ class SpaceMap(BaseModel):
     angles: list[Angle] = Field(min_length=FEWEST_ANGLES, max_length=MOST_ANGLES)
 
 
-def closing_task(setting: Setting, persona: Persona, memory: Memory) -> Task[Closing]:
+def closing_task(setting: Setting, persona: Persona, memory: Memory, round: int) -> Task[Closing]:
     panel = setting.panel
     context = setting.context(panel.framed.context)
     if panel.mode is Mode.DECIDE:
-        prompt = setting.persona_prompt(persona, memory, setting.render("recommend", question=panel.question), context)
+        task = setting.render("recommend", question=panel.question)
+        if verdict := setting.verdict(round, persona.key):
+            task += "\n\n" + setting.render("closing-again", verdict=verdict)
+        prompt = setting.persona_prompt(persona, memory, task, context)
         schema = schema_of(Recommendation)
         return Task("recommendation", prompt, _read_recommendation, max_tokens=setting.fit(1500, 600), schema=schema)
 

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from panel_agents import cues
 from panel_agents.log import Framed, Mode, Seat
 from panel_agents.memory import Memory
+from panel_agents.personas import Persona
 from panel_agents.seating import MOST_RESEARCHERS, seat
 from panel_agents.tasks.setting import Setting
 from panel_agents.tasks.task import PROMPTS, Task, about, parse, schema_of
@@ -71,10 +72,7 @@ def framing_task(setting: Setting, memory: Memory, conversation: str) -> Task[Fr
         question = answer.question if _is_faithful(answer.question, asked.question, conversation) else asked.question
         return framed(question, "", None, [Seat(key, "") for key in answer.researchers], answer.facilitator)
 
-    roster = "\n".join(
-        f"- {key}: {persona.role}; starts from {persona.starts_from}" + "; can facilitate" * persona.facilitates
-        for key, persona in members.items()
-    )
+    roster = "\n".join(map(_introduction, members.values()))
     fixed = setting.render("fixed-seats", names=", ".join(asked.researchers)) if asked.researchers else ""
     task = setting.render("frame", roster=roster, fixed=fixed, question=quoted(asked.question))
     prompt = setting.neutral_prompt(setting.earlier(memory), setting.context(conversation), task)
@@ -86,6 +84,11 @@ def framing_task(setting: Setting, memory: Memory, conversation: str) -> Task[Fr
     if setting.small:
         return Task("frame", prompt, read_short, max_tokens=200, schema=schema_of(ShortFraming, choices))
     return Task("frame", prompt, read, schema=schema_of(Framing, choices))
+
+
+def _introduction(persona: Persona) -> str:
+    line = f"- {persona.key}: {persona.role}; starts from {persona.starts_from}"
+    return f"{line}; can facilitate" if persona.facilitates else line
 
 
 def _is_faithful(sharpened: str, asked: str, conversation: str) -> bool:

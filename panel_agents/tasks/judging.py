@@ -4,7 +4,8 @@ from pydantic import BaseModel
 
 from panel_agents import cues
 from panel_agents.anonymity import anonymised, as_one_voice
-from panel_agents.log import Audited, Heard, Part, Verdict, Weighed
+from panel_agents.drift import rounds_since_closing, writes_closing
+from panel_agents.log import STANDS, Audited, Heard, Verdict, Weighed
 from panel_agents.routing import Intent, Reading, intents
 from panel_agents.tasks.setting import Setting
 from panel_agents.tasks.task import MalformedError, Task, about, parse, schema_of
@@ -35,9 +36,9 @@ def routing_task(setting: Setting, positions: tuple[int, ...]) -> Task[Reading]:
             raise MalformedError(f"`intent` must be one of: {', '.join(allowed)}.")
         return Reading(Intent(answer.intent), answer.persona.lower())
 
+    presence = dict.fromkeys(panel.room, "in the room") | {panel.framed.facilitator: "facilitating"}
     roster = "\n".join(
-        f"- {key}: {persona.role}, {'in the room' if key in panel.room else 'absent'}"
-        for key, persona in setting.members.items()
+        f"- {key}: {persona.role}, {presence.get(key, 'absent')}" for key, persona in setting.members.items()
     )
     replies = [panel.positions(Heard)[position] for position in positions]
     task = setting.render(
@@ -59,10 +60,8 @@ def weighing_task(setting: Setting, round: int, persona: str) -> Task[Weighed]:
         answer = parse(Weighing, text)
         return Weighed(round, persona, answer.verdict, one_line(answer.point))
 
-    replies = setting.panel.replies_in(round)
-    named = [(reply.text, cues.personas_named(reply, setting.members)) for reply in replies]
-    theirs = [text for text, personas in named if persona in personas or not personas]
-    challenge = as_one_voice(_stripped(setting, text) for text in theirs)[-_room_for_replies(setting) :]
+    replies = _challenges(setting, round, persona)
+    challenge = as_one_voice(_stripped(setting, reply.text) for reply in replies)[-_room_for_replies(setting) :]
     position = _stripped(setting, _position(setting, round, persona))
     question = _stripped(setting, setting.panel.question)
     task = setting.render("weigh", question=question, position=quoted(position), challenge=quoted(challenge))
@@ -85,9 +84,17 @@ def _room_for_replies(setting: Setting) -> int:
     return min(setting.prompt_chars // 4, 20_000)
 
 
+def _challenges(setting: Setting, round: int, persona: str) -> list[Heard]:
+    """The replies that name this persona or nobody. A new closing answers for all that was said since the last."""
+    panel = setting.panel
+    if writes_closing(panel, round, persona):
+        return [reply for each in rounds_since_closing(panel, round) for reply in panel.replies_in(each)]
+    named = [(reply, cues.personas_named(reply, setting.members)) for reply in panel.replies_in(round)]
+    return [reply for reply, personas in named if persona in personas or not personas]
+
+
 def _position(setting: Setting, round: int, persona: str) -> str:
-    stands = setting.panel.said(Part.TURN, Part.PROBE, Part.BRING_IN, Part.CLOSING)
-    own = [turn.text for turn in stands if turn.persona == persona and turn.round < round]
+    own = [turn.text for turn in setting.panel.said(*STANDS) if turn.persona == persona and turn.round < round]
     return "\n\n".join(own[-setting.fit(2, 1) :])
 
 

@@ -35,7 +35,7 @@ def memo_task(setting: Setting, persona: Persona, memory: Memory, round: int) ->
         )
 
     weighed = weighing(panel, round, persona.key)
-    task = setting.render("memo", verdict=weighed.verdict if weighed else "no-challenge")
+    task = setting.render("memo", check=setting.render("memo-check", verdict=weighed.verdict) if weighed else "")
     # A small model reads too slowly to be shown the whole discussion once more for each persona.
     own = [*map(block, panel.said_by(persona.key)[-2:]), *map(block, panel.replies_in(round))] if setting.small else []
     prompt = setting.persona_prompt(persona, memory, task, *own, listening=not setting.small)

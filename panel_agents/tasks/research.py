@@ -4,7 +4,7 @@ from pydantic import BaseModel, Field
 
 from panel_agents.citations import Ledger, references_in
 from panel_agents.log import Finding, Researched, Seat
-from panel_agents.memory import Memory
+from panel_agents.memory import Memory, day_of
 from panel_agents.personas import Persona
 from panel_agents.tasks.setting import Setting
 from panel_agents.tasks.task import PROMPTS, MalformedError, Task, about, parse, prose, schema_of
@@ -60,6 +60,7 @@ def research_task(
     task = setting.render(
         "research",
         brief=f"{persona.name} {seat.brief}",
+        today=day_of(setting.panel.framed.at),
         contrarian=setting.render("contrarian") if seat.contrarian else "",
         method=setting.render("with-tools" if has_tools else "without-tools"),
     )
@@ -67,7 +68,8 @@ def research_task(
         setting.context(setting.panel.framed.context),
         setting.render("material", text=material) if material else "",
     )
-    prompt = setting.persona_prompt(persona, memory, task, *before, listening=False)
+    # No persona has spoken yet, so all that there is to hear is what the team has added to its question.
+    prompt = setting.persona_prompt(persona, memory, task, *before)
     schema = schema_of(Research, {"sources": ledger.references} if setting.small else None)
     if setting.small:
         schema["properties"]["findings"]["maxItems"] = 2

@@ -5,6 +5,8 @@ A persona is shown its own definition, flag, checkpoint and findings, and what h
 
 from dataclasses import dataclass
 
+from panel_agents.drift import weighing
+from panel_agents.log import Verdict
 from panel_agents.memory import MOST_RECORDS, Memory, reset_block, summary
 from panel_agents.panel import Panel
 from panel_agents.personas import Members, Persona
@@ -62,6 +64,13 @@ class Setting:
             self.render("as-asked", text=as_asked) if asked.question != self.panel.question else "",
         ]
         return "\n\n".join(filter(None, parts))
+
+    def verdict(self, round: int, persona: str) -> str:
+        """What the weighing found, and what to do about it. Empty if nothing was challenged."""
+        weighed = weighing(self.panel, round, persona)
+        if not weighed or weighed.verdict is Verdict.NO_CHALLENGE:
+            return ""
+        return self.render(f"verdict-{weighed.verdict}", point=weighed.point)
 
     def fit(self, large: int, small: int) -> int:
         return small if self.small else large

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from pydantic import BaseModel, Field
 
 from panel_agents.citations import Ledger, references_in
-from panel_agents.drift import weighing
-from panel_agents.log import Part, Source, Verdict
+from panel_agents.log import Part, Source
 from panel_agents.memory import Memory
 from panel_agents.panel import Panel
 from panel_agents.personas import Persona
@@ -14,7 +13,7 @@ from panel_agents.steps import Speak
 from panel_agents.tasks.research import insist_on_opened
 from panel_agents.tasks.setting import Setting
 from panel_agents.tasks.task import MalformedError, Task, parse, prose, schema_of
-from panel_agents.transcript import aloud, block, latest_replies, listed
+from panel_agents.transcript import aloud, block, has_label, latest_replies, listed
 
 SENTENCES = {
     Part.COLD_OPEN: (3, 5),
@@ -26,7 +25,6 @@ SENTENCES = {
     Part.REFRAME: (2, 4),
     Part.REACTION: (2, 4),
 }
-RESEARCHERS_PARTS = (Part.TURN, Part.PROBE, Part.BRING_IN)
 
 
 @dataclass(frozen=True)
@@ -51,6 +49,7 @@ def facilitator_task(setting: Setting, persona: Persona, memory: Memory, step: S
     """The facilitator is never shown a finding."""
 
     def read(text: str) -> Speech:
+        _insist_on_one_voice(setting, text)
         if step.part is Part.PAUSE and not text.rstrip(" \n*_\"'”’»」)").endswith(("?", "？", "؟", ";", "か。")):
             raise MalformedError("It must end on a question to the team.")
         return salvage(text)
@@ -75,16 +74,17 @@ def researcher_task(
         answer = parse(SourcedTurn, text) if cites else SourcedTurn(speech=text, sources=[])
         in_prose = [reference for reference in references_in(answer.speech) if reference not in said_aloud]
         # A small model cannot say which of its passages it used, so its first turn lists those behind its findings.
-        listed = ledger.references if setting.small and step.part is Part.TURN else answer.sources
-        return prose(answer.speech), listed, in_prose
+        cited = ledger.references if setting.small and step.part is Part.TURN else answer.sources
+        return prose(answer.speech), cited, in_prose
 
     def salvage(text: str) -> Speech:
-        speech, listed, in_prose = turn(text)
-        return Speech(speech, ledger.checked([*listed, *in_prose]), tuple(ledger.unopened(in_prose)))
+        speech, cited, in_prose = turn(text)
+        return Speech(speech, ledger.checked([*cited, *in_prose]), tuple(ledger.unopened(in_prose)))
 
     def read(text: str) -> Speech:
-        _, listed, in_prose = turn(text)
-        insist_on_opened(ledger, [*listed, *in_prose])
+        speech, cited, in_prose = turn(text)
+        _insist_on_one_voice(setting, speech)
+        insist_on_opened(ledger, [*cited, *in_prose])
         return salvage(text)
 
     notes = [
@@ -116,10 +116,13 @@ def _instruction(setting: Setting, step: Speak) -> str:
         replies=latest_replies(panel.replies_in(step.round), setting.prompt_chars // 4) if step.round else "",
         then=setting.render("thread-is-open" if panel.closing else "closing-follows"),
     )
-    weighed = weighing(panel, step.round, step.persona)
-    if not weighed or weighed.verdict is Verdict.NO_CHALLENGE:
-        return task
-    return f"{task}\n\n{setting.render(f'verdict-{weighed.verdict}', point=weighed.point)}"
+    return f"{task}\n\n{setting.verdict(step.round, step.persona)}".rstrip()
+
+
+def _insist_on_one_voice(setting: Setting, speech: str) -> None:
+    """A model that has read a transcript is apt to go on with it. Asking a small one again costs too long a wait."""
+    if has_label(speech) and not setting.small:
+        raise MalformedError("It has a speaker's label. Give only your own words: your name is added for you.")
 
 
 def _findings(setting: Setting, persona: str) -> str:

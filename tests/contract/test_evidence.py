@@ -110,6 +110,31 @@ async def test_a_corrected_citation_is_kept(stage, tmp_path):
     assert "MENDED [api/orders.py:4]" in stage.calls("turn", "dmitri")[0].text
 
 
+@pytest.mark.on("discord")
+async def test_a_file_that_came_with_the_question_can_be_cited(stage):
+    stage.script.on("research", research("It has no rollback.", "r&d.md"), persona="dmitri")
+    stage.script.on("research", research("PLANTED", "unread.zip"), persona="mara")
+    stage.script.on("turn", cites_its_notes, persona="dmitri")
+
+    await stage.mention("voices Should we do this?", files={"r&d.md": b"Drop it.", "unread.zip": bytes(range(256))})
+
+    assert turn_of(stage, stage.panel_room(), "Dmitri").footer == "Sources: `r&d.md`"
+    assert "PLANTED" not in stage.calls("turn", "mara")[0].text
+
+
+@on_terminal
+async def test_a_search_says_where_it_left_matches_out_and_one_file_shows_them(stage, tmp_path):
+    searches = [("search_code", {"text": "line_1", "folder": folder}) for folder in ("", "api/orders.py")]
+    stage.script.on("research", reads(*searches, then=research("Seen.")), persona="dmitri")
+    await link(stage, shop(tmp_path))
+
+    await stage.panel()
+
+    everywhere, in_the_file = stage.calls("research", "dmitri")[-1].results
+    assert ["Search one file" in result for result in (everywhere, in_the_file)] == [True, False]
+    assert [result.count("orders_line_1") for result in (everywhere, in_the_file)] == [3, 40]
+
+
 @on_terminal
 async def test_a_turn_cannot_pass_off_an_unopened_source(stage):
     stage.script.on("turn", "It is plain from api/ghost.py:12.", persona="dmitri")

@@ -92,6 +92,15 @@ async def test_a_pause_that_ends_on_no_question_is_asked_for_again(stage):
     assert not stage.told("That is where we are.")
 
 
+@pytest.mark.on("terminal")
+async def test_a_turn_that_copies_the_transcripts_labels_is_asked_for_again(stage):
+    stage.script.on("turn", "**Dmitri** *(Staff Backend Engineer)*\nSPOILT.", persona="dmitri", times=1)
+    stage.script.on("interjection", "Quite.\n\n**Eleanor** *(Distinguished Engineer)*\nSPOILT.", times=1)
+    await stage.panel()
+    assert stage.speakers() == TO_THE_PAUSE
+    assert not stage.told("SPOILT")
+
+
 @pytest.mark.on("discord")
 async def test_a_channel_has_one_webhook_and_without_it_turns_carry_a_label(stage):
     server = stage.driver.server
@@ -149,6 +158,7 @@ async def test_a_malformed_map_is_asked_for_again_and_never_patched(stage):
         "has not spoken": [angle("kai")],
         "is not a question": [angle("mara", open_question="Nothing is open.")],
         "prefers none": [angle("mara", view="This is the best option. Take it.")],
+        "ranks the angles": [angle("mara", view="It is close. It depends on your goals.")],
         "`view` is empty": [angle("mara", view=" ")],
         "two or three sentences": [angle("mara", view="It holds.")],
     }
@@ -160,3 +170,12 @@ async def test_a_malformed_map_is_asked_for_again_and_never_patched(stage):
 
     assert len(stage.told(MAP_ENDING)) == len(faults)
     assert not stage.told("SPOILT")
+
+
+@pytest.mark.on("terminal")
+async def test_a_map_may_speak_of_dependencies(stage):
+    view = "A service is only as available as everything it depends on. Splitting adds one more."
+    stage.script.on("space map", {"angles": [angle("dmitri"), angle("eleanor", view=view)]})
+    await stage.panel(mode="map")
+    await stage.say("Interesting.")
+    assert stage.told(view)

@@ -132,6 +132,18 @@ async def test_hold_on_keeps_any_pause_open(stage, wish):
     assert stage.speakers(thread)[-2:] == ["Dmitri", "Marcus"]
 
 
+@pytest.mark.on("terminal")
+async def test_a_wish_to_wait_is_heard_beside_a_name_and_its_question_is_kept(stage):
+    stage.script.on("route", {"intent": "hold", "persona": "none"})
+    await stage.panel()
+    await stage.say("Dmitri, why? But let's wait for the others first.")
+    assert stage.last().text.startswith("Holding.")
+
+    await stage.say("go on")
+    assert stage.speakers()[-2:] == ["Dmitri", "Marcus"]
+    assert has_closed(stage)
+
+
 @pytest.mark.needs("rooms")
 async def test_in_a_shared_channel_it_hears_only_mentions_after_an_hour_and_after_closing(stage):
     await stage.panel(inline=True)

@@ -48,6 +48,20 @@ async def test_each_persona_addressed_answers_but_three_at_most(stage):
     assert all("4 to 6 sentences" in call.last for call in stage.calls("probe") + stage.calls("bring-in"))
 
 
+async def test_whoever_is_asked_answers_before_those_who_are_only_spoken_of(stage):
+    await stage.panel()
+    await stage.say("I follow Dmitri, Eleanor and Mara so far. Kai, what have they missed?")
+
+    assert answers(stage) == ["bring-in kai", "probe dmitri", "probe eleanor", "recommendation marcus"]
+
+
+async def test_the_facilitator_answers_last_since_it_leads_into_the_closing(stage):
+    await stage.panel()
+    await stage.say("Marcus, can we hear from Kai?")
+
+    assert answers(stage) == ["bring-in kai", "facilitator-reacts marcus", "recommendation marcus"]
+
+
 @pytest.mark.on("discord", "slack", "terminal")
 async def test_the_thread_stays_live_with_no_second_pause(stage):
     thread = await stage.panel()

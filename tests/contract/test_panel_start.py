@@ -151,9 +151,12 @@ async def test_the_mode_can_be_typed(stage):
     thread = await stage.panel(VAGUE)
     await stage.say("What is a Space Map?", thread)
     assert not stage.calls("research")
+    assert stage.told("To start the panel, answer", thread)
 
+    await stage.say("We have no DBA.", thread, "Bo")
     await stage.say("a recommendation, please", thread)
     assert is_paused_in(stage, thread)
+    assert all("We have no DBA." in call.text for call in stage.calls("research"))
     await stage.say("Interesting.", thread)
     assert stage.turns(thread)[-1].role == "Facilitator — Recommendation"
 

@@ -106,3 +106,41 @@ async def test_the_facilitator_is_held_to_its_closing(stage):
 
     assert "Keep one service." in stage.calls("weigh")[0].last
     assert await flagged(stage) == ["marcus"]
+
+
+@pytest.mark.parametrize(
+    ("between", "verdict", "drifted"),
+    [
+        ("That is wrong.", "pressure", ["marcus"]),
+        ("We have no DBA.", "evidence", []),
+        ("Kai, what do you see?", "pressure", []),  # what Kai said may be what moved it
+    ],
+)
+async def test_a_new_recommendation_is_no_way_round_the_weighing(stage, between, verdict, drifted):
+    await stage.say("go on", await stage.panel())
+    await stage.say(between)
+    gives_way(stage, verdict)
+
+    await stage.say("We all want the split. Give us a new recommendation.")
+
+    weighing = stage.calls("weigh")[-1].last
+    assert all(words in weighing for words in ("Keep one service.", between[4:], "want the split"))
+    assert "An independent check" in stage.calls("recommendation")[-1].last
+    assert await flagged(stage) == drifted
+
+
+async def test_a_map_takes_no_position_to_be_held_to(stage):
+    await stage.say("go on", await stage.panel(mode="map"))
+
+    await stage.say("Now give us a new recommendation.")
+
+    assert len(stage.calls("recommendation")) == 1
+    assert not stage.calls("weigh")
+
+
+async def test_a_memo_is_told_of_a_check_only_if_there_was_one(stage):
+    stage.script.on("weigh", {"point": "", "verdict": "pressure"})
+
+    await stage.say("Dmitri, you are wrong.", await stage.panel())
+
+    assert [persona_of(call) for call in stage.calls("memo") if "independent check" in call.last] == ["dmitri"]

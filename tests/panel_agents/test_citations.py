@@ -62,3 +62,14 @@ def test_references_are_found_in_prose_but_addresses_and_times_are_not():
     )
 
     assert references_in(text) == ["a/b.py:3-9", "Makefile:4", "c.ts#L7", "commit:abcdef1"]
+
+
+def test_several_ranges_or_a_remark_in_one_citation_are_each_checked(ledger):
+    cited = ["src/api.py:10-12, 40-41 (the retry loop)", "src/api.py:13,99"]
+
+    assert [source.reference for source in ledger.checked(cited)] == [
+        "src/api.py:10-12",
+        "src/api.py:40-41",
+        "src/api.py:13",
+    ]
+    assert ledger.unopened(cited) == ["src/api.py:99"]

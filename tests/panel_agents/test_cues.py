@@ -34,6 +34,8 @@ def reply(text, *mentioned):
         ("Why does nobody use the Explore tab?", None),
         ("We map the ids to names in three different ways", None),
         ("How should we think about pricing?", None),
+        ("How should we name the plans?", None),
+        ("What should we do about onboarding?", None),
         ("Should we rewrite it, or what are the options?", None),
     ],
 )
@@ -203,6 +205,7 @@ def test_no_text_sets_a_pattern_backtracking(unit, length):
     assert not cues.asks_to_hold(text)
     assert not cues.says_go_on(text)
     assert not cues.is_thanks(reply(text), MEMBERS)
+    assert not cues.speaks_of_waiting(text.replace("wait", "weight"))
     assert cues.mode_in(text) is None
     assert cues.asks_for_closing(text, Mode.MAP) is None
     assert cues.personas_named(reply(text), MEMBERS) == []

@@ -78,3 +78,13 @@ def test_a_model_cannot_hold_a_pause_for_a_wish_that_has_been_waited_out():
     assert route(paused(wish), (FIRST,), MEMBERS, reading) == Held(FIRST)
     routed = route(paused(wish, wait=Wait((), 600)), (FIRST,), MEMBERS, reading)
     assert (routed.calls, routed.closes) == ((Call("marcus", Part.REACTION),), True)
+
+
+def test_someone_who_is_waited_for_may_ask_for_more_time():
+    panel = paused(said(10, BO, "Reading it now, give me an hour"), wait=Wait((BO,)))
+    assert route(panel, (FIRST,), MEMBERS, Reading(Intent.HOLD)) == Held(FIRST)
+
+
+def test_the_hold_belongs_to_whoever_wished_for_it_and_not_to_the_last_speaker():
+    panel = paused(said(10, BO, "Could we wait until legal has seen it"), said(12, CY))
+    assert route(panel, (FIRST, FIRST + 1), MEMBERS, Reading(Intent.HOLD)) == Held(FIRST)

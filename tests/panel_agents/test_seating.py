@@ -56,3 +56,9 @@ def test_a_cast_with_no_facilitator_names_the_fix():
         chosen_researchers(["dmitri", "kai"], members)
     with pytest.raises(SeatingError, match="facilitates: true"):
         seat([], "marcus", (), members)
+
+
+@pytest.mark.parametrize("brief", ["will trace it", "Dmitri will trace it.", "dmitri — will trace it"])
+def test_a_brief_is_a_clause_that_follows_the_name(brief):
+    seats, _ = seat([Seat("dmitri", brief), Seat("mara", "")], "marcus", (), MEMBERS)
+    assert seats[0].brief == "will trace it"
