@@ -58,7 +58,7 @@ class Attachment:
 
 @dataclass(frozen=True)
 class Message:
-    """`text` is plain Markdown: people and channels as `@Name` and `#name`, links as URLs, our own mention removed."""
+    """`text` is plain Markdown, with `@Name`, `#channel` and bare URLs, and without our mention at either end."""
 
     id: str
     place: Place

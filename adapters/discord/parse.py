@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 from discord import MessageType
 
+from adapters.common.text import without_address
 from adapters.discord.attachments import attachment_of
 from adapters.discord.directory import Directory
 from adapters.discord.payloads import Json, time_of
@@ -16,9 +17,10 @@ from adapters.markdown.code import outside_code
 from bot.events import Message, Person, Place
 
 _MARKUP = re.compile(
-    r"<(?:(?P<sign>@!?|@&|#)(?P<id>\d{1,20})>(?P<gap>[,:]? *)|a?(?P<emoji>:\w+:)\d+>|(?P<command>/[\w -]+):\d+>"
+    r"<(?:(?P<sign>@!?|@&|#)(?P<id>\d{1,20})>|a?(?P<emoji>:\w+:)\d+>|(?P<command>/[\w -]+):\d+>"
     r"|t:(?P<time>\d{1,11})(?::\w)?>|(?P<url>https?://[^\s<>]+)>)"
 )
+_US = "\0"  # stands for our own mention until its place in the text is known
 _UNKNOWN = {"@": "@someone", "@&": "@role", "#": "#channel"}
 
 
@@ -84,15 +86,13 @@ class Parser:
 
         def spell(match: re.Match[str]) -> str:
             if match["id"]:
-                name = names[match["sign"].rstrip("!"), match["id"]]
-                # Our own mention goes, and as a form of address takes its comma along: "@Greenroom, status".
-                return name and name + match["gap"]
+                return names[match["sign"].rstrip("!"), match["id"]] or _US
             if match["time"]:
                 return f"{datetime.fromtimestamp(int(match['time']), UTC):%Y-%m-%d %H:%M} UTC"
             return match["emoji"] or match["command"] or match["url"]
 
         spelled = outside_code(text, lambda prose: _MARKUP.sub(spell, prose))
-        return Plain(spelled.strip(), "" in names.values(), tuple(people))
+        return Plain(without_address(spelled, _US), "" in names.values(), tuple(people))
 
     async def mentioned_users(self, text: str, guild_id: str) -> dict[str, Json]:
         """For a command's options, where Discord does not promise to say who is mentioned."""

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Mapping
 
+from adapters.common.text import without_address
+
 _SEQUENCE = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
 _ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">"}
 _SEQUENCE_OR_ENTITY = re.compile(rf"{_SEQUENCE.pattern}|{'|'.join(_ENTITIES)}")
@@ -22,8 +24,7 @@ def mentioned(text: str, sigil: str) -> dict[str, str]:
 
 
 def without_mention(text: str, user_id: str) -> str:
-    mention = rf"<@{user_id}(?:\|[^<>]*)?>"
-    return re.sub(rf"^\s*{mention}[,:]?|{mention} ?", "", text).strip()
+    return without_address(text, rf"<@{user_id}(?:\|[^<>]*)?>")
 
 
 def readable(text: str, names: Mapping[str, str]) -> str:

@@ -43,7 +43,7 @@ class Repository(Protocol):
     async def read(self, path: str, first_line: int, limit: int) -> Excerpt: ...
 
     async def search(self, text: str, folder: str, limit: int) -> list[Match]:
-        """Lines that hold `text` literally, in any case; only a few from each file."""
+        """Lines that hold `text` literally, in any case; only a few from each file, unless `folder` is one file."""
 
     async def log(self, path: str, limit: int) -> list[Commit]:
         """Newest first; of the whole repository if `path` is empty."""

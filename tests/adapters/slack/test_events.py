@@ -116,7 +116,7 @@ async def test_a_persons_words_count_under_any_subtype(live, subtype):
         ("<http://main.py|main.py> <mailto:a@example.com|a@example.com>", "main.py a@example.com"),
         ("<!here> <!channel|channel> <!subteam^S1|@ops> <!subteam^S2>", "@here @channel @ops @group"),
         ("<#C9|random> <!date^1^{date}|1 Jan>", "#random 1 Jan"),
-        (f"<@{BOT_USER}>: ask <@{BOT_USER}> later", "ask later"),
+        (f"<@{BOT_USER}>: ask <@{BOT_USER}> later", "ask @Greenroom later"),
         ("<@U404>", "@U404"),
     ],
 )

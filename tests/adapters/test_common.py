@@ -1,0 +1,17 @@
+import pytest
+
+from adapters.common.text import without_address
+
+
+@pytest.mark.parametrize(
+    ("typed", "read"),
+    [
+        ("<us>, status", "status"),
+        (" <us> <us>: stop", "stop"),
+        ("serious mode <us> ", "serious mode"),
+        ("Is <us> right?", "Is @Greenroom right?"),
+        ("<us>", ""),
+    ],
+)
+def test_our_mention_goes_from_the_ends_of_a_message_and_stays_inside_it(typed, read):
+    assert without_address(typed, "<us>") == read
