@@ -1,36 +1,34 @@
-"""The running bot: the `Host` that adapters talk to, and the tasks that keep it going."""
+"""The running bot: starts and stops its parts, and as the `Host` passes each adapter's call to the right one."""
 
 import asyncio
 import logging
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from typing import Any
 
 from bot.catch_up import catch_up_platform, fall_behind
 from bot.commands.parsing import answers_privately
+from bot.connections import Connections
 from bot.delivery import Delivery
 from bot.engine import Engine
-from bot.errors import SetupError
 from bot.events import Command, Event, Place
 from bot.intake import Intake
-from bot.ports.chat import Chat, ChatError
+from bot.logins import wait_for_login
+from bot.ports.chat import Chat
+from bot.retention import keep_pruning
 from bot.scheduler import LocalScheduler, Scheduler
 from bot.services import Services
-from panel_agents.pause import DAY, HOUR
+from bot.settling import wait_until_settled
 from souls.matching import suggest
-from storage.sql import DamagedError, StorageError
+from storage.sql import StorageError
 
 log = logging.getLogger(__name__)
 
-# Discord resets a token after 1,000 logins in a day. These allow 300 + 86,400 / 150 = 876.
-FREE_LOGINS = 300
-SECONDS_BETWEEN_LATER_LOGINS = 150
 # These add up to 8.5 s, inside the 10 s that a service manager commonly allows.
 DRAIN_CALLS_SECONDS = 5.5
 DRAIN_POSTS_SECONDS = 2
 _HANG_UP_SECONDS = 0.5
 _LONGEST_CLOSE = 5
-_LONGEST_RECONNECT = 60
-_SETTLED_POLL = 0.02
+_CANCEL_AGAIN_SECONDS = 0.02
 
 
 class Greenroom:
@@ -42,20 +40,27 @@ class Greenroom:
         self.listening = dict.fromkeys(services.chats, False)
         self._intake = Intake(services, engine)
         self._catching_up: dict[str, asyncio.Task[None]] = {}
-        self._broken: set[str] = set()
 
     async def run(self, stop: asyncio.Event) -> None:
         """Until `stop` is set, a platform's input ends, or something happens that only the operator can fix."""
         for platform in self.services.chats:
             await fall_behind(self.services, platform)
-        duties: list[Coroutine[Any, Any, Any]] = [stop.wait(), self.scheduler.run(), self.delivery.run(), self._prune()]
-        tasks = [asyncio.create_task(duty) for duty in (*duties, *map(self._serve, self.services.chats.values()))]
+        connections = Connections(self.services)
+        duties = [stop.wait(), self.scheduler.run(), self.delivery.run(), keep_pruning(self.services)]
+        duties += [connections.keep(chat, self._listen) for chat in self.services.chats.values()]
+        tasks = [asyncio.create_task(duty) for duty in duties]
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             for task in done:
                 task.result()
         finally:
             await self._shut_down([*tasks, *self._catching_up.values()], may_drain=stop.is_set())
+
+    async def _listen(self, chat: Chat) -> None:
+        try:
+            await chat.listen(self)
+        finally:
+            self.listening[chat.platform] = False
 
     async def _shut_down(self, tasks: list[asyncio.Task[Any]], may_drain: bool) -> None:
         """A platform that has gone silent is not waited for. What is cut short is finished after the next start."""
@@ -68,7 +73,7 @@ class Greenroom:
         tasks += [asyncio.create_task(chat.close()) for chat in self.services.chats.values()]
         await asyncio.wait(tasks, timeout=_HANG_UP_SECONDS if may_drain else _LONGEST_CLOSE)
         while running := [task for task in tasks if task.cancel()]:
-            await asyncio.wait(running, timeout=_SETTLED_POLL)
+            await asyncio.wait(running, timeout=_CANCEL_AGAIN_SECONDS)
         await asyncio.gather(*tasks, return_exceptions=True)
 
     async def health(self) -> dict[str, bool]:
@@ -95,16 +100,7 @@ class Greenroom:
         await self._intake.receive(event)
 
     async def connecting(self, platform: str) -> None:
-        while True:
-            now = self.services.clock()
-            async with self.services.database.transaction() as tx:
-                logins = await tx.logins.since(platform, now - DAY)
-                wait = logins[-1] + SECONDS_BETWEEN_LATER_LOGINS - now if len(logins) >= FREE_LOGINS else 0
-                if wait <= 0:
-                    await tx.logins.add(platform, now)
-                    return
-            log.warning("%d logins to %s in a day; waiting %d s before the next", len(logins), platform, wait)
-            await asyncio.sleep(wait)
+        await wait_for_login(self.services, platform)
 
     async def connected(self, platform: str) -> None:
         await fall_behind(self.services, platform)
@@ -118,57 +114,4 @@ class Greenroom:
         self.listening[platform] = is_up
 
     async def settled(self, place: Place, *, gathering: bool = False) -> None:
-        while not await self._is_settled(place, gathering):  # noqa: ASYNC110 - the work may be another process's
-            await asyncio.sleep(_SETTLED_POLL)
-
-    async def _is_settled(self, place: Place, gathering: bool) -> bool:
-        async with self.services.database.reading() as tx:
-            # In this order, since a delivery can wake the conversation and the conversation can queue a delivery.
-            before = await tx.outbox.is_idle(place.key)
-            state = await tx.conversations.get(place.key)
-            if not (before and await tx.outbox.is_idle(place.key)):
-                return False
-        if not state or state.due_at is None:
-            return True
-        return state.due_at > self.services.clock() and (gathering or not state.gathering)
-
-    async def _serve(self, chat: Chat) -> None:
-        """One platform's trouble leaves the others running."""
-        loop, wait = asyncio.get_running_loop(), 1.0
-        while True:
-            began = loop.time()
-            try:
-                await chat.open()
-                self.services.opened[chat.platform].set()
-                await chat.listen(self)
-                return
-            except DamagedError:
-                raise
-            except SetupError as error:
-                self._broken.add(chat.platform)
-                if self._broken == self.services.chats.keys():
-                    raise
-                log.error("%s is off until this is fixed and Greenroom is restarted: %s", chat.platform, error)
-                wait = float("inf")
-            except (ChatError, StorageError) as error:
-                log.warning("%s: %s", chat.platform, error)
-            except Exception:
-                log.exception("The connection to %s failed", chat.platform)
-            self.listening[chat.platform] = False
-            self.services.opened[chat.platform].clear()
-            try:
-                await chat.close()
-            except Exception:
-                log.exception("The connection to %s did not close", chat.platform)
-            await (asyncio.Event().wait() if wait == float("inf") else asyncio.sleep(wait))
-            wait = 1 if loop.time() - began > 2 * _LONGEST_RECONNECT else min(wait * 2, _LONGEST_RECONNECT)
-
-    async def _prune(self) -> None:
-        while True:
-            if days := self.services.settings.retention_days:
-                try:
-                    async with self.services.database.transaction() as tx:
-                        await tx.erasure.prune(self.services.clock() - days * DAY)
-                except StorageError as error:
-                    log.error("Could not prune: %s", error)
-            await asyncio.sleep(HOUR)
+        await wait_until_settled(self.services, place, gathering)

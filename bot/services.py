@@ -55,7 +55,8 @@ class Services:
         """Gives a platform that is still starting a moment to open."""
         if not self.opened[place.platform].is_set():
             with suppress(TimeoutError):
-                await asyncio.wait_for(self.opened[place.platform].wait(), _WAIT_FOR_PLATFORM)
+                async with asyncio.timeout(_WAIT_FOR_PLATFORM):
+                    await self.opened[place.platform].wait()
         return self.chats[place.platform]
 
     def delivers(self, key: str) -> bool:

@@ -10,15 +10,14 @@ from procrastinate.exceptions import ConnectorException
 from adapters.cluster.relay import Relay, claim_on
 from adapters.cluster.worker import Worker
 from bot.app import DRAIN_CALLS_SECONDS, Greenroom
+from bot.connections import Connections
 from bot.engine import Engine
-from bot.ports.chat import Chat, ChatError
+from bot.ports.chat import Chat
 from bot.services import Services
 from storage.postgres import LANES, Postgres
 from storage.postgres_listener import Listener
 
 log = logging.getLogger(__name__)
-
-_LONGEST_WAIT = 60
 
 
 @asynccontextmanager
@@ -37,7 +36,8 @@ async def work(services: Services, stop: asyncio.Event) -> None:
     assert isinstance(services.database, Postgres)
     _report_outages_once()
     worker = Worker(services, services.database, Engine(services))
-    duties = (stop.wait(), worker.run(), *(_keep_open(services, chat) for chat in services.chats.values()))
+    connections = Connections(services)
+    duties = [stop.wait(), worker.run(), *(connections.keep(chat, _stand_by) for chat in services.chats.values())]
     tasks = [asyncio.create_task(duty) for duty in duties]
     try:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -59,17 +59,7 @@ def _report_outages_once() -> None:
         logging.getLogger(name).addFilter(lambda r: not (r.exc_info and isinstance(r.exc_info[1], ConnectorException)))
 
 
-async def _keep_open(services: Services, chat: Chat) -> None:
+async def _stand_by(chat: Chat) -> None:
     """For reading history and files. A worker never listens, so it uses none of the platform's logins."""
-    wait = 1
-    while not services.opened[chat.platform].is_set():
-        try:
-            await chat.open()
-            services.opened[chat.platform].set()
-        except ChatError as error:
-            log.warning("%s: %s", chat.platform, error)
-            await chat.close()
-            await asyncio.sleep(wait)
-            wait = min(wait * 2, _LONGEST_WAIT)
     log.info("Working for %s", chat.platform)
     await asyncio.Event().wait()

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from bot import app
+from bot import app, logins
 from bot.errors import SetupError
 from bot.services import Services
 from panel_agents.pause import DAY
@@ -100,7 +100,7 @@ async def test_health_says_when_the_connection_is_lost_and_when_it_is_back(stage
 
 @pytest.mark.on("discord")
 async def test_a_crash_loop_is_made_to_wait_for_its_next_login(stage, monkeypatch, caplog):
-    monkeypatch.setattr(app, "FREE_LOGINS", 3)
+    monkeypatch.setattr(logins, "FREE_LOGINS", 3)
     await stage.start()
     await stage.start()
 
@@ -109,10 +109,10 @@ async def test_a_crash_loop_is_made_to_wait_for_its_next_login(stage, monkeypatc
     starting.cancel()
     assert len(stage.driver.server.gateway.identifies) == 3
 
-    stage.clock.offset += app.SECONDS_BETWEEN_LATER_LOGINS
+    stage.clock.offset += logins.SECONDS_BETWEEN_LATER_LOGINS
     await stage.start()
     assert len(stage.driver.server.gateway.identifies) == 4
 
 
 def test_the_ration_of_logins_is_below_discords_thousand_a_day():
-    assert app.FREE_LOGINS + DAY / app.SECONDS_BETWEEN_LATER_LOGINS < 1000
+    assert logins.FREE_LOGINS + DAY / logins.SECONDS_BETWEEN_LATER_LOGINS < 1000

@@ -1,0 +1,29 @@
+"""Waits until the bot has nothing left to do in a place, so that the terminal knows when to read its next line."""
+
+import asyncio
+
+from bot.events import Place
+from bot.services import Services
+
+# Looking costs CPU that a local model needs, so the pauses between looks grow.
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 0.02, 0.25
+_GROWTH = 1.1
+
+
+async def wait_until_settled(services: Services, place: Place, gathering: bool) -> None:
+    pause = _SHORTEST_PAUSE
+    while not await _is_settled(services, place, gathering):
+        await asyncio.sleep(pause)
+        pause = min(pause * _GROWTH, _LONGEST_PAUSE)
+
+
+async def _is_settled(services: Services, place: Place, gathering: bool) -> bool:
+    async with services.database.reading() as tx:
+        # In this order, since a delivery can wake the conversation and the conversation can queue a delivery.
+        before = await tx.outbox.is_idle(place.key)
+        state = await tx.conversations.get(place.key)
+        if not (before and await tx.outbox.is_idle(place.key)):
+            return False
+    if not state or state.due_at is None:
+        return True
+    return state.due_at > services.clock() and (gathering or not state.gathering)
