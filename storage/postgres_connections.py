@@ -1,5 +1,6 @@
 """Connecting to PostgreSQL, and saying what went wrong in words that hold no password and no stored text."""
 
+import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -28,6 +29,19 @@ _NOT_OUR_FAULT = ("08", "25006", "25P03", "28", "3D", "3F", "40", "42501", "53",
 _CORRUPT = ("XX001", "XX002")
 
 
+class _Pool(AsyncConnectionPool):
+    async def getconn(self, timeout: float | None = None) -> AsyncConnection:
+        """On Python 3.11 the pool loses a cancellation that comes with the connection, and the task runs on."""
+        task = asyncio.current_task()
+        assert task
+        cancellations = task.cancelling()
+        connection = await super().getconn(timeout)
+        if task.cancelling() > cancellations:
+            await self.putconn(connection)
+            raise asyncio.CancelledError
+        return connection
+
+
 class Server:
     def __init__(self, url: str, patience: float) -> None:
         """A transaction left idle for `patience` seconds is ended, so that a frozen process keeps no lock."""
@@ -49,7 +63,7 @@ class Server:
 
     def pool(self, size: int) -> AsyncConnectionPool:
         # Giving up on a reconnection early keeps the pool's back-off short; the next request starts another.
-        return AsyncConnectionPool(
+        return _Pool(
             self._conninfo,
             min_size=1,
             max_size=size,

@@ -7,7 +7,7 @@ that are due and have none; that one rule covers timers, failures and shutdowns.
 import asyncio
 import logging
 from collections.abc import Callable
-from contextlib import aclosing, suppress
+from contextlib import AsyncExitStack, aclosing, suppress
 from typing import NamedTuple
 
 from procrastinate import App, JobContext, PsycopgConnector
@@ -60,15 +60,14 @@ class Worker:
         """Until it is cancelled, or the database is damaged."""
         self._database.listeners.append(self._on_commit)
         try:
-            async with aclosing(Listener(self._database, WOKEN)) as listener:
+            async with aclosing(Listener(self._database, WOKEN)) as listener, AsyncExitStack() as ending:
                 tasks = [asyncio.create_task(duty) for duty in (listener.run(self._nudge_all), self._stay_at_work())]
-                try:
-                    done, _ = await asyncio.wait([*tasks, self._damage], return_when=asyncio.FIRST_COMPLETED)
-                    done.pop().result()
-                finally:
-                    for task in reversed(tasks):  # a `stop` is still heard while calls are finished
-                        task.cancel()
-                        await asyncio.gather(task, return_exceptions=True)
+                # Listening ends last, so that a `stop` is heard while calls are finished. It ends even if we are
+                # cancelled again, or it would go on waiting on a closed socket whose number another has taken.
+                for task in tasks:
+                    ending.push_async_callback(_end, task)
+                done, _ = await asyncio.wait([*tasks, self._damage], return_when=asyncio.FIRST_COMPLETED)
+                done.pop().result()
         finally:
             self._database.listeners.remove(self._on_commit)
 
@@ -188,6 +187,11 @@ class Worker:
                 await Transaction(sql, signals).conversations.raise_epoch(job.lock)
                 signals.woken[job.lock] = 0
                 log.warning("Taking %s over from a worker that has gone silent", job.lock)
+
+
+async def _end(task: asyncio.Task[None]) -> None:
+    task.cancel()
+    await asyncio.gather(task, return_exceptions=True)
 
 
 class _Jobs(JobManager):

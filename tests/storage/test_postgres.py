@@ -296,3 +296,21 @@ async def test_a_process_whose_claim_was_taken_while_it_was_cut_off_ends(process
         async with Listener(database, LANES, claims):
             with pytest.raises(AlreadyRunningError):
                 await first.run(lambda: asyncio.sleep(0))
+
+
+async def test_a_task_that_is_cancelled_as_its_connection_comes_free_ends_and_gives_it_back(process):
+    async def use(pool):
+        async with pool.connection():
+            await asyncio.Event().wait()
+
+    async with (await process()).server.pool(1) as pool:
+        for steps in range(6):
+            held = await pool.getconn()
+            waiting = asyncio.create_task(use(pool))
+            await until(lambda: pool.get_stats()["requests_waiting"])
+            await pool.putconn(held)
+            for _ in range(steps):
+                await asyncio.sleep(0)
+            waiting.cancel()
+
+            await until(waiting.cancelled, f"a cancellation after {steps} steps")

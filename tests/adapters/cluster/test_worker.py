@@ -1,12 +1,19 @@
 """A worker in this process, on PostgreSQL."""
 
+import asyncio
 import logging
 
 import pytest
 
 pytest.importorskip("procrastinate", reason="needs the `cluster` extra")
 
+from adapters.cluster.processes import work
+from adapters.cluster.worker import Worker
+from adapters.slack.chat import Slack
+from bot.engine import Engine
+from bot.services import Services
 from tests.postgres.stage import ClusterStage
+from tests.servers.slack.server import SlackServer
 from tests.stage.stage import until
 
 pytestmark = pytest.mark.on("discord")
@@ -89,3 +96,46 @@ async def test_a_worker_that_takes_back_its_own_job_answers_once(stage):
 
     assert len(stage.posts()) == 1
     assert await stage.sql("SELECT epoch FROM conversations") == [(1,)]
+
+
+async def test_a_worker_that_is_cancelled_twice_leaves_nothing_listening(stage, monkeypatch):
+    ending, listening = asyncio.Event(), []
+
+    async def slow_to_end(_):
+        try:
+            await asyncio.Event().wait()
+        finally:
+            ending.set()
+            await asyncio.Event().wait()
+
+    async def note_listening(_):
+        listening.append(asyncio.current_task())
+
+    monkeypatch.setattr(Worker, "_stay_at_work", slow_to_end)
+    monkeypatch.setattr(Worker, "_nudge_all", note_listening)
+    services = stage.bot.services
+    before = asyncio.all_tasks()
+    running = asyncio.create_task(Worker(services, stage.database, Engine(services)).run())
+    (listener,) = await until(lambda: set(listening) - before)
+
+    running.cancel()
+    await ending.wait()
+    running.cancel()
+    await asyncio.wait([running])
+
+    assert listener.cancelled()
+
+
+async def test_one_refused_token_leaves_a_worker_serving_the_other_platform(stage, caplog):
+    caplog.set_level(logging.INFO, "adapters")
+    slack, stop, ours = SlackServer(), asyncio.Event(), stage.bot.services
+    await slack.start()
+    chats = [stage.driver.adapter(), Slack("xoxb-revoked", "xapp-revoked", api_url=slack.api_url)]
+    working = asyncio.create_task(work(Services(ours.settings, ours.database, ours.model, chats, ours.evidence), stop))
+    try:
+        await until(lambda: working.done() or ("slack is off" in caplog.text and "Working for discord" in caplog.text))
+        assert not working.done()
+    finally:
+        stop.set()
+        await working
+        await slack.stop()
