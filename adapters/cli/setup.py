@@ -135,7 +135,14 @@ def _require_shape(name: str, token: str) -> None:
 
 
 async def _claude(settings: Settings, key: str) -> list[str]:
-    return [(await checks.model(settings.model_copy(update={"anthropic_api_key": SecretStr(key)}))).summary]
+    try:
+        found = await checks.model(settings.model_copy(update={"anthropic_api_key": SecretStr(key)}))
+    except SetupError as error:
+        # Each error names the setting at fault, and a mistake in another is no reason to turn the key away.
+        if isinstance(error, UnreachableError) or "ANTHROPIC_API_KEY" in str(error):
+            raise
+        return [f"To do: {error}"]
+    return [found.summary]
 
 
 async def _discord(settings: Settings, token: str) -> list[str]:

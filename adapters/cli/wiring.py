@@ -63,12 +63,14 @@ def platforms(settings: Settings) -> list[Chat]:
         )
     if settings.slack_bot_token or settings.slack_app_token:
         from adapters.slack.chat import Slack
+        from adapters.slack.tokens import require_shapes
 
         if not (settings.slack_bot_token and settings.slack_app_token):
             raise SetupError(
                 "Slack needs both SLACK_BOT_TOKEN (xoxb-) and SLACK_APP_TOKEN (xapp-). Run `greenroom setup`."
             )
         tokens = settings.slack_bot_token.get_secret_value(), settings.slack_app_token.get_secret_value()
+        require_shapes(*tokens)  # now, and not after a model has been downloaded
         chats.append(Slack(*tokens, api_url=settings.slack_api_url))
     return chats
 

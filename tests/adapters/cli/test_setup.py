@@ -1,5 +1,6 @@
 import asyncio
 import os
+import re
 import sys
 
 import pytest
@@ -72,6 +73,15 @@ async def test_an_outage_is_not_blamed_on_the_token(operator):
     status, output = await operator.run("setup", "", operator.discord.token)
     assert (status, read_env_file(operator.env_file)) == (0, {"DISCORD_TOKEN": operator.discord.token})
     assert "could not be checked" in output
+
+
+@pytest.mark.parametrize("model", ["claude-typo", "claude-opus-4-1"], ids=["unknown", "retired"])
+async def test_a_wrong_model_is_not_blamed_on_the_key(operator, monkeypatch, model):
+    monkeypatch.setenv("GREENROOM_MODEL", model)
+    status, output = await operator.run("setup", "sk-ant-no", operator.claude.key)
+
+    assert (status, read_env_file(operator.env_file)) == (0, {"ANTHROPIC_API_KEY": operator.claude.key})
+    assert re.search(r"To do: .*GREENROOM_MODEL", output)
 
 
 async def test_half_of_slack_is_a_failure(operator):

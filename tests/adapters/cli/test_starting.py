@@ -1,4 +1,4 @@
-"""What must not stop a start."""
+"""What stops a start, and what must not."""
 
 import pytest
 from aiohttp import web
@@ -18,3 +18,13 @@ async def test_the_bot_starts_though_the_models_cannot_be_checked(operator, stat
     code, output, errors = await greenroom("chat", env=operator.environment(), cwd=operator.folder, typed="Why slow?\n")
 
     assert (code, "Add an index" in output, "Starting anyway" in errors) == (0, True, warns), errors
+
+
+async def test_swapped_slack_tokens_are_named_before_the_local_model_is_looked_for(operator):
+    bot, app = operator.tokens["SLACK_BOT_TOKEN"], operator.tokens["SLACK_APP_TOKEN"]
+    operator.configure(
+        ANTHROPIC_API_KEY="", GREENROOM_LOCAL_MODEL=operator.folder, SLACK_BOT_TOKEN=app, SLACK_APP_TOKEN=bot
+    )
+    code, _, errors = await greenroom("run", env=operator.environment(), cwd=operator.folder)
+
+    assert (code, "are swapped" in errors) == (1, True), errors
