@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from platformdirs import user_data_path
-from pydantic import BeforeValidator, Field, SecretStr, ValidationError, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 from rapidfuzz import fuzz, process
 
@@ -20,6 +20,8 @@ _TOKEN_SHAPES = {
     "SLACK_BOT_TOKEN": r"xox[a-z]-.+",
     "SLACK_APP_TOKEN": r"xapp-.+",
 }
+# Discord's or Slack's, alone or inside a pasted mention such as <@&123> or <#C024BE91L|general>.
+_ID = re.compile(r"(?:<[@#][!&]?)?(\d+|[A-Z][A-Z\d]+)(?:(?:\|.*)?>)?")
 
 
 def _items(separators: str) -> BeforeValidator:
@@ -37,8 +39,25 @@ def _lowered(value: Any) -> Any:
     return value.lower() if isinstance(value, str) else value
 
 
+def _ids(*words: str) -> AfterValidator:
+    """A name in place of an id would match nobody, and shut everyone out without a word."""
+
+    def id_in(item: str) -> str:
+        if item.lower() in words:
+            return item.lower()
+        if found := _ID.fullmatch(item):
+            return found[1]
+        raise ValueError(
+            "expected ids, not names. On Discord, switch on Developer Mode and choose Copy ID;"
+            " on Slack they look like U024BE7LH"
+        )
+
+    return AfterValidator(lambda items: tuple(map(id_in, items)))
+
+
 Names = Annotated[tuple[str, ...], NoDecode, _items(r"[,;]")]
-Ids = Annotated[tuple[str, ...], NoDecode, _items(r"[,;\s]")]
+Ids = Annotated[tuple[str, ...], NoDecode, _items(r"[,;\s]"), _ids()]
+People = Annotated[tuple[str, ...], NoDecode, _items(r"[,;\s]"), _ids("managers")]
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Count = Annotated[int, Field(ge=0)]
 Address = Annotated[str, Field(pattern=r"^(https?|wss?)://\S+$")]
@@ -102,12 +121,12 @@ class Settings(BaseSettings):
 
     allowed_servers: Ids = Field(default=(), description="Ids of Discord servers and Slack workspaces. Empty for all.")
     allowed_channels: Ids = Field(default=(), description="Channel ids; their threads are included. Empty for all.")
-    allowed_people: Ids = Field(default=(), description="User or Discord role ids. Empty for everyone.")
+    allowed_people: People = Field(default=(), description="User or Discord role ids. Empty for everyone.")
     managers: Ids = Field(default=(), description="User or role ids that count as managers everywhere.")
-    soul_changers: Ids = Field(
+    soul_changers: People = Field(
         default=(), description="User or role ids, or `managers`, who may change a soul. Empty for everyone."
     )
-    panel_users: Ids = Field(
+    panel_users: People = Field(
         default=(), description="User or role ids, or `managers`, who may start or steer a panel. Empty for everyone."
     )
     retention_days: Amount = Field(default=0, description="Prune conversations older than this. 0 keeps them.")

@@ -26,6 +26,12 @@ def test_a_list_of_ids_is_read_however_it_is_separated(written, ids):
     assert load_settings({}, written(f"GREENROOM_ALLOWED_PEOPLE={ids}")).allowed_people == ("U1", "U2")
 
 
+def test_a_pasted_mention_stands_for_its_id(written):
+    file = written("GREENROOM_PANEL_USERS=<@12>, <@&34>, <@U5|ana>, Managers\nGREENROOM_ALLOWED_CHANNELS=<#C6|general>")
+    settings = load_settings({}, file)
+    assert (settings.panel_users, settings.allowed_channels) == (("12", "34", "U5", "managers"), ("C6",))
+
+
 def test_repositories_keep_their_windows_paths_and_queries(written):
     file = written(r'GREENROOM_REPOS="Api=C:\repos\new api, web=https://host/web.git?a=b"')
     assert load_settings({}, file).repos == {"api": r"C:\repos\new api", "web": "https://host/web.git?a=b"}
@@ -48,6 +54,9 @@ def test_the_home_is_expanded(written, home):
         "GREENROOM_REPOS=a=secret,A=b",
         "GREENROOM_HOME=~secret/bot",
         "ANTHROPIC_BASE_URL=secret",
+        "GREENROOM_ALLOWED_CHANNELS=#secret",
+        "GREENROOM_ALLOWED_PEOPLE=U1,@secret",
+        "GREENROOM_MANAGERS=managers",
         'GREENROOM_MANAGERS="secret,\nU2"',
     ],
 )
