@@ -22,8 +22,8 @@ _SMALL_CONTEXT = 240
 _TEMPLATES = Templates(Path(__file__).with_name("prompts"))
 _BANNED = ", ".join(f'"{phrase}"' for phrase in BANNED_PHRASES)
 _PROMPT_TAG = re.compile(r"<(?=/?(?:span|exchange|draft|character)\b)", re.IGNORECASE)
-# A small model narrates: `"Hmm," said Yoda.`, or `"Ahoy!" (in a jovial tone)`.
-_QUOTED = re.compile(r'(?:[\w ]+ (?:say|says|said)[:,] )?["“]([^"“”]*)["”](?: \(.*\)| (?:said|says) [A-Z][\w ]*\.?)?')
+# A small model narrates: `"Hmm," said Yoda.`, `"Ahoy!" (in a jovial tone)`, or `Yoda responds with "Hmm."`.
+_QUOTED = re.compile(r'(?P<lead>[^"“”\n]{0,60})["“](?P<words>[^"“”]*)["”](?: \(.*\)| (?:said|says) [A-Z][\w ]*\.?)?')
 _PREAMBLE = re.compile(r"\A[^\n]{0,60}\b(?:rewrit(?:e|ten)|span|version|voice)\b[^\n]{0,40}:\n+", re.IGNORECASE)
 
 
@@ -101,7 +101,7 @@ def line_prompt(scene: Scene, occasion: Occasion, draft: str = "") -> Prompt:
 
 def accept_span(span: Span, rewrite: str, archetype: Archetype, *, flourish: bool) -> Voiced:
     """The rewrite if it passes every check, else the neutral span. A flourish is an extra line, or extra length."""
-    plain, text = neutral(span), _unwrap(rewrite, span.text)
+    plain, text = neutral(span), _unwrap(rewrite, span.text, archetype)
     if f"`{archetype.name}`" not in plain:  # models like to set the name as code, which would count as added code
         text = text.replace(f"`{archetype.name}`", archetype.name)
     spare_lines, spare_length = (1, _FLOURISH) if flourish and span.kind != "status" else (0, 0)
@@ -121,8 +121,8 @@ def accept_span(span: Span, rewrite: str, archetype: Archetype, *, flourish: boo
 
 def accept_line(rewrite: str, archetype: Archetype, occasion: Occasion) -> str:
     """The line, or "" if it is refused."""
-    line = _unwrap(rewrite, "")
-    if "\n" in line or len(line) > MAX_LINE or not re.search(r"\w", line):
+    line = _unwrap(rewrite, "", archetype)
+    if "\n" in line or len(line) > MAX_LINE or not re.search(r"\w", line) or line == _LINES[occasion][1]:
         return ""
     if not checks.may_replace("", line, archetype) or checks.describes_voice(line):
         return ""
@@ -170,14 +170,20 @@ def _context(text: str, scene: Scene) -> str:
     return text if len(text) <= limit else "…" + text[-limit:]
 
 
-def _unwrap(rewrite: str, original: str) -> str:
+def _unwrap(rewrite: str, original: str, archetype: Archetype) -> str:
     """Models hand their answer back in the tags it came in, in quotation marks, or after "Here is the rewrite:"."""
     text = rewrite.replace("\r\n", "\n").strip()
     if ":\n" not in original:
         text = _PREAMBLE.sub("", text)
     text = text.removeprefix("<span>").removesuffix("</span>").strip()
     quoted = _QUOTED.fullmatch(text)
-    return re.sub(r",$", ".", quoted[1].strip()) if quoted and not original.startswith(('"', "“")) else text
+    if not quoted or original.startswith(('"', "“")):
+        return text
+    lead = quoted["lead"].lower()
+    is_narration = (
+        not lead or lead.startswith(tuple(archetype.name.split("-"))) or re.search(r" sa(ys?|id)[:,] $", lead)
+    )
+    return re.sub(r",$", ".", quoted["words"].strip()) if is_narration else text
 
 
 def _lines(text: str) -> list[str]:

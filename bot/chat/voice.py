@@ -75,7 +75,8 @@ class Splicer:
             has_spans = any(isinstance(piece, Span) for piece in self._pieces)
             opener = ""
             if not has_spans and wants_opener(draft):
-                opener = await say_line(self._line, scene, Occasion.OPENER, draft)
+                # A small model often needs a second try, and has no other way to show its soul.
+                opener = await say_line(self._line, scene, Occasion.OPENER, draft, tries=2 if scene.small else 1)
             if asks_identity and scene.archetype.name not in text:
                 opener = with_name(opener, scene.archetype)
             text = f"{opener}\n\n{text}" if opener else text

@@ -2,8 +2,10 @@
 
 import re
 from dataclasses import dataclass
+from functools import partial
 
 from pydantic import BaseModel, Field
+from pydantic.json_schema import SkipJsonSchema
 
 from panel_agents.log import Mode, Spoke
 from panel_agents.memory import Memory
@@ -41,6 +43,13 @@ class Recommendation(BaseModel):
     answer: str = about("Why the choice still stands; for a tie, the fact that would break it and how to get it.", 350)
 
 
+# A small model that is told of ties reports one, whatever it chose.
+class PlainRecommendation(Recommendation):
+    choice: str = about("What the team should do, in one short sentence.", 200)
+    is_tie: SkipJsonSchema[bool] = False
+    answer: str = about("Why the choice still stands.", 350)
+
+
 class Angle(BaseModel):
     persona: str = Field(description="Whose angle it is.")
     name: str = about("A title of two to five words.", 50)
@@ -63,8 +72,9 @@ def closing_task(setting: Setting, persona: Persona, memory: Memory, round: int)
         if verdict := setting.verdict(round, persona.key):
             task += "\n\n" + setting.render("closing-again", verdict=verdict)
         prompt = setting.persona_prompt(persona, memory, task, context)
-        schema = schema_of(Recommendation)
-        return Task("recommendation", prompt, _read_recommendation, max_tokens=setting.fit(1500, 600), schema=schema)
+        form = PlainRecommendation if setting.small else Recommendation
+        reader = partial(_read_recommendation, form)
+        return Task("recommendation", prompt, reader, max_tokens=setting.fit(1500, 600), schema=schema_of(form))
 
     speakers = {turn.persona: turn.name for turn in panel.all(Spoke)}
     prompt = setting.persona_prompt(persona, memory, setting.render("space-map", question=panel.question), context)
@@ -85,8 +95,8 @@ def closing_task(setting: Setting, persona: Persona, memory: Memory, round: int)
     return Task("space map", prompt, read, salvage, max_tokens=2000, schema=schema)
 
 
-def _read_recommendation(text: str) -> Closing:
-    answer = parse(Recommendation, text)
+def _read_recommendation(form: type[Recommendation], text: str) -> Closing:
+    answer = parse(form, text)
     _insist_on_words(answer)
     choice = _title(answer.choice)
     last_label = "What would break the tie" if answer.is_tie else "Why it still stands"

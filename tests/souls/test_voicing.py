@@ -90,9 +90,28 @@ def test_a_line_is_short_and_shows_the_voice_without_describing_it(chef, occasio
     assert [line for line in refused if accept_line(line, chef, occasion)] == []
 
 
-@pytest.mark.parametrize("told", ['"Go," said Ramsay.', '"Go." (in a jovial tone)', 'Ramsay would say: "Go."'])
+@pytest.mark.parametrize(
+    "told",
+    [
+        '"Go," said Ramsay.',
+        '"Go." (in a jovial tone)',
+        'Ramsay would say: "Go."',
+        'Gordon Ramsay (as himself) - "Go."',
+        'Ramsay: "Go."',
+        'Gordon Ramsay responds with "Go."',
+        'Gordon Ramsay, "Go."',
+    ],
+)
 def test_narration_around_a_line_is_dropped(chef, told):
     assert accept_line(told, chef, Occasion.LOAD) == "Go."
+
+
+def test_a_line_that_merely_ends_on_a_quotation_is_kept_whole(chef):
+    assert accept_line('You call this "done"', chef, Occasion.LOAD) == 'You call this "done"'
+
+
+def test_the_plain_line_handed_back_is_no_voice(chef):
+    assert accept_line('"All right, let\'s have a look at this."', chef, Occasion.OPENER) == ""
 
 
 def test_a_greeting_does_not_narrate_and_an_opener_does_not_answer(chef):
