@@ -23,7 +23,7 @@ from bot.mail import (
 )
 from bot.ports.chat import Chat, ChatError, ChatFault
 from bot.posts import Post, Sent
-from bot.runners import Runners
+from bot.runners import Runners, read_patiently
 from bot.services import Services
 from storage.database import Transaction
 from storage.outbox import Outgoing
@@ -52,8 +52,8 @@ class Delivery:
         await self._runners.fatal
 
     async def look_again(self) -> None:
-        async with self._services.database.reading() as tx:
-            self._on_commit(Signals(lanes=set(await tx.outbox.lanes())))
+        lanes = await read_patiently(self._services.database, lambda tx: tx.outbox.lanes())
+        self._on_commit(Signals(lanes=set(lanes)))
 
     async def drain(self, seconds: float) -> None:
         await self._runners.drain(seconds)

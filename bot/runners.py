@@ -3,12 +3,30 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
+from typing import TypeVar
 
+from storage.database import Database, Transaction
 from storage.sql import DamagedError, StorageError
 
 log = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 5
+
+
+T = TypeVar("T")
+
+
+async def read_patiently(database: Database, read: Callable[[Transaction], Awaitable[T]]) -> T:
+    """For a duty that must outlast a full disk or a database restart."""
+    while True:
+        try:
+            async with database.reading() as tx:
+                return await read(tx)
+        except DamagedError:
+            raise
+        except StorageError as error:
+            log.error("%s", error)
+            await asyncio.sleep(_RETRY_SECONDS)
 
 
 class Runners:

@@ -5,8 +5,9 @@ from contextlib import suppress
 from typing import Protocol
 
 from bot.engine import Engine
-from bot.runners import Runners
+from bot.runners import Runners, read_patiently
 from bot.services import Services
+from storage.database import Transaction
 from storage.sql import Signals
 
 # A machine that was suspended wakes with a timer that is hours late.
@@ -53,12 +54,14 @@ class LocalScheduler:
             elif self._next is None or at < self._next:
                 self._changed.set()
 
+    async def _read_due(self, tx: Transaction) -> tuple[list[str], float | None]:
+        return await tx.conversations.due(self._services.chats.keys(), self._services.clock())
+
     async def _keep_time(self) -> None:
         while True:
             self._changed.clear()
             self._next = None
-            async with self._services.database.reading() as tx:
-                due, self._next = await tx.conversations.due(self._services.chats.keys(), self._services.clock())
+            due, self._next = await read_patiently(self._services.database, self._read_due)
             for key in due:
                 self._runners.nudge(key)
             wait = _LONGEST_SLEEP if self._next is None else self._next - self._services.clock()

@@ -18,7 +18,7 @@ OVERALL = "all"
 # A three-researcher panel with a few rounds of tools, uncached.
 PANEL_INPUT_TOKENS = 120_000
 PANEL_OUTPUT_TOKENS = 20_000
-_OWNERS = ("The bot's", "This channel's", "Your")
+_OWNERS = ("The bot's", "This channel's", "The per-person")
 _SETTINGS = ("GREENROOM_DAILY_BUDGET_USD", "GREENROOM_CHANNEL_DAILY_BUDGET_USD", "GREENROOM_PERSON_DAILY_BUDGET_USD")
 
 

@@ -97,7 +97,7 @@ async def test_a_persons_cap_follows_them_and_nobody_else(stage):
     other = await stage.driver.channel("other")
 
     await stage.mention("Why is this query slow?", other)
-    assert "Your daily budget of $3.00" in stage.last(other).text
+    assert "The per-person daily budget of $3.00" in stage.last(other).text
 
     await stage.mention("Why is this query slow?", other, "Bo")
     assert "Add an index" in stage.last(other).text
