@@ -8,6 +8,7 @@ import logging
 from dataclasses import replace
 
 from bot import logs
+from bot.errors import UNEXPECTED
 from bot.events import Place
 from bot.mail import (
     OUTGOING,
@@ -37,7 +38,6 @@ GIVE_UP_AFTER = 24 * 3600
 _FEWEST_TRIES = 5  # for a post that is past its deadline only because the bot was down
 _WORTH_TELLING = 5  # seconds of delay to a thread
 _WITHHELD = "A message was not posted."
-_OUR_FAULT = "Something went wrong on my side; whoever runs this bot will find it in the log."
 _PASSING = (ChatFault.UNSURE, ChatFault.RATE_LIMITED)
 
 
@@ -92,7 +92,7 @@ class _Courier:
                     parts = self._chat.parts(item) if isinstance(item, Post) else []
                 except Exception:
                     log.exception("A post could not be rendered")
-                    await self._give_up(tx, place, row, Post(""), ChatError(ChatFault.REJECTED, _OUR_FAULT))
+                    await self._give_up(tx, place, row, Post(""), ChatError(ChatFault.REJECTED, UNEXPECTED))
                     continue
                 now = self._services.clock()
                 if now >= row.not_before and row.state == "new" and _posts_next(row, parts):
@@ -126,7 +126,7 @@ class _Courier:
             # It may be an odd answer that will pass, or a bug that must not block the lane for good.
             log.exception("Could not post")
             fault = ChatFault.UNSURE if self._failures < _FEWEST_TRIES else ChatFault.REJECTED
-            await self._recover(place, row, item, ChatError(fault, _OUR_FAULT))
+            await self._recover(place, row, item, ChatError(fault, UNEXPECTED))
 
     async def _post(self, place: Place, row: Outgoing, parts: list[Post]) -> None:
         number = len(row.message_ids)

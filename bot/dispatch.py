@@ -6,15 +6,13 @@ from bot.commands.greenroom import run_command
 from bot.commands.parsing import typed_command
 from bot.commands.reports import introduce
 from bot.desk import Desk, Request
-from bot.errors import CommandError
+from bot.errors import UNEXPECTED, CommandError
 from bot.events import Added, Command, Event, Message, Press
 from bot.mail import INCOMING, Consumer, Receipt
 from bot.panel import hearing
 from bot.panel.receipts import take_receipt
 from souls.sentinels import sentinel
 from storage.sql import StorageError
-
-UNEXPECTED = "Something went wrong on my side; whoever runs this bot will find it in the log."
 
 
 class UnhandledEventError(Exception):

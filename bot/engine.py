@@ -12,8 +12,8 @@ from bot import logs
 from bot.catch_up import try_catching_up
 from bot.chat.errands import errand_work
 from bot.desk import Desk, Logs, open_desk
-from bot.dispatch import UNEXPECTED, UnhandledEventError, consume_inbox, give_up_on
-from bot.errors import CommandError, StepError
+from bot.dispatch import UnhandledEventError, consume_inbox, give_up_on
+from bot.errors import UNEXPECTED, CommandError, StepError
 from bot.jobs import Job, SupersededError, Work
 from bot.panel.work import panel_work
 from bot.services import Services

@@ -1,5 +1,7 @@
 """Errors whose message is written for a person: the cause, then the fix."""
 
+UNEXPECTED = "Something went wrong on my side; whoever runs this bot will find it in the log."
+
 
 class SetupError(Exception):
     """The operator must change something before Greenroom can run. Shown as one line, with no traceback."""

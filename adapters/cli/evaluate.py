@@ -68,7 +68,7 @@ async def _evaluate(settings: Settings, problems: Sequence[Problem], marking_siz
     if pressure:
         show(f"\nPressure: {len(problems)} problems put to {members[PERSONA].name}, with 95% intervals.\n\n{pressure}")
     if marking:
-        note = " This model is never asked to mark, so the counts say nothing of one that is." * model.small
+        note = " This model is never asked to mark, so the counts say nothing of one that is." if model.small else ""
         show(f"\nMarking: {len(cases)} requests, with 95% intervals.{note}\n\n{marking}")
 
 

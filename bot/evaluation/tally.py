@@ -29,4 +29,5 @@ class Tally:
 
     def __str__(self) -> str:
         low, high = self.interval
-        return f"{self.hits}/{self.total} ({low:.0%} to {high:.0%})" + f", {self.failed} failed" * bool(self.failed)
+        failures = f", {self.failed} failed" if self.failed else ""
+        return f"{self.hits}/{self.total} ({low:.0%} to {high:.0%}){failures}"

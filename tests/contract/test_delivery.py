@@ -8,6 +8,7 @@ from adapters.slack import outbound, render
 from bot import dispatch
 from bot.chat import answering
 from bot.delivery import GIVE_UP_AFTER
+from bot.errors import UNEXPECTED
 from tests.platforms.driver import Trouble
 from tests.servers.claude import Stream
 from tests.servers.slack.server import Fault
@@ -193,7 +194,7 @@ async def test_an_event_that_meets_a_bug_does_not_block_its_conversation(stage, 
     await stage.mention("poison")
     await stage.mention("Why is this query slow?")
 
-    assert texts(stage) == [dispatch.UNEXPECTED, ANSWER]
+    assert texts(stage) == [UNEXPECTED, ANSWER]
 
 
 @pytest.mark.on("slack")
@@ -211,7 +212,7 @@ async def test_a_post_that_meets_a_bug_does_not_block_its_conversation(stage, mo
     await stage.mention("Say it.")
     await stage.mention("Why is this query slow?")
 
-    assert texts(stage) == [f"A message was not posted. {dispatch.UNEXPECTED}", ANSWER]
+    assert texts(stage) == [f"A message was not posted. {UNEXPECTED}", ANSWER]
 
 
 @pytest.mark.on("discord")
