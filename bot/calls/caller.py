@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 REPLY: Codec[Reply] = Codec(Reply)
 MOST_ATTEMPTS = 8
 STORE_AGAIN_SECONDS = 5
+_SHORT_ANSWER = (1, 6)  # sentences
 CHANNELS_TO_FILL = 4  # each has an equal share of the calls in flight
 
 
@@ -75,10 +76,16 @@ class Caller:
             except ModelError as error:
                 log.warning("%s: %s", purpose, error)
                 if error.fault is ModelFault.CUT_OFF and not (once or enlarged):
-                    request, enlarged = replace(request, max_tokens=request.max_tokens * 2), True
+                    request, enlarged = self._with_room_to_finish(request), True
                 elif once or error.fault is not ModelFault.TRANSIENT or not await backoff.wait(error.retry_after):
                     pause = f" It asks for a wait of {math.ceil(error.retry_after)} s." if error.retry_after else ""
                     raise StepError(f"{error}{pause}") from None
+
+    def _with_room_to_finish(self, request: Request) -> Request:
+        """A small model that runs out of tokens is usually going in circles, and needs a limit rather than more."""
+        if self._model.small and not (request.schema or request.sentences):
+            return replace(request, sentences=_SHORT_ANSWER)
+        return replace(request, max_tokens=request.max_tokens * 2)
 
     async def _attempt(
         self, line: Line, purpose: str, request: Request, digest: str, listener: Listener | None

@@ -11,7 +11,7 @@ from panel_agents.log import Mode, Spoke
 from panel_agents.memory import Memory
 from panel_agents.personas import Persona
 from panel_agents.tasks.setting import Setting
-from panel_agents.tasks.task import MalformedError, Task, about, parse, schema_of
+from panel_agents.tasks.task import MalformedError, Task, needed, parse, schema_of
 from panel_agents.transcript import one_line
 from souls.document import first_sentences
 
@@ -34,26 +34,26 @@ class Closing:
 
 
 class Recommendation(BaseModel):
-    choice: str = about(
+    choice: str = needed(
         "The recommendation in one sentence that stands alone; for a tie, say so and between what.", 200
     )
-    grounds: str = about("Two to four sentences on why, naming who said what.", 600)
-    counterargument: str = about("The strongest case against, at its best.", 350)
+    grounds: str = needed("Two to four sentences on why, naming who said what.", 600)
+    counterargument: str = needed("The strongest case against, at its best.", 350)
     is_tie: bool = Field(description="True only if what was said cannot support any choice.")
-    answer: str = about("Why the choice still stands; for a tie, the fact that would break it and how to get it.", 350)
+    answer: str = needed("Why the choice still stands; for a tie, the fact that would break it and how to get it.", 350)
 
 
 # A small model that is told of ties reports one, whatever it chose.
 class PlainRecommendation(Recommendation):
-    choice: str = about("What the team should do, in one short sentence.", 200)
+    choice: str = needed("What the team should do, in one short sentence.", 200)
     is_tie: SkipJsonSchema[bool] = False
-    answer: str = about("Why the choice still stands.", 350)
+    answer: str = needed("Why the choice still stands.", 350)
 
 
 class Angle(BaseModel):
     persona: str = Field(description="Whose angle it is.")
-    name: str = about("A title of two to five words.", 50)
-    view: str = about("Two or three sentences that state the view fairly, and advise nothing.", 400)
+    name: str = needed("A title of two to five words.", 50)
+    view: str = needed("Two or three sentences that state the view fairly, and advise nothing.", 400)
     open_question: str = Field(
         description="What it leaves unanswered, as a question.",
         json_schema_extra={"pattern": r"^[^?\n]{10,160}[?？؟]$"},

@@ -53,6 +53,11 @@ def about(description: str, chars: int) -> Any:
     return Field(description=description, json_schema_extra={"maxLength": chars})
 
 
+def needed(description: str, chars: int) -> Any:
+    """Likewise, for a field that a small model must not leave empty."""
+    return Field(description=description, json_schema_extra={"minLength": 4, "maxLength": chars})
+
+
 def parse(form: type[Form], text: str) -> Form:
     # A compatible server that ignores the schema tends to wrap its JSON in a code fence.
     body = text.strip().removeprefix("```json").removeprefix("```").removesuffix("```")

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from adapters.cli import wiring
-from bot.ports.model import Reply, Usage
+from bot.ports.model import ModelError, ModelFault, Reply, Usage
 from tests.stage.repository import link, shop
 from tests.stage.script import research
 
@@ -86,3 +86,16 @@ async def test_a_chat_reply_says_that_it_has_not_read_the_linked_repository(stag
     await stage.command("greenroom repo off")
     await stage.mention("What is a mutex?")
     assert stage.last().footer == "tiny, a small local model"
+
+
+async def test_an_answer_that_goes_in_circles_is_asked_for_again_in_a_few_sentences(stage, model):
+    async def rambles_unless_bounded(request, on_text=None):
+        if not request.sentences:
+            raise ModelError(ModelFault.CUT_OFF, "It could not finish.")
+        return Reply("A lock.", Usage("tiny"))
+
+    model.complete = rambles_unless_bounded
+    await stage.start()
+    await stage.mention("What is a mutex?")
+
+    assert stage.last().text == "A lock."

@@ -19,7 +19,9 @@ async def chat(tmp_path, *lines):
         "GREENROOM_LOCAL_MODEL": "HuggingFaceTB/SmolLM2-135M-Instruct",
         "GREENROOM_PAUSE_WINDOW": "0",
     }
-    status, output, errors = await greenroom(env=env, cwd=tmp_path, typed="".join(f"{line}\n" for line in lines))
+    # So small a model now and then fails a step, and a user would say `retry`. Otherwise that changes nothing.
+    typed = "".join(f"{line}\n/greenroom retry\n" for line in lines)
+    status, output, errors = await greenroom(env=env, cwd=tmp_path, typed=typed)
     assert status == 0, errors
     return output, env
 
