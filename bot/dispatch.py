@@ -7,7 +7,7 @@ from bot.commands.parsing import typed_command
 from bot.commands.reports import introduce
 from bot.desk import Desk, Request
 from bot.errors import UNEXPECTED, CommandError
-from bot.events import Added, Command, Event, Message, Press
+from bot.events import Added, Command, Event, Message, Press, is_aside
 from bot.mail import INCOMING, Consumer, Receipt
 from bot.panel import hearing
 from bot.panel.receipts import take_receipt
@@ -73,7 +73,7 @@ async def _consume_request(desk: Desk, request: Request) -> Consumer:
     if isinstance(request, Press):
         await answers.take_press(desk, request)
         return Consumer.QUESTION
-    if request.text.lstrip().startswith("//") and not request.mentions_bot:
+    if is_aside(request.text) and not request.mentions_bot:
         return Consumer.NOBODY
 
     address = await hearing.address_of(desk, request)

@@ -35,8 +35,8 @@ class Place:
     def parent(self) -> "Place":
         return replace(self, thread="", private=False)
 
-    def person_key(self, person: "Person") -> str:
-        return f"{self.platform}/{person.id}"
+    def person_key(self, person_id: str) -> str:
+        return f"{self.platform}/{person_id}"
 
 
 @dataclass(frozen=True)
@@ -109,6 +109,11 @@ class Added:
     place: Place
     at: float
     type: Literal["added"] = "added"
+
+
+def is_aside(text: str) -> bool:
+    """Said to teammates, and not for the bot to hear."""
+    return text.lstrip().startswith("//")
 
 
 Event = Message | Command | Press | Added

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from bot.address import Address
 from bot.commands.parsing import typed_command
-from bot.events import Attachment, Message, Place
+from bot.events import Attachment, Message, Place, is_aside
 from bot.mail import Consumer
 from bot.ports.chat import ChatError
 from bot.services import Services
@@ -112,7 +112,7 @@ async def _talk_among(services: Services, place: Place, messages: list[Message])
 
 
 def _is_talk(services: Services, message: Message, consumer: str) -> bool:
-    if consumer in _HOUSEKEEPING or sentinel(message.text) or message.text.lstrip().startswith("//"):
+    if consumer in _HOUSEKEEPING or sentinel(message.text) or is_aside(message.text):
         return False
     # A command that was refused at the door, or missed, has no consumer, and may still name a soul.
     address = Address(to_us=message.mentions_bot or message.place.direct)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from bot.calls.prices import MICRO, cost_of, dollars
 from bot.errors import StepError
+from bot.events import Place
 from bot.ports.model import Model, Tier, Usage
 from bot.settings import Settings
 from panel_agents.memory import day_of
@@ -31,6 +32,10 @@ class Payer:
     channel: str
     person: str
     panel: int = 0
+
+    @classmethod
+    def of(cls, place: Place, person_id: str, panel: int = 0) -> "Payer":
+        return cls(place.channel_key, place.person_key(person_id), panel)
 
     @property
     def scopes(self) -> tuple[str, str, str]:

@@ -46,7 +46,7 @@ async def errand_work(desk: Desk) -> list[Work]:
                 await _finish(desk, id)
                 await desk.tell(errand.command, cause)
 
-    return [Work(f"errand {id}", Payer(desk.place.channel_key, f"{desk.place.platform}/{_person(errand)}"), run, fail)]
+    return [Work(f"errand {id}", Payer.of(desk.place, _person(errand)), run, fail)]
 
 
 async def _soul_line(job: Job, id: int, errand: SoulLine) -> None:

@@ -51,7 +51,7 @@ async def status(desk: Desk, command: Command) -> None:
 
 
 async def usage(desk: Desk, command: Command) -> None:
-    payer = Payer(desk.place.channel_key, desk.place.person_key(command.author))
+    payer = Payer.of(desk.place, command.author.id)
     today = day_of(desk.now)
     first_of_month = f"{today[:-2]}01"
     day, month = [await desk.tx.spending.since(payer.scopes, since) for since in (today, first_of_month)]

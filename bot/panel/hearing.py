@@ -5,7 +5,7 @@ from bot.address import Address
 from bot.chat.listening import follow_thread
 from bot.desk import Desk
 from bot.errors import CommandError
-from bot.events import Message
+from bot.events import Message, is_aside
 from bot.history import shared_files
 from bot.panel import wording
 from bot.panel.file import PanelFile
@@ -64,7 +64,7 @@ def _hears(desk: Desk, file: PanelFile, message: Message, reply: Heard, address:
 
 
 async def _hear(desk: Desk, file: PanelFile, message: Message, reply: Heard) -> None:
-    if not reply.text.strip() or reply.text.lstrip().startswith("//"):
+    if not reply.text.strip() or is_aside(reply.text):
         return
     if not (reply.addressed or access.may_steer(desk.settings, desk.place, message.author)):
         return

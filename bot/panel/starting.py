@@ -26,7 +26,7 @@ _BUSY = "A panel is already talking here. Wait for its pause, or say `stop`."
 async def check_allowed(desk: Desk, command: Command) -> None:
     access.require_panel_user(desk.settings, desk.place, command.author)
     try:
-        payer = Payer(desk.place.channel_key, desk.place.person_key(command.author))
+        payer = Payer.of(desk.place, command.author.id)
         await desk.services.budget.check_panel_fits(desk.tx, payer, desk.now)
     except BudgetError as error:
         raise CommandError(str(error)) from None

@@ -23,7 +23,7 @@ def panel_work(file: PanelFile, step: steps.Step) -> Work:
     async def fail(desk: Desk, cause: str) -> None:
         await _fail(await file_that_wants(desk, row, step), step, cause)
 
-    payer = Payer(place.channel_key, f"{place.platform}/{_who_pays(panel, step)}", row.id)
+    payer = Payer.of(place, _who_pays(panel, step), row.id)
     return Work(f"panel {row.id} {step}", payer, run, fail)
 
 
