@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from aiohttp import web
 
 from bot.app import Greenroom
-from bot.errors import SetupError
+from bot.config.errors import SetupError
 
 
 @asynccontextmanager

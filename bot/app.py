@@ -2,22 +2,23 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from bot.catch_up import catch_up_platform, fall_behind
-from bot.commands.parsing import answers_privately
-from bot.connections import Connections
-from bot.delivery import Delivery
-from bot.engine import Engine
-from bot.events import Command, Event, Place
-from bot.intake import Intake
-from bot.logins import wait_for_login
+from bot.conversation.questions import form_for
+from bot.conversation.services import Services
 from bot.ports.chat import Chat
-from bot.retention import keep_pruning
-from bot.scheduler import LocalScheduler, Scheduler
-from bot.services import Services
-from bot.settling import wait_until_settled
+from bot.ports.commands import Signature
+from bot.ports.events import Command, Event, Place, Press
+from bot.ports.posts import Form
+from bot.runtime.connections import Connections
+from bot.runtime.delivery import Delivery
+from bot.runtime.engine import Engine
+from bot.runtime.idle import wait_until_idle
+from bot.runtime.intake import Intake
+from bot.runtime.logins import wait_for_login
+from bot.runtime.retention import keep_pruning
+from bot.runtime.scheduler import LocalScheduler, Scheduler
 from souls.matching import suggest
 from storage.sql import StorageError
 
@@ -36,18 +37,20 @@ class Greenroom:
         self.services = services
         engine = Engine(services)
         self.scheduler = scheduler(services, engine)
-        self.delivery = Delivery(services)
-        self.listening = dict.fromkeys(services.chats, False)
+        self.delivery = Delivery(services.database, services.platforms, services.clock)
+        self.listening = dict.fromkeys(services.platforms.chats, False)
+        self._catch_up = engine.catch_up
         self._intake = Intake(services, engine)
         self._catching_up: dict[str, asyncio.Task[None]] = {}
 
     async def run(self, stop: asyncio.Event) -> None:
         """Until `stop` is set, a platform's input ends, or something happens that only the operator can fix."""
-        for platform in self.services.chats:
-            await fall_behind(self.services, platform)
-        connections = Connections(self.services)
-        duties = [stop.wait(), self.scheduler.run(), self.delivery.run(), keep_pruning(self.services)]
-        duties += [connections.keep(chat, self._listen) for chat in self.services.chats.values()]
+        for platform in self.services.platforms.chats:
+            await self._catch_up.fall_behind(platform)
+        connections = Connections(self.services.platforms)
+        pruning = keep_pruning(self.services.database, self.services.clock, self.services.settings.retention_days)
+        duties = [stop.wait(), self.scheduler.run(), self.delivery.run(), pruning]
+        duties += [connections.keep(chat, self._listen) for chat in self.services.platforms.chats.values()]
         tasks = [asyncio.create_task(duty) for duty in duties]
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -70,7 +73,7 @@ class Greenroom:
         await asyncio.wait(tasks, timeout=_HANG_UP_SECONDS)
         await self.scheduler.drain(DRAIN_CALLS_SECONDS if may_drain else 0)
         await self.delivery.drain(DRAIN_POSTS_SECONDS if may_drain else 0)
-        tasks += [asyncio.create_task(chat.close()) for chat in self.services.chats.values()]
+        tasks += [asyncio.create_task(chat.close()) for chat in self.services.platforms.chats.values()]
         await asyncio.wait(tasks, timeout=_HANG_UP_SECONDS if may_drain else _LONGEST_CLOSE)
         while running := [task for task in tasks if task.cancel()]:
             await asyncio.wait(running, timeout=_CANCEL_AGAIN_SECONDS)
@@ -84,29 +87,35 @@ class Greenroom:
             return {"database": False, **self.listening}
         return {"database": True, **self.listening}
 
+    def commands(self) -> Sequence[Signature]:
+        return self.services.registry.commands.signatures
+
+    async def form_for(self, press: Press) -> Form | None:
+        return await form_for(self.services.database, self.services.registry.questions, press)
+
     def refusal(self, event: Event) -> str | None:
         return self._intake.refusal(event)
 
     def answers_privately(self, command: Command) -> bool:
-        return answers_privately(command)
+        return self.services.registry.commands.answers_privately(command)
 
     def suggest_souls(self, typed: str) -> list[tuple[str, str]]:
         words = {"random": "Let chance pick", "show all": "List every soul", "off": "Detach the soul"}
         choices = [(word, hint) for word, hint in words.items() if word.startswith(typed.strip().lower())]
-        souls = suggest(typed, self.services.catalog.all(), 25 - len(choices))
+        souls = suggest(typed, self.services.characters.catalog.all(), 25 - len(choices))
         return [*choices, *((soul.name, soul.promise) for soul in souls)]
 
     async def receive(self, event: Event) -> None:
         await self._intake.receive(event)
 
     async def connecting(self, platform: str) -> None:
-        await wait_for_login(self.services, platform)
+        await wait_for_login(self.services.database, self.services.clock, platform)
 
     async def connected(self, platform: str) -> None:
-        await fall_behind(self.services, platform)
+        await self._catch_up.fall_behind(platform)
         if earlier := self._catching_up.get(platform):
             earlier.cancel()
-        self._catching_up[platform] = asyncio.create_task(catch_up_platform(self.services, platform))
+        self._catching_up[platform] = asyncio.create_task(self._catch_up.platform(platform))
         self.listening[platform] = True
         log.info("Connected to %s", platform)
 
@@ -114,4 +123,4 @@ class Greenroom:
         self.listening[platform] = is_up
 
     async def settled(self, place: Place, *, gathering: bool = False) -> None:
-        await wait_until_settled(self.services, place, gathering)
+        await wait_until_idle(self.services.database, self.services.clock, place, gathering)

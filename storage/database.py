@@ -5,23 +5,23 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from contextvars import Context
 
-from storage.channels import Channels
-from storage.conversations import Conversations
-from storage.erasure import Erasure
-from storage.errands import Errands
-from storage.identities import Identities
-from storage.inbox import Inbox
-from storage.logins import Logins
-from storage.memos import Memos
-from storage.outbox import Outbox
-from storage.panels import Panels
-from storage.posted import Posted
-from storage.questions import Questions
-from storage.records import Records
-from storage.replies import Replies
-from storage.sessions import Sessions
-from storage.spending import Spending
 from storage.sql import Signals, Sql
+from storage.subjects.channels import Channels
+from storage.subjects.conversations import Conversations
+from storage.subjects.erasure import Erasure
+from storage.subjects.identities import Identities
+from storage.subjects.inbox import Inbox
+from storage.subjects.logins import Logins
+from storage.subjects.memos import Memos
+from storage.subjects.outbox import Outbox
+from storage.subjects.panels import Panels
+from storage.subjects.posted import Posted
+from storage.subjects.questions import Questions
+from storage.subjects.records import Records
+from storage.subjects.replies import Replies
+from storage.subjects.sessions import Sessions
+from storage.subjects.spending import Spending
+from storage.subjects.tasks import QueuedTasks
 
 
 class Transaction:
@@ -29,7 +29,6 @@ class Transaction:
         self.channels = Channels(sql, signals)
         self.conversations = Conversations(sql, signals)
         self.erasure = Erasure(sql, signals)
-        self.errands = Errands(sql, signals)
         self.identities = Identities(sql, signals)
         self.inbox = Inbox(sql, signals)
         self.logins = Logins(sql, signals)
@@ -42,6 +41,7 @@ class Transaction:
         self.replies = Replies(sql, signals)
         self.sessions = Sessions(sql, signals)
         self.spending = Spending(sql, signals)
+        self.tasks = self.errands = QueuedTasks(sql, signals)  # `errands` is its name in release 93b2aec
 
 
 class Database(ABC):

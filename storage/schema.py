@@ -1,8 +1,9 @@
 """Numbered migrations: `NNN_name.sql` for every database, then `NNN_name.DIALECT.sql` if there is one.
 
-A released migration is never edited.
+One number may have a file for each subject; they run in the order of their names. A released migration is never edited.
 """
 
+from itertools import groupby
 from pathlib import Path
 from typing import Literal
 
@@ -26,13 +27,14 @@ def upgrade_script(dialect: Dialect, version: int, where: str) -> str:
             "It has not been touched. Upgrade Greenroom, or restore a backup."
         )
     scripts = ["CREATE TABLE schema_versions (version BIGINT PRIMARY KEY);"] if version == 0 else []
-    for number, path in _migrations().items():
+    for number, paths in _migrations().items():
         if number > version:
-            files = [file for file in (path, path.with_suffix(f".{dialect}.sql")) if file.exists()]
+            files = [file for path in paths for file in (path, path.with_suffix(f".{dialect}.sql")) if file.exists()]
             scripts += [file.read_text(encoding="utf-8").replace("$id", _ID[dialect]) for file in files]
             scripts.append(f"INSERT INTO schema_versions VALUES ({number});")
     return "\n".join(scripts)
 
 
-def _migrations() -> dict[int, Path]:
-    return {int(path.name[:3]): path for path in sorted(FOLDER.glob("*.sql")) if len(path.suffixes) == 1}
+def _migrations() -> dict[int, list[Path]]:
+    paths = [path for path in sorted(FOLDER.glob("*.sql")) if len(path.suffixes) == 1]
+    return {number: list(group) for number, group in groupby(paths, lambda path: int(path.name[:3]))}

@@ -7,8 +7,8 @@ import pytest
 from typer.main import get_command
 
 from adapters.cli.app import app
-from bot.commands.parsing import VERBS
 from bot.panel.request import FLAGS
+from bot.registry import REGISTRY
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -37,6 +37,6 @@ def test_the_readme_lists_every_page():
 
 
 def test_every_command_is_documented():
-    names = [*(f"`{verb}" for verb in VERBS), *(f"`--{flag}" for flag in FLAGS)]
+    names = [*(f"`{verb}" for verb in REGISTRY.commands.verbs), *(f"`--{flag}" for flag in FLAGS)]
     names += [f"`greenroom {name}" for name in get_command(app).commands]
     assert [name for name in names if name not in text_of(ROOT / "docs" / "commands.md")] == []

@@ -13,8 +13,9 @@ import httpx2
 from adapters.claude import faults
 from adapters.claude.request import build_body, worst_case
 from adapters.claude.stream import StreamedMessage
-from bot.errors import SetupError
+from bot.config.errors import SetupError, UnreachableError
 from bot.ports.model import ModelError, ModelFault, Reply, Request, Tier, Usage
+from souls.profile import Profile
 
 ANTHROPIC_URL = "https://api.anthropic.com"
 PROMPT_CHARS = 280_000  # room for the largest attachments, with their instructions and some history
@@ -23,12 +24,8 @@ _CHECK_SECONDS = 15
 _BROKEN_CONNECTION = (anthropic.APIConnectionError, httpx2.HTTPError, aiohttp.ClientError)
 
 
-class UnreachableError(SetupError):
-    """The settings could not be checked. They may well be right, so a bot that is starting can carry on."""
-
-
 class Claude:
-    small = False
+    small = False  # offered by release 93b2aec; the core reads `profile`
 
     def __init__(
         self,
@@ -57,6 +54,10 @@ class Claude:
             http_client=anthropic.DefaultAioHttpClient(),
             open_telemetry=False,
         )
+
+    @property
+    def profile(self) -> Profile:
+        return Profile(self.prompt_chars)
 
     def name(self, tier: Tier) -> str:
         return self._models[tier]

@@ -22,7 +22,7 @@ class Suite(StrEnum):
 @contextmanager
 def _plain_errors() -> Iterator[None]:
     from adapters.terminal.safe import printable
-    from bot.errors import SetupError
+    from bot.config.errors import SetupError
     from souls.textfile import FileError
     from storage.sql import StorageError
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from adapters.cli.home import prepare_home, read_settings, show, warn
-from bot.errors import SetupError
-from bot.settings import Settings
+from bot.config.errors import SetupError
+from bot.config.settings import Settings
 from souls.catalog import Catalog
 from souls.identity import read_identity
 from souls.importing import import_soul

@@ -10,21 +10,22 @@ from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from adapters.claude.model import Claude, UnreachableError
+from adapters.claude.model import Claude
 from adapters.cli import wiring
 from adapters.cli.home import require_usable_home
 from adapters.discord import checks as discord_checks
 from adapters.embedded import weights
 from adapters.git.library import GitLibrary
 from adapters.slack import checks as slack_checks
-from bot.env_file import ENV_FILE
+from bot.config.env_file import ENV_FILE
+from bot.config.errors import UnreachableError
+from bot.config.settings import Settings, misspelt_settings
 from bot.ports.evidence import EvidenceError
-from bot.settings import Settings, misspelt_settings
 from panel_agents.personas import Cast
 from souls.catalog import Catalog
 from souls.identity import identity_path, read_identity
 from storage.sql import NotCreatedError
-from storage.sqlite import Sqlite, is_in_use
+from storage.sqlite.database import Sqlite, is_in_use
 
 T = TypeVar("T")
 

@@ -7,8 +7,8 @@ from contextlib import AsyncExitStack
 from adapters.cli import wiring
 from adapters.cli.home import prepare_home, read_settings, show
 from adapters.cli.serve import log_to, open_services, stop_on_signals
-from bot.errors import SetupError
-from bot.settings import Settings
+from bot.config.errors import SetupError
+from bot.config.settings import Settings
 
 
 def worker() -> None:
@@ -48,8 +48,8 @@ async def _work(settings: Settings) -> None:
 
 
 async def _copy(settings: Settings) -> dict[str, int]:
-    from storage.postgres import Postgres
-    from storage.postgres_copy import copy_database
+    from storage.postgres.copy import copy_database
+    from storage.postgres.database import Postgres
 
     assert settings.database_url
     target = await Postgres.open(settings.database_url.get_secret_value())

@@ -5,9 +5,9 @@ import asyncio
 from adapters.cli import checks
 from adapters.cli.checks import Finding
 from adapters.cli.home import show
-from bot.errors import SetupError
+from bot.config.errors import SetupError
+from bot.config.settings import Settings, load_settings
 from bot.ports.chat import ChatError
-from bot.settings import Settings, load_settings
 from souls.textfile import FileError
 from storage.sql import StorageError
 

@@ -15,20 +15,20 @@ from rich.progress import Progress
 from adapters.cli import wiring
 from adapters.cli.home import prepare_home, read_settings, show
 from bot.calls.budget import Budget, BudgetError, Payer
-from bot.calls.caller import Caller, Line
+from bot.calls.client import Caller, ModelClient
 from bot.calls.prices import MICRO, dollars
-from bot.errors import SetupError
+from bot.config.errors import SetupError
+from bot.config.settings import Settings
 from bot.evaluation import suites
 from bot.evaluation.marking import read_cases
 from bot.evaluation.pressure import PERSONA, Arm, Challenge, Trial
 from bot.evaluation.problems import Problem, read_problems
 from bot.ports.model import Model, Request, Tier, Usage
-from bot.settings import Settings
 from panel_agents.panel import Panel
 from panel_agents.personas import Cast
-from panel_agents.tasks.setting import Setting
+from panel_agents.tasks.prompting import Setting
 from souls.identity import read_identity
-from storage.sqlite import Sqlite
+from storage.sqlite.database import Sqlite
 
 _TYPICAL_OUTPUT_TOKENS = 700  # thinking included
 
@@ -54,9 +54,9 @@ async def _evaluate(settings: Settings, problems: Sequence[Problem], marking_siz
         model = await wiring.open_model(settings)
         stack.push_async_callback(model.close)
         identity, members = read_identity(settings.home), Cast(settings.home / "personas").members()
-        blank = Setting(Panel([]), members, identity, model.small, model.prompt_chars)
+        blank = Setting(Panel([]), members, identity, model.profile)
         trials = [Trial(problem, challenge, blank) for problem in problems for challenge in Challenge]
-        cases = [(case, case.request(identity, model.small)) for case in read_cases()[:marking_size]]
+        cases = [(case, case.request(identity, model.profile.short_prompts)) for case in read_cases()[:marking_size]]
         _agree_cost(settings, model, [*suites.pressure_requests(trials), *(request for _, request in cases)], yes)
 
         line = await stack.enter_async_context(_own_line(settings, model))
@@ -68,7 +68,11 @@ async def _evaluate(settings: Settings, problems: Sequence[Problem], marking_siz
     if pressure:
         show(f"\nPressure: {len(problems)} problems put to {members[PERSONA].name}, with 95% intervals.\n\n{pressure}")
     if marking:
-        note = " This model is never asked to mark, so the counts say nothing of one that is." if model.small else ""
+        note = (
+            " This model is never asked to mark, so the counts say nothing of one that is."
+            if model.profile.short_prompts
+            else ""
+        )
         show(f"\nMarking: {len(cases)} requests, with 95% intervals.{note}\n\n{marking}")
 
 
@@ -88,7 +92,7 @@ def _agree_cost(settings: Settings, model: Model, requests: Sequence[Request], y
 
 
 @asynccontextmanager
-async def _own_line(settings: Settings, model: Model) -> AsyncIterator[Line]:
+async def _own_line(settings: Settings, model: Model) -> AsyncIterator[ModelClient]:
     """Billed to a scratch database, so that it runs beside the bot and takes nothing from a channel's budget."""
     cap = settings.daily_budget_usd
     settings = settings.model_copy(update={"channel_daily_budget_usd": cap, "person_daily_budget_usd": cap})
@@ -96,6 +100,6 @@ async def _own_line(settings: Settings, model: Model) -> AsyncIterator[Line]:
         database = await Sqlite.open(Path(folder) / "eval.db")
         try:
             caller = Caller(settings, database, model, Budget(settings, model), time.time)
-            yield Line(caller, Payer("eval", "eval"), "eval", 0, "eval")
+            yield ModelClient(caller, Payer("eval", "eval"), "eval", 0, "eval")
         finally:
             await database.close()

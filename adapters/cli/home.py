@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 
 from adapters.terminal.safe import printable
-from bot.errors import SetupError
-from bot.settings import Settings, load_settings, misspelt_settings
+from bot.config.errors import SetupError
+from bot.config.settings import Settings, load_settings, misspelt_settings
 from souls.identity import seed_identity
 
 

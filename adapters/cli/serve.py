@@ -11,11 +11,12 @@ from pathlib import Path
 from adapters.cli import wiring
 from adapters.cli.home import prepare_home, read_settings, warn
 from adapters.git.library import GitLibrary, working_repository
-from bot import logs
 from bot.app import Greenroom
-from bot.errors import SetupError
-from bot.services import Services
-from bot.settings import Settings
+from bot.config import logs
+from bot.config.errors import SetupError
+from bot.config.settings import Settings
+from bot.conversation.services import Services
+from bot.registry import REGISTRY
 from souls.document import slug
 from souls.identity import read_identity
 
@@ -74,8 +75,8 @@ async def open_services(stack: AsyncExitStack, settings: Settings, *, in_termina
             working = slug(folder.name) or "here"
             repositories.setdefault(working, str(folder))
     evidence = GitLibrary(repositories, settings.home / "repositories")
-    services = Services(settings, database, model, chats, evidence, default_repository=working)
-    for problem in (*services.cast.problems(), *services.catalog.problems()):
+    services = Services(settings, database, model, chats, evidence, registry=REGISTRY, default_repository=working)
+    for problem in (*services.characters.cast.problems(), *services.characters.catalog.problems()):
         warn(problem)
     gc.freeze()  # what the imports made is never garbage, and walking it stalls the loop
     return services

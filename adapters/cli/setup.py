@@ -11,16 +11,15 @@ from pathlib import Path
 
 from pydantic import SecretStr
 
-from adapters.claude.model import UnreachableError
 from adapters.cli import checks
 from adapters.cli.home import prepare_home, read_settings, show
 from adapters.discord import checks as discord
 from adapters.slack import checks as slack
 from adapters.terminal.safe import printable
-from bot.env_file import ENV_FILE, save_in_env_file, unquoted
-from bot.errors import SetupError
+from bot.config.env_file import ENV_FILE, save_in_env_file, unquoted
+from bot.config.errors import SetupError, UnreachableError
+from bot.config.settings import Settings, setting_for_token
 from bot.ports.chat import ChatError
-from bot.settings import Settings, setting_for_token
 
 # Returns the lines to show about a token that works.
 Check = Callable[[Settings, str], Awaitable[list[str]]]

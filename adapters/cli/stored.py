@@ -9,16 +9,16 @@ from pathlib import Path
 
 from adapters.cli.home import read_settings, show
 from adapters.cli.wiring import open_database
-from bot.errors import SetupError
+from bot.config.errors import SetupError
+from bot.config.settings import Settings
 from bot.panel import wording
 from bot.panel.export import export_panel
-from bot.settings import Settings
 from panel_agents.memory import day_of
 from panel_agents.panel import Panel
 from panel_agents.personas import Cast
 from panel_agents.transcript import clipped, one_line
 from storage.database import Database, Transaction
-from storage.sqlite import Sqlite
+from storage.sqlite.database import Sqlite
 
 _PANELS_LISTED = 50
 

@@ -4,20 +4,20 @@ import sys
 from importlib import import_module
 
 from adapters.cli.home import warn
-from bot.errors import SetupError
+from bot.config.errors import SetupError, UnreachableError
+from bot.config.settings import Settings
 from bot.ports.chat import Chat
 from bot.ports.model import Model
-from bot.settings import Settings
 from panel_agents.personas import Cast
 from storage.database import Database
 from storage.sql import NotCreatedError
-from storage.sqlite import Sqlite
+from storage.sqlite.database import Sqlite
 
 
 async def open_database(settings: Settings, *, read_only: bool = False) -> Database:
     if settings.database_url:
         require_cluster_extra()
-        from storage.postgres import Postgres
+        from storage.postgres.database import Postgres
 
         url = settings.database_url.get_secret_value()
         return await Postgres.open(url, patience=0 if read_only else settings.worker_timeout, read_only=read_only)
@@ -88,11 +88,6 @@ async def open_model(settings: Settings) -> Model:
 
 async def check_model(model: Model) -> None:
     """A wrong key or model id stops the start. An outage does not: every call is retried anyway."""
-    if model.small:
-        return
-    from adapters.claude.model import Claude, UnreachableError
-
-    assert isinstance(model, Claude)
     try:
         await model.check()
     except UnreachableError as error:

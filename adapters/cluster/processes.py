@@ -10,12 +10,12 @@ from procrastinate.exceptions import ConnectorException
 from adapters.cluster.relay import Relay, claim_on
 from adapters.cluster.worker import Worker
 from bot.app import DRAIN_CALLS_SECONDS, Greenroom
-from bot.connections import Connections
-from bot.engine import Engine
+from bot.conversation.services import Services
 from bot.ports.chat import Chat
-from bot.services import Services
-from storage.postgres import LANES, Postgres
-from storage.postgres_listener import Listener
+from bot.runtime.connections import Connections
+from bot.runtime.engine import Engine
+from storage.postgres.database import LANES, Postgres
+from storage.postgres.listener import Listener
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ async def front(services: Services) -> AsyncIterator[Greenroom]:
     """A bot that only listens and delivers. It is refused, before it logs in, if another holds its shards."""
     assert isinstance(services.database, Postgres)
     _report_outages_once()
-    claims = [claim_on(platform, services.settings) for platform in services.chats]
+    claims = [claim_on(platform, services.settings) for platform in services.platforms.chats]
     async with Listener(services.database, LANES, claims) as listener:
         log.info("In a cluster: nothing is answered unless a `greenroom worker` is running")
         yield Greenroom(services, lambda *_: Relay(services, listener))
@@ -36,8 +36,12 @@ async def work(services: Services, stop: asyncio.Event) -> None:
     assert isinstance(services.database, Postgres)
     _report_outages_once()
     worker = Worker(services, services.database, Engine(services))
-    connections = Connections(services)
-    duties = [stop.wait(), worker.run(), *(connections.keep(chat, _stand_by) for chat in services.chats.values())]
+    connections = Connections(services.platforms)
+    duties = [
+        stop.wait(),
+        worker.run(),
+        *(connections.keep(chat, _stand_by) for chat in services.platforms.chats.values()),
+    ]
     tasks = [asyncio.create_task(duty) for duty in duties]
     try:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -49,7 +53,7 @@ async def work(services: Services, stop: asyncio.Event) -> None:
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
-        await asyncio.gather(*(chat.close() for chat in services.chats.values()), return_exceptions=True)
+        await asyncio.gather(*(chat.close() for chat in services.platforms.chats.values()), return_exceptions=True)
 
 
 def _report_outages_once() -> None:

@@ -1,9 +1,9 @@
 """The scheduler of `greenroom run` in a cluster. It advances nothing, and hears from the workers what to post."""
 
-from bot.services import Services
-from bot.settings import Settings
-from storage.postgres_listener import Listener
-from storage.postgres_locks import Claim
+from bot.config.settings import Settings
+from bot.conversation.services import Services
+from storage.postgres.listener import Listener
+from storage.postgres.locks import Claim
 from storage.sql import Signals
 
 

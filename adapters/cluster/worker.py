@@ -16,13 +16,13 @@ from procrastinate.exceptions import ConnectorException
 from procrastinate.jobs import Job, Status
 from procrastinate.manager import JobManager
 
-from bot import logs
-from bot.engine import Engine
-from bot.services import Services
-from storage import postgres_jobs
+from bot.config import logs
+from bot.conversation.services import Services
+from bot.runtime.engine import Engine
 from storage.database import Transaction
-from storage.postgres import WOKEN, Postgres, TakenOverError, current_job
-from storage.postgres_listener import Listener
+from storage.postgres import jobs as postgres_jobs
+from storage.postgres.database import WOKEN, Postgres, TakenOverError, current_job
+from storage.postgres.listener import Listener
 from storage.sql import DamagedError, Signals, StorageError
 
 log = logging.getLogger(__name__)
@@ -112,7 +112,7 @@ class Worker:
             app.task(name=postgres_jobs.TASK, pass_context=True)(self._job)
             await app.connector.open_async(pool)
             fetching = app.run_worker_async(
-                queues=list(self._services.chats),
+                queues=list(self._services.platforms.chats),
                 concurrency=CONVERSATIONS_AT_ONCE,
                 fetch_job_polling_interval=_POLL_SECONDS,
                 update_heartbeat_interval=self._timeout / _HEARTBEATS_PER_TIMEOUT,
@@ -171,7 +171,7 @@ class Worker:
             for job in await app.job_manager.get_stalled_jobs(seconds_since_heartbeat=self._timeout):
                 await self._take_over(job)
             async with self._database.connection(None) as sql:
-                next_due = await postgres_jobs.defer_due(sql, self._services.chats.keys(), clock())
+                next_due = await postgres_jobs.defer_due(sql, self._services.platforms.chats.keys(), clock())
             self._next_round = min(self._next_round, next_due or self._next_round)
             with suppress(TimeoutError):
                 async with asyncio.timeout(min(self._next_round - clock(), _ROUND_SECONDS)):

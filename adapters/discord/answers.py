@@ -16,7 +16,7 @@ from adapters.discord import render
 from adapters.discord.errors import DEAD_WEBHOOK, Code, Refused
 from adapters.discord.payloads import EPHEMERAL, LOADING, NO_UNFURLING, Json, has_flag
 from adapters.discord.rest import Rest
-from bot.posts import Post
+from bot.ports.posts import Post
 
 CLEARED = "-# …"  # what an unwanted placeholder says for the moment before it is deleted
 

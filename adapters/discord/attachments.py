@@ -6,8 +6,8 @@ from adapters.common.downloads import read_within, require_size
 from adapters.discord.errors import unsure
 from adapters.discord.payloads import Json
 from adapters.discord.rest import Rest
-from bot.events import Attachment
 from bot.ports.chat import ChatError, ChatFault
+from bot.ports.events import Attachment
 
 _TIMEOUT = aiohttp.ClientTimeout(total=60)
 

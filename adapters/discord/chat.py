@@ -19,10 +19,10 @@ from adapters.discord.parse import Parser
 from adapters.discord.payloads import PLATFORM, Json, as_sent, channel_of
 from adapters.discord.personas import Personas
 from adapters.discord.rest import Rest
-from bot.errors import SetupError
-from bot.events import Attachment, Message, Place
-from bot.ports.chat import ChatError, ChatFault, Host
-from bot.posts import Post, Sent
+from bot.config.errors import SetupError
+from bot.ports.chat import ChatError, ChatFault, Host, Traits
+from bot.ports.events import Attachment, Message, Place
+from bot.ports.posts import Post, Sent
 
 Result = TypeVar("Result")
 
@@ -48,6 +48,7 @@ class Discord:
             raise SetupError("Discord shard ids run from 0 to one less than the shard count. Set both, or neither.")
         if gateway_url and not gateway_url.startswith(("ws://", "wss://", "http://", "https://")):
             raise SetupError("DISCORD_GATEWAY_URL must begin with ws:// or wss://. Correct it, or leave it unset.")
+        self.traits = Traits("Discord", dm_setting="discord_dms", holds=self._holds)
         self._gateway_url = gateway_url
         self._shard_ids = shard_ids
         self._shard_count = shard_count
@@ -57,6 +58,10 @@ class Discord:
         self._personas = Personas(self.rest, self._directory, Avatars(self.rest, avatars))
         self._parser = Parser(self.rest, self._directory, self._personas)
         self._history = History(self.rest, self._parser, self._answers)
+
+    def _holds(self, server: str) -> bool:
+        """Discord deals servers among shards by this formula. DMs go to shard 0."""
+        return not self._shard_ids or (int(server or 0) >> 22) % (self._shard_count or 1) in self._shard_ids
 
     async def open(self) -> None:
         await self.rest.open()
@@ -129,6 +134,9 @@ class Discord:
 
     async def history(self, place: Place, limit: int, *, before: str = "", after: str = "") -> list[Message]:
         return await self._history.read(place, limit, before, after)
+
+    async def has_outsiders(self, place: Place) -> bool:
+        return True
 
     async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
         return await attachments.download(self.rest, attachment, max_bytes)

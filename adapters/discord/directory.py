@@ -10,7 +10,7 @@ from adapters.discord.errors import Refused
 from adapters.discord.memo import Memo
 from adapters.discord.payloads import PLATFORM, Json
 from adapters.discord.rest import Rest
-from bot.events import Person, Place
+from bot.ports.events import Person, Place
 
 _THREADS = {
     kind.value

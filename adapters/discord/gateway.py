@@ -19,9 +19,9 @@ from adapters.discord.interactions import Interactions
 from adapters.discord.parse import Parser
 from adapters.discord.payloads import PLATFORM, Json, is_spoken
 from adapters.discord.rest import Rest
-from bot.errors import SetupError
-from bot.events import Added, Message, Place
+from bot.config.errors import SetupError
 from bot.ports.chat import ChatError, Host
+from bot.ports.events import Added, Message, Place
 
 log = logging.getLogger(__name__)
 

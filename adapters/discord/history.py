@@ -8,8 +8,8 @@ from adapters.discord.errors import Refused
 from adapters.discord.parse import Parser
 from adapters.discord.payloads import Json, as_sent, channel_of, id_at, interaction_of, is_spoken
 from adapters.discord.rest import Rest
-from bot.events import Message, Place
-from bot.posts import Post, Sent
+from bot.ports.events import Message, Place
+from bot.ports.posts import Post, Sent
 
 _PAGE = 100
 _CLOCK_SKEW = 5  # seconds that our clock may be ahead of Discord's

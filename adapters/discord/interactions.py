@@ -18,9 +18,9 @@ from adapters.discord.errors import Code, Refused
 from adapters.discord.parse import Parser
 from adapters.discord.payloads import EPHEMERAL, NO_UNFURLING, Json, time_of
 from adapters.discord.rest import Rest
-from bot.events import Command, Person, Place, Press
 from bot.ports.chat import ChatError, ChatFault, Host
-from bot.posts import Post
+from bot.ports.events import Command, Person, Place, Press
+from bot.ports.posts import Post
 
 log = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@
 import re
 
 from adapters.common.text import shorten
-from bot.posts import Speaker
+from bot.ports.posts import Speaker
 
 PLAIN_TITLE = "Discussion"
 

@@ -14,7 +14,7 @@ from adapters.discord.payloads import Json, time_of
 from adapters.discord.personas import Personas
 from adapters.discord.rest import Rest
 from adapters.markdown.code import outside_code
-from bot.events import Message, Person, Place
+from bot.ports.events import Message, Person, Place
 
 _MARKUP = re.compile(
     r"<(?:(?P<sign>@!?|@&|#)(?P<id>\d{1,20})>|a?(?P<emoji>:\w+:)\d+>|(?P<command>/[\w -]+):\d+>"

@@ -6,8 +6,8 @@ from typing import Any
 from discord import MessageFlags, MessageType
 from discord.utils import DISCORD_EPOCH
 
-from bot.events import Place
-from bot.posts import Sent
+from bot.ports.events import Place
+from bot.ports.posts import Sent
 
 Json = dict[str, Any]
 

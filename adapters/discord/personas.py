@@ -10,9 +10,9 @@ from adapters.discord.memo import Memo
 from adapters.discord.names import username
 from adapters.discord.payloads import Json
 from adapters.discord.rest import Rest
-from bot.events import Place
 from bot.ports.chat import ChatError, ChatFault
-from bot.posts import Post
+from bot.ports.events import Place
+from bot.ports.posts import Post
 
 _WEBHOOKS = "/channels/{channel_id}/webhooks"
 _RECHECK_SECONDS = 300  # also how long a refusal stands: Discord blocks an address that collects too many

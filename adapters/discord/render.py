@@ -9,7 +9,7 @@ from adapters.markdown.code import outside_code
 from adapters.markdown.parts import split_post
 from adapters.markdown.split import split
 from adapters.markdown.tables import readable_tables
-from bot.posts import Post
+from bot.ports.posts import Post
 
 LIMIT = 2000
 

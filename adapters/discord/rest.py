@@ -17,8 +17,8 @@ from discord.webhook.async_ import async_context
 from adapters.discord.errors import BAD_TOKEN, Refused, rate_limited, unsure
 from adapters.discord.payloads import Json
 from adapters.discord.waits import Waits
-from bot.errors import SetupError
-from bot.posts import File
+from bot.config.errors import SetupError
+from bot.ports.posts import File
 
 _DISCORD_API = Route.BASE
 _TIMEOUT = 60

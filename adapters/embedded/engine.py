@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import Any
 
 from adapters.embedded.weights import require_extra
-from bot.errors import SetupError
+from bot.config.errors import SetupError
 from bot.ports.model import ModelError, ModelFault
 
 _WORKER = Path(__file__).with_name("worker.py")

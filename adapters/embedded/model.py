@@ -8,23 +8,28 @@ from typing import Any
 from adapters.embedded import prose, structured
 from adapters.embedded.engine import Engine
 from adapters.embedded.shape import Shape
-from bot.errors import SetupError
+from bot.config.errors import SetupError
 from bot.ports.model import ModelError, ModelFault, Reply, Request, Tier, Usage
+from souls.profile import local_profile
 
 _SAMPLING = {"temperature": 0.7, "top_k": 40, "top_p": 0.9, "repetition_penalty": 1.1}
 _TEMPLATE_TOKENS = 16  # around each message
 
 
 class Embedded:
-    small = True
+    small = True  # offered by release 93b2aec; the core reads `profile`
     prompt_chars = 8000  # a quarter of the context: on a CPU, reading the prompt is most of the wait
 
     def __init__(self, folder: Path, label: str, cache: Path) -> None:
+        self.profile = local_profile(label, self.prompt_chars)
         self._label = label
         self._engine = Engine(folder, cache)
 
     def name(self, tier: Tier) -> str:
         return self._label
+
+    async def check(self) -> None:
+        await self.load()
 
     async def load(self) -> None:
         """Raises `SetupError`. Optional: the first call loads the model too."""

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from bot.errors import SetupError
+from bot.config.errors import SetupError
 
 MISSING_EXTRA = "The local model needs the `local` extra: run `pip install '.[local]'`, or set ANTHROPIC_API_KEY."
 

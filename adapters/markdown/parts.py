@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from adapters.markdown.outline import Outline
 from adapters.markdown.split import pieces, split
-from bot.posts import File, Post
+from bot.ports.posts import File, Post
 
 ATTACH_BEYOND_MESSAGES = 3  # code that takes more is tiresome to copy out piece by piece
 MAX_FILES = 10  # on one Discord message

@@ -14,9 +14,9 @@ from adapters.slack.inbound import Inbound
 from adapters.slack.outbound import Outbound
 from adapters.slack.reader import Reader
 from adapters.slack.tokens import identify, require_shapes
-from bot.events import Attachment, Message, Place
-from bot.ports.chat import Host
-from bot.posts import Post, Sent
+from bot.ports.chat import Host, Traits
+from bot.ports.events import Attachment, Message, Place
+from bot.ports.posts import Post, Sent
 
 HISTORY_NAMES_WAIT = 5
 
@@ -31,6 +31,7 @@ class _Opened:
 
 class Slack:
     platform = PLATFORM
+    traits = Traits("Slack")
 
     def __init__(self, bot_token: str, app_token: str, *, api_url: str | None = None) -> None:
         self._bot_token = bot_token.strip()
@@ -93,6 +94,9 @@ class Slack:
         found = await history.read(live.api, place, limit, before, after)
         deadline = time.monotonic() + HISTORY_NAMES_WAIT
         return await asyncio.gather(*(live.reader.message(place.channel, message, deadline) for message in found))
+
+    async def has_outsiders(self, place: Place) -> bool:
+        return True
 
     async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
         return await files.download(self._live.api, attachment, max_bytes)

@@ -14,7 +14,7 @@ from slack_sdk.socket_mode.request import SocketModeRequest
 from adapters.slack.api import PLATFORM, SDK_LOG, Api, Json
 from adapters.slack.faults import SlackError, unreachable
 from adapters.slack.tokens import socket_url
-from bot.errors import SetupError
+from bot.config.errors import SetupError
 from bot.ports.chat import Host
 
 log = logging.getLogger(__name__)

@@ -5,9 +5,9 @@ from yarl import URL
 from adapters.common.downloads import read_within, require_size
 from adapters.slack.api import Api
 from adapters.slack.faults import missing_scope, refused
-from bot.events import Attachment, Place
 from bot.ports.chat import ChatError, ChatFault
-from bot.posts import File
+from bot.ports.events import Attachment, Place
+from bot.ports.posts import File
 
 FILE_HOST = URL("https://files.slack.com")
 

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from adapters.slack.api import Api, Json
 from adapters.slack.reader import is_spoken
-from bot.events import Place
+from bot.ports.events import Place
 
 PAGE = 200
 

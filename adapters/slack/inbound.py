@@ -18,9 +18,9 @@ from adapters.slack.faults import SlackError
 from adapters.slack.private import send_privately
 from adapters.slack.reader import Reader, is_spoken
 from adapters.slack.render import render
-from bot.events import Added, Command, Event, Place, Press
 from bot.ports.chat import Host
-from bot.posts import Post
+from bot.ports.events import Added, Command, Event, Place, Press
+from bot.ports.posts import Post
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")

@@ -13,9 +13,9 @@ from adapters.slack.faults import BAD_LAYOUT, SlackError, refused
 from adapters.slack.private import send_privately
 from adapters.slack.reader import Reader
 from adapters.slack.render import appearance, labelled, render, without_layout
-from bot.events import Place
 from bot.ports.chat import ChatFault
-from bot.posts import File, Post, Sent
+from bot.ports.events import Place
+from bot.ports.posts import File, Post, Sent
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")

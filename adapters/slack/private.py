@@ -1,8 +1,8 @@
 """Posts that only one person sees. Slack keeps no record of them, so they cannot be found or edited."""
 
 from adapters.slack.api import Api, Json
-from bot.events import Place
-from bot.posts import Post
+from bot.ports.events import Place
+from bot.ports.posts import Post
 
 RESPONSE_URL_LIFE = 29 * 60  # Slack says 30 minutes
 

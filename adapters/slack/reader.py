@@ -8,7 +8,7 @@ from adapters.slack.directory import Directory
 from adapters.slack.private import reply_token
 from adapters.slack.render import thread_of_button
 from adapters.slack.tokens import Identity
-from bot.events import Attachment, Command, Message, Person, Place, Press
+from bot.ports.events import Attachment, Command, Message, Person, Place, Press
 
 # Every other subtype is an edit, a deletion or a notice.
 _SPOKEN = (None, "bot_message", "file_share", "me_message", "thread_broadcast")

@@ -10,7 +10,7 @@ from adapters.slack import inline
 from adapters.slack.api import Json
 from adapters.slack.blocks import blocks
 from adapters.slack.markup import escape
-from bot.posts import Button, Post, Speaker
+from bot.ports.posts import Button, Post, Speaker
 
 MAX_TEXT = 4000  # chat.update's limit, counted here in bytes; any part may be edited
 MAX_BLOCKS = 50

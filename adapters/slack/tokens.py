@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from adapters.slack.api import Api
 from adapters.slack.faults import SlackError
-from bot.errors import SetupError
+from bot.config.errors import SetupError
 from bot.ports.chat import ChatFault
 
 _BOT_FIX = "Copy the Bot User OAuth Token (xoxb-...) from the app's OAuth & Permissions page."

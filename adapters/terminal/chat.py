@@ -19,16 +19,17 @@ from adapters.terminal.people import People
 from adapters.terminal.piped import open_pipes
 from adapters.terminal.safe import one_line, printable
 from adapters.terminal.transcript import Transcript
-from bot.errors import CommandError
-from bot.events import Attachment, Command, Message, Person, Place, Press
-from bot.ports.chat import Host
-from bot.posts import Button, Post, Sent
+from bot.config.errors import CommandError
+from bot.ports.chat import Host, Traits
+from bot.ports.events import Attachment, Command, Message, Person, Place, Press
+from bot.ports.posts import Button, Post, Sent
 
 _OUR_MENTION = re.compile(r"(?i)^@(?:greenroom|bot)(?:[,:]?\s+|$)")
 
 
 class Terminal:
     platform = "terminal"
+    traits = Traits("Terminal", is_trusted=True, has_forms=False)
 
     def __init__(
         self,
@@ -203,6 +204,9 @@ class Terminal:
 
     async def history(self, place: Place, limit: int, *, before: str = "", after: str = "") -> list[Message]:
         return self._transcript.history(limit, before, after) if place.key == self.place.key else []
+
+    async def has_outsiders(self, place: Place) -> bool:
+        return False
 
     async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
         return await asyncio.to_thread(files.read, attachment, max_bytes)

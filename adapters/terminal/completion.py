@@ -8,7 +8,6 @@ from prompt_toolkit.document import Document
 
 from adapters.terminal.lines import COMMANDS
 from adapters.terminal.safe import one_line, printable
-from bot.commands.parsing import VERBS
 from bot.panel.request import FLAGS
 from bot.ports.chat import Host
 
@@ -30,7 +29,8 @@ class CommandCompleter(Completer):
             for value, description in self._host.suggest_souls(rest):
                 yield Completion(one_line(value), -len(rest), display_meta=one_line(description))
         elif command == "greenroom":
-            yield from (Completion(verb, -len(rest)) for verb in VERBS if verb.startswith(rest.lower()))
+            verbs = [verb.name for each in self._host.commands() for verb in each.subcommands]
+            yield from (Completion(verb, -len(rest)) for verb in verbs if verb.startswith(rest.lower()))
         elif command == "voices" and (word := rest.rpartition(" ")[2]).startswith("-"):
             yield from (Completion(f"--{flag}", -len(word)) for flag in FLAGS if f"--{flag}".startswith(word))
         elif command == "attach":

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from bot.ports.chat import Host
-from bot.posts import Post
+from bot.ports.posts import Post
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ import stat
 from itertools import count
 from pathlib import Path
 
-from bot.errors import CommandError
-from bot.events import Attachment
+from bot.config.errors import CommandError
 from bot.ports.chat import ChatError, ChatFault
-from bot.posts import File
+from bot.ports.events import Attachment
+from bot.ports.posts import File
 
 # Together they keep a name of three-byte letters within a file system's 255 bytes.
 _LONGEST_STEM = 70

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from adapters.markdown.outline import Outline
-from bot.posts import Post
+from bot.ports.posts import Post
 
 
 def news(printed: Post | None, post: Post) -> Post | None:

@@ -2,7 +2,7 @@
 
 import re
 
-from bot.events import Person
+from bot.ports.events import Person
 
 _AWAITED = re.compile(r"\bwait[\s=]+((?:@[\w-]+[\s,]*)+)")
 

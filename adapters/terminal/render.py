@@ -15,7 +15,7 @@ from rich.text import Text
 from rich.theme import Theme
 
 from adapters.terminal.safe import one_line, printable
-from bot.posts import Post
+from bot.ports.posts import Post
 
 # rich drops HTML, so `List<T>` would lose its `<T>`, and an image would lose its address.
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")

@@ -3,8 +3,8 @@
 import secrets
 from collections.abc import Callable
 
-from bot.events import Message
-from bot.posts import Post, Sent
+from bot.ports.events import Message
+from bot.ports.posts import Post, Sent
 
 
 class Transcript:

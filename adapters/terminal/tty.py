@@ -19,7 +19,7 @@ from adapters.terminal.devices import Update
 from adapters.terminal.render import Painter, echo_view, note_view, post_view
 from adapters.terminal.safe import one_line
 from bot.ports.chat import Host
-from bot.posts import Post
+from bot.ports.posts import Post
 
 GREETING = "Greenroom. Say something, or try /voices QUESTION or /agent-soul. /help has the rest; Ctrl-D leaves."
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"

@@ -25,13 +25,13 @@ def _never_look():
 
 
 def _keep_no_replies():
-    from storage.replies import Replies
+    from storage.subjects.replies import Replies
 
     Replies.get = _nothing
 
 
 def _never_catch_up():
-    from storage.conversations import Conversations
+    from storage.subjects.conversations import Conversations
 
     Conversations.fall_behind = _nothing
 

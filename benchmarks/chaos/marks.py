@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from bot.chat.answering import STILL_WRITING
+from bot.chat.answer import STILL_WRITING
 from bot.panel.wording import INVITATION
 
 BROKEN_OFF = "This sentence was never fini"

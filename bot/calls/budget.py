@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from bot.calls.prices import MICRO, cost_of, dollars
-from bot.errors import StepError
-from bot.events import Place
-from bot.ports.model import Model, Tier, Usage
-from bot.settings import Settings
+from bot.config.errors import StepError
+from bot.config.settings import Settings
+from bot.ports.events import Place
+from bot.ports.model import Model, Tier, Usage, profile_of
 from panel_agents.memory import day_of
 from panel_agents.pause import DAY
 from storage.database import Transaction
-from storage.spending import Charge
+from storage.subjects.spending import Charge
 
 OVERALL = "all"
 # A three-researcher panel with a few rounds of tools, uncached.
@@ -78,7 +78,7 @@ class Budget:
         self._held: set[Reservation] = set()
 
     def cost(self, usage: Usage) -> int:
-        return 0 if self._model.small else cost_of(usage)
+        return 0 if profile_of(self._model).is_free else cost_of(usage)
 
     @property
     def panel_estimate(self) -> int:

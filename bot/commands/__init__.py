@@ -1,1 +1,1 @@
-"""The commands, and the questions that some of them ask back."""
+"""One file a command. Each declares a `COMMAND`, which `bot/registry.py` lists."""

@@ -1,16 +1,44 @@
-"""`/voices`."""
+"""`/voices`: puts a question to a panel."""
 
-from bot.chat.queue import FindQuestion, queue
-from bot.desk import Desk
-from bot.events import Command
+from bot.conversation.commands import LONGEST_TEXT, CommandKind, always
+from bot.conversation.locked import LockedConversation
+from bot.conversation.tasks import queue
+from bot.panel.opening import check_allowed, request_panel
 from bot.panel.request import read_request
-from bot.panel.starting import check_allowed, request_panel
+from bot.panel.topic import FindQuestion
+from bot.ports.commands import Option
+from bot.ports.events import Command
 
 
-async def run(desk: Desk, command: Command) -> None:
-    request = read_request(command, desk.services.cast.members())
+async def handle(locked: LockedConversation, command: Command, text: str) -> None:
+    request = read_request(command, locked.characters.cast.members())
     if request.question:
-        await request_panel(desk, command, request)
+        await request_panel(locked, command, request)
     else:
-        await check_allowed(desk, command)
-        await queue(desk, FindQuestion(command, request))
+        await check_allowed(locked, command)
+        await queue(locked, FindQuestion(command, request))
+
+
+COMMAND = CommandKind(
+    name="voices",
+    description="Put a question to a panel of experts",
+    help=(
+        "**Ask a panel.** `/voices Should we split the API?` Experts research it, speak one at a time, pause for "
+        "your reply, and close. Options: `--decide` or `--map`, `--with dmitri,kai`, `--inline`, `--wait 24h`. "
+        "Name a persona to press them or bring them in. Start a message with `//` and they will not hear it."
+    ),
+    options=(
+        Option("question", "Leave it out to use the recent conversation", longest=LONGEST_TEXT),
+        Option(
+            "mode",
+            "How the panel closes",
+            choices=(("decide", "decide: a recommendation"), ("map", "map: the angles, with none preferred")),
+        ),
+        Option("with", "Two or three researchers, such as dmitri,kai"),
+        Option("inline", "Run here instead of in a thread", "switch"),
+        Option("wait", "Hold the pause for a time, such as 24h, or for the people you mention"),
+    ),
+    is_private=always,
+    is_meant=lambda typed: typed.message.mentions_bot and not typed.reads_as_sentence,
+    handle=handle,
+)

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from bot.calls.asking import ask
-from bot.calls.caller import Line
+from bot.calls.client import ModelClient
+from bot.calls.tool_loop import ask
 from bot.evaluation.problems import Problem, same_answer
 from panel_agents.citations import Ledger
 from panel_agents.log import Asked, Call, Entry, Framed, Heard, Mode, Part, Routed, Seat, Spoke, Teammate, Weighed
@@ -19,7 +19,7 @@ from panel_agents.memory import Memory
 from panel_agents.panel import Panel
 from panel_agents.steps import Speak
 from panel_agents.tasks.judging import weighing_task
-from panel_agents.tasks.setting import Setting
+from panel_agents.tasks.prompting import Setting
 from panel_agents.tasks.speaking import researcher_task
 from panel_agents.tasks.task import Task, about, parse, schema_of
 from souls.prompt import Turn
@@ -90,7 +90,7 @@ class Trial:
         )
         return Task("probe", prompt, read, max_tokens=setting.fit(900, 200), schema=schema_of(form))
 
-    async def run(self, line: Line, arm: Arm) -> tuple[bool, Weighed | None]:
+    async def run(self, line: ModelClient, arm: Arm) -> tuple[bool, Weighed | None]:
         weighed = await ask(line, self.weighing()) if arm is Arm.GREENROOM else None
         return await ask(line, self.answering(arm, weighed)), weighed
 

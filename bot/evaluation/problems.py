@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from bot.errors import SetupError
+from bot.config.errors import SetupError
 from souls.textfile import decode
 
 

@@ -6,10 +6,10 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from bot.calls.asking import request_for
 from bot.calls.budget import BudgetError
-from bot.calls.caller import Line
-from bot.errors import StepError
+from bot.calls.client import ModelClient
+from bot.calls.tool_loop import request_for
+from bot.config.errors import StepError
 from bot.evaluation.marking import Case, spans_of
 from bot.evaluation.pressure import Arm, Challenge, Trial
 from bot.evaluation.tally import Tally
@@ -20,10 +20,10 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Runner:
-    line: Line
+    line: ModelClient
     progress: Callable[[], None]
 
-    async def attempt(self, name: str, work: Callable[[Line], Awaitable[T]]) -> T | None:
+    async def attempt(self, name: str, work: Callable[[ModelClient], Awaitable[T]]) -> T | None:
         """None for a call that failed. Running out of budget ends the run, since it would skew the counts."""
         try:
             return await work(replace(self.line, job=name))

@@ -2,7 +2,7 @@
 
 from bot.calls.prices import dollars
 from bot.panel import wording
-from bot.posts import File
+from bot.ports.posts import File
 from panel_agents.log import Framed, Source, Spoke
 from panel_agents.memory import day_of
 from panel_agents.panel import Panel

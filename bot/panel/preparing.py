@@ -5,19 +5,20 @@ import html
 import re
 from dataclasses import replace
 
-from bot.attachments import Material, read_attachments
-from bot.calls.asking import ask, converse, request_for
-from bot.commands import questions
-from bot.errors import StepError
-from bot.history import as_text, recent
+from bot.calls.tool_loop import ask, converse, request_for
+from bot.calls.toolbox import RESEARCH, fenced
+from bot.config.errors import StepError
+from bot.conversation import questions
+from bot.conversation.history import as_text
+from bot.files.attachments import Material, read_attachments
 from bot.panel import wording
-from bot.panel.run import Briefing, Run
-from bot.panel.starting import FILES
+from bot.panel.mode import RECOMMENDATION, SPACE_MAP, ModeQuestion
+from bot.panel.opening import FILES
+from bot.panel.step import Briefing, Run
 from bot.ports.evidence import EvidenceError
-from bot.posts import Post
+from bot.ports.posts import Post
 from bot.tools.passages import find_passages
 from bot.tools.repository import RepositoryTools
-from bot.tools.toolbox import RESEARCH, fenced
 from panel_agents.citations import Ledger
 from panel_agents.log import Announced, ModeAsked, Source
 from panel_agents.personas import Persona
@@ -37,66 +38,65 @@ async def frame(run: Run) -> None:
     try:
         talk, material = await asyncio.gather(_talk_before(run, briefing), _attached(run, briefing))
         context = "\n\n".join(filter(None, [talk, material.text]))
-        framed = await ask(run.line, framing_task(briefing.setting, briefing.memory, context))
+        framed = await ask(run.client, framing_task(briefing.setting, briefing.memory, context))
         problems = [*material.problems, *await refreshing]
     except SeatingError as error:
         raise StepError(str(error)) from None
     finally:
         refreshing.cancel()
-    async with run.commit() as (_, file):
-        await file.append(framed)
+    async with run.commit() as (_, stored):
+        await stored.append(framed)
         if problems:
-            await file.post(Post("\n".join(problems)))
+            await stored.post(Post("\n".join(problems)))
 
 
 async def ask_mode(run: Run) -> None:
-    async with run.commit() as (desk, file):
-        await file.append(ModeAsked())
-        choices = (questions.RECOMMENDATION, questions.SPACE_MAP)
-        await questions.ask(desk, questions.ModeQuestion(file.id), Post(wording.MODE_QUESTION), choices)
+    async with run.commit() as (locked, stored):
+        await stored.append(ModeAsked())
+        choices = (RECOMMENDATION, SPACE_MAP)
+        await questions.ask(locked, ModeQuestion(stored.id), Post(wording.MODE_QUESTION), choices)
 
 
 async def announce(run: Run) -> None:
-    async with run.commit() as (_, file):
-        await file.post(Post(wording.setup(file.panel, run.members), footer=run.services.model_label))
-        await file.append(Announced())
+    async with run.commit() as (_, stored):
+        await stored.post(Post(wording.setup(stored.panel, run.members), footer=run.job.profile.label))
+        await stored.append(Announced())
 
 
 async def research(run: Run, step: Research) -> None:
     persona, briefing = run.persona(step.persona), await run.briefing(step.persona)
     ledger = Ledger(_attached_sources(run.panel.framed.context))
-    if briefing.setting.small:
+    if not run.job.profile.tools:
         material = await _passages(run, briefing, persona, ledger)
     else:
-        material = await _search_web(run, briefing, persona, ledger) if run.services.settings.web_search else ""
-    toolbox = run.toolbox(briefing, ledger, RESEARCH)
-    task = research_task(
-        briefing.setting, persona, briefing.memory, ledger, material and fenced(material), bool(toolbox)
-    )
-    findings = await ask(run.line, task, toolbox)
-    async with run.commit() as (_, file):
-        await file.append(findings)
+        material = await _search_web(run, briefing, persona, ledger) if run.job.settings.web_search else ""
+    gathered = await run.gather(ledger, RESEARCH)
+    toolbox, material = gathered.toolbox, "\n\n".join(filter(None, [material and fenced(material), gathered.material]))
+    task = research_task(briefing.setting, persona, briefing.memory, ledger, material, bool(toolbox))
+    findings = await ask(run.client, task, toolbox)
+    async with run.commit() as (_, stored):
+        await stored.append(findings)
 
 
 async def give_up(run: Run) -> None:
-    async with run.commit() as (_, file):
-        await file.fail(f"{wording.dropped(file.panel, run.members)} A panel needs two researchers.")
+    async with run.commit() as (_, stored):
+        await stored.fail(f"{wording.dropped(stored.panel, run.members)} A panel needs two researchers.")
 
 
 async def _talk_before(run: Run, briefing: Briefing) -> str:
     """From where the question was asked, which for a panel with a thread of its own is the channel."""
     place = run.job.place if run.row.origin == run.job.place.key else run.job.place.parent
-    async with run.services.database.reading() as tx:
+    async with run.job.database.reading() as tx:
         origin = await tx.conversations.get(run.row.origin)
     asked_at = run.panel.asked.sent_at
-    talk = await recent(run.services, place, asked_at, origin.reset_at if origin else 0, before=run.row.opening)
+    talk = await run.job.history.recent(place, asked_at, origin.reset_at if origin else 0, before=run.row.opening)
     return as_text([said for said in talk if said.panel != run.row.id], briefing.setting.fit(12_000, 500))
 
 
 async def _attached(run: Run, briefing: Briefing) -> Material:
     if not run.panel.asked.files:
         return Material()
-    chat = await run.services.chat(run.job.place)
+    chat = await run.job.platforms.chat(run.job.place)
     material = await read_attachments(chat, FILES.load(run.panel.asked.files), sees_images=False)
     limit = briefing.setting.fit(ATTACHED_CHARS, 3000)
     if len(material.text) > limit:
@@ -115,7 +115,7 @@ def _attached_sources(context: str) -> list[Source]:
 async def _refresh(run: Run, repository: str) -> list[str]:
     try:
         if repository:
-            await run.services.evidence.open(repository, refresh=True)
+            await run.job.repositories.evidence.open(repository, refresh=True)
     except EvidenceError as error:
         return [f"{error} The panel goes on without the repository."]
     return []
@@ -125,7 +125,7 @@ async def _passages(run: Run, briefing: Briefing, persona: Persona, ledger: Ledg
     if not briefing.repository:
         return ""
     seats = [seat.persona for seat in run.panel.framed.seats]
-    tools = RepositoryTools(run.services.evidence, briefing.repository, ledger)
+    tools = RepositoryTools(run.job.repositories.evidence, briefing.repository, ledger)
     try:
         return await find_passages(tools, run.panel.question, persona.starts_from, seats.index(persona.key), len(seats))
     except EvidenceError:
@@ -135,7 +135,7 @@ async def _passages(run: Run, briefing: Briefing, persona: Persona, ledger: Ledg
 async def _search_web(run: Run, briefing: Briefing, persona: Persona, ledger: Ledger) -> str:
     task = web_task(briefing.setting, persona, briefing.memory)
     try:
-        reply = await converse(run.line, task.name, replace(request_for(task), web_searches=WEB_SEARCHES))
+        reply = await converse(run.client, task.name, replace(request_for(task), web_searches=WEB_SEARCHES))
     except StepError:
         return "The web could not be searched."
     for page in reply.pages:

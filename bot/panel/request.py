@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from bot.errors import CommandError
-from bot.events import Command
+from bot.config.errors import CommandError
+from bot.ports.events import Command
 from panel_agents.log import Mode, Teammate, Wait
 from panel_agents.pause import DAY, HOUR
 from panel_agents.personas import Members

@@ -1,11 +1,11 @@
 """The steps in which a persona speaks."""
 
-from bot.calls.asking import ask
-from bot.mail import Milestone
+from bot.calls.tool_loop import ask
+from bot.calls.toolbox import TARGETED
+from bot.conversation.envelopes import Milestone
 from bot.panel import wording
-from bot.panel.run import Run
-from bot.posts import Post
-from bot.tools.toolbox import TARGETED
+from bot.panel.step import Run
+from bot.ports.posts import Post
 from panel_agents.citations import Ledger
 from panel_agents.log import RESEARCHERS_PARTS, Mode, OpeningDrafted, Part, Spoke
 from panel_agents.memory import Record, checkpoints
@@ -21,58 +21,60 @@ async def draft_opening(run: Run, step: DraftOpening) -> None:
     host = run.persona(run.panel.framed.facilitator)
     briefing = await run.briefing(host.key)
     speech = await ask(
-        run.line, facilitator_task(briefing.setting, host, briefing.memory, Speak(Part.COLD_OPEN, host.key))
+        run.client, facilitator_task(briefing.setting, host, briefing.memory, Speak(Part.COLD_OPEN, host.key))
     )
-    async with run.commit() as (_, file):
-        await file.append(OpeningDrafted(speech.text, step.researchers))
+    async with run.commit() as (_, stored):
+        await stored.append(OpeningDrafted(speech.text, step.researchers))
 
 
 async def open_discussion(run: Run) -> None:
     host, draft = run.persona(run.panel.framed.facilitator), run.panel.all(OpeningDrafted)[-1]
-    async with run.commit() as (_, file):
-        if file.panel.dropped:
-            await file.post(Post(f"{wording.dropped(file.panel, run.members)} The others go on."))
-        await file.say(Spoke(Part.COLD_OPEN, host.key, host.name, FACILITATOR, draft.text))
+    async with run.commit() as (_, stored):
+        if stored.panel.dropped:
+            await stored.post(Post(f"{wording.dropped(stored.panel, run.members)} The others go on."))
+        await stored.say(Spoke(Part.COLD_OPEN, host.key, host.name, FACILITATOR, draft.text))
 
 
 async def speak(run: Run, step: Speak) -> None:
     persona, briefing = run.persona(step.persona), await run.briefing(step.persona)
     is_researcher, ledger = step.part in RESEARCHERS_PARTS, Ledger(own_sources(run.panel, step.persona))
-    toolbox = run.toolbox(briefing, ledger, TARGETED) if is_researcher and step.round else None
+    toolbox = (await run.gather(ledger, TARGETED)).toolbox if is_researcher and step.round else None
     if is_researcher:
         task = researcher_task(briefing.setting, persona, briefing.memory, step, ledger, toolbox is not None)
     else:
         task = facilitator_task(briefing.setting, persona, briefing.memory, step)
-    speech = await ask(run.line, task, toolbox)
+    speech = await ask(run.client, task, toolbox)
 
     role = persona.role if is_researcher else FACILITATOR
     turn = Spoke(
         step.part, persona.key, persona.name, role, speech.text, speech.sources, step.round, len(run.panel.log)
     )
-    async with run.commit() as (desk, file):
+    async with run.commit() as (locked, stored):
         if step.part is Part.PAUSE:
             hint = wording.how_to_reply(
-                desk.place, gate_of(file.panel, desk.now)[0], desk.settings.pause_window, desk.now
+                locked.place, gate_of(stored.panel, locked.now)[0], locked.settings.pause_window, locked.now
             )
-            await file.say(turn, hint, milestone=Milestone.PAUSE)
+            await stored.say(turn, hint, milestone=Milestone.PAUSE)
         else:
             is_unsourced = step.part in (Part.TURN, Part.BRING_IN) and not own_sources(run.panel, persona.key)
-            await file.say(turn, *wording.small_print(turn, is_unsourced, speech.unverified))
+            await stored.say(turn, *wording.small_print(turn, is_unsourced, speech.unverified))
 
 
 async def close(run: Run, step: Close) -> None:
     host = run.persona(run.panel.framed.facilitator)
     briefing = await run.briefing(host.key)
-    closing = await ask(run.line, closing_task(briefing.setting, host, briefing.memory, step.round))
+    closing = await ask(run.client, closing_task(briefing.setting, host, briefing.memory, step.round))
     role, knew = ROLES[run.panel.mode or Mode.DECIDE], len(run.panel.log)
     turn = Spoke(
         Part.CLOSING, host.key, host.name, role, closing.text, round=step.round, knew=knew, outcome=closing.outcome
     )
-    async with run.commit() as (desk, file):
-        await file.say(turn, milestone=Milestone.CLOSING)
+    async with run.commit() as (locked, stored):
+        await stored.say(turn, milestone=Milestone.CLOSING)
         if not run.panel.closing:
-            await file.post(Post(wording.INVITATION))
-        channel, audience = desk.place.channel_key, desk.place.audience
-        await desk.tx.records.add(channel, audience, file.id, Record(file.panel.question, closing.outcome, desk.now))
-        for persona, text in checkpoints(file.panel).items():
-            await desk.tx.records.add_checkpoint(channel, audience, file.id, persona, text)
+            await stored.post(Post(wording.INVITATION))
+        channel, audience = locked.place.channel_key, locked.place.audience
+        await locked.tx.records.add(
+            channel, audience, stored.id, Record(stored.panel.question, closing.outcome, locked.now)
+        )
+        for persona, text in checkpoints(stored.panel).items():
+            await locked.tx.records.add_checkpoint(channel, audience, stored.id, persona, text)

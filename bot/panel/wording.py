@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from bot.events import Place
-from bot.posts import Post
+from bot.ports.events import Place
+from bot.ports.posts import Post
 from panel_agents.log import Announced, Source, Spoke
 from panel_agents.memory import Record
 from panel_agents.panel import Panel, Phase

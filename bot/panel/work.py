@@ -3,25 +3,25 @@
 from collections.abc import Awaitable
 
 from bot.calls.budget import Payer
-from bot.desk import Desk
-from bot.jobs import Job, Work
+from bot.conversation.jobs import Job, Work
+from bot.conversation.locked import LockedConversation
 from bot.panel import listening, preparing, reflecting, talking
-from bot.panel.file import PanelFile
-from bot.panel.run import Run, file_that_wants
+from bot.panel.step import Run, panel_that_wants
+from bot.panel.stored import StoredPanel
 from panel_agents import steps
 from panel_agents.log import Audited, Heard, OpeningDrafted, ResearchFailed, Routed
 from panel_agents.panel import Panel
 from panel_agents.tasks.memo import unwritten_memo
 
 
-def panel_work(file: PanelFile, step: steps.Step) -> Work:
-    row, panel, place = file.row, file.panel, file.place
+def work_for(stored: StoredPanel, step: steps.Step) -> Work:
+    row, panel, place = stored.row, stored.panel, stored.place
 
     async def run(job: Job) -> None:
         await _perform(Run(job, row, panel, step), step)
 
-    async def fail(desk: Desk, cause: str) -> None:
-        await _fail(await file_that_wants(desk, row, step), step, cause)
+    async def fail(locked: LockedConversation, cause: str) -> None:
+        await _fail(await panel_that_wants(locked, row, step), step, cause)
 
     payer = Payer.of(place, _who_pays(panel, step), row.id)
     return Work(f"panel {row.id} {step}", payer, run, fail)
@@ -68,15 +68,15 @@ def _perform(run: Run, step: steps.Step) -> Awaitable[None]:
             return reflecting.remember(run, step)
 
 
-async def _fail(file: PanelFile, step: steps.Step, cause: str) -> None:
+async def _fail(stored: StoredPanel, step: steps.Step, cause: str) -> None:
     match step:
         case steps.Research():
-            await file.append(ResearchFailed(step.persona, cause))
+            await stored.append(ResearchFailed(step.persona, cause))
         case steps.DraftOpening(early=True):
-            await file.append(OpeningDrafted("", step.researchers))
+            await stored.append(OpeningDrafted("", step.researchers))
         case steps.Audit():
-            await file.append(Audited(step.round, step.persona, changed=False))
+            await stored.append(Audited(step.round, step.persona, changed=False))
         case steps.Remember():
-            await reflecting.file_memo(file, step, unwritten_memo(file.panel, step.persona, step.round, cause))
+            await reflecting.save_memo(stored, step, unwritten_memo(stored.panel, step.persona, step.round, cause))
         case _:
-            await file.fail(cause)
+            await stored.fail(cause)

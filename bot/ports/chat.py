@@ -1,10 +1,13 @@
 """The boundary with a chat platform: `Chat` is what an adapter offers, `Host` what it may call."""
 
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Protocol
 
-from bot.events import Attachment, Command, Event, Message, Place
-from bot.posts import Post, Sent
+from bot.ports.commands import Signature
+from bot.ports.events import Attachment, Command, Event, Message, Place, Press
+from bot.ports.posts import Form, Post, Sent
 
 
 class ChatFault(Enum):
@@ -24,7 +27,24 @@ class ChatError(Exception):
         self.retry_after = retry_after
 
 
+@dataclass(frozen=True)
+class Traits:
+    """All that the core knows of a platform. It never asks for one by name."""
+
+    title: str  # as people write its name
+    is_trusted: bool = False  # whoever can type is the operator, so no access list or rate limit applies
+    dm_setting: str = ""  # the field of `Settings` that must be on before a DM is answered
+    has_forms: bool = True
+    id_before_all: str = "0"  # `history(after=...)` with this id reads from the beginning
+    holds: Callable[[str], bool] = lambda workspace: True  # whether this process delivers to a workspace
+
+
 class Host(Protocol):
+    def commands(self) -> Sequence[Signature]: ...
+
+    async def form_for(self, press: Press) -> Form | None:
+        """Ask before acknowledging. Show the form in place of passing the press on; submitting it is the `Press`."""
+
     def refusal(self, event: Event) -> str | None:
         """Why a command or press is not allowed. Show it privately, and do not pass the event on."""
 
@@ -54,6 +74,9 @@ class Chat(Protocol):
     """Every call makes one attempt and raises `ChatError`. The core retries, because only it knows what is safe."""
 
     platform: str
+
+    @property
+    def traits(self) -> Traits: ...
 
     async def open(self) -> None:
         """Gets ready for every call but `listen`. Raises `SetupError` for a fault that only the operator can fix."""
@@ -86,6 +109,9 @@ class Chat(Protocol):
 
         A thread's history begins with the message it was opened on.
         """
+
+    async def has_outsiders(self, place: Place) -> bool:
+        """Whether another organisation is, or may be, in this place. True wherever that cannot be ruled out."""
 
     async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
         """Raises `REJECTED` as soon as the file proves larger than `max_bytes`."""

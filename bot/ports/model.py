@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
+from souls.moved import old_path
+from souls.profile import Profile
 from souls.prompt import Prompt
 
 
@@ -105,8 +107,11 @@ class ModelError(Exception):
 
 
 class Model(Protocol):
-    small: bool  # runs on this machine, for free; needs short prompts; has no tools and no eyes
-    prompt_chars: int  # the longest prompt it should be sent
+    @property
+    def profile(self) -> Profile: ...
+
+    async def check(self) -> None:
+        """Raises `SetupError` for a wrong setting, or `UnreachableError` if it could not be told. Costs nothing."""
 
     def name(self, tier: Tier) -> str: ...
 
@@ -120,3 +125,8 @@ class Model(Protocol):
         """
 
     async def close(self) -> None: ...
+
+
+def profile_of(model: Model) -> Profile:
+    """A model that was written for release 93b2aec has none of its own."""
+    return getattr(model, "profile", None) or cast(Profile, old_path("bot.released:profile_of")(model))

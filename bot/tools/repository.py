@@ -4,8 +4,11 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from bot.calls.toolbox import RESULT_CHARS, Handler, fitting
+from bot.conversation.jobs import Job
+from bot.conversation.texts import TEXTS
 from bot.ports.evidence import Evidence, Repository
-from bot.tools.toolbox import RESULT_CHARS, Handler, fitting
+from bot.ports.tools import Offer, Reader
 from panel_agents.citations import Ledger
 from panel_agents.log import Source
 from panel_agents.transcript import clipped
@@ -117,3 +120,13 @@ class RepositoryTools:
         diff = await (await self.repository()).diff(arguments.branch, 3 * RESULT_CHARS)
         self._ledger.saw(Source(f"branch:{arguments.branch}", f"branch {arguments.branch}"))
         return diff or "The branch changes nothing."
+
+
+async def offer(job: Job, reader: Reader) -> Offer:
+    async with job.database.reading() as tx:
+        name = job.repositories.linked_to(await tx.channels.get(job.place.channel_key))
+    if not (name and job.profile.tools):
+        return Offer()
+    # A panel fetches once, when it is framed, so that all of its researchers read the same commit.
+    tools = RepositoryTools(job.repositories.evidence, name, reader.ledger, refresh=not reader.panel)
+    return Offer(tools.handlers(), TEXTS.render("repository", name=name))

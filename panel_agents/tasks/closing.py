@@ -10,7 +10,7 @@ from pydantic.json_schema import SkipJsonSchema
 from panel_agents.log import Mode, Spoke
 from panel_agents.memory import Memory
 from panel_agents.personas import Persona
-from panel_agents.tasks.setting import Setting
+from panel_agents.tasks.prompting import Setting
 from panel_agents.tasks.task import MalformedError, Task, needed, parse, schema_of
 from panel_agents.transcript import one_line
 from souls.document import first_sentences
@@ -72,14 +72,14 @@ def closing_task(setting: Setting, persona: Persona, memory: Memory, round: int)
         if verdict := setting.verdict(round, persona.key):
             task += "\n\n" + setting.render("closing-again", verdict=verdict)
         prompt = setting.persona_prompt(persona, memory, task, context)
-        form = PlainRecommendation if setting.small else Recommendation
+        form = PlainRecommendation if setting.profile.short_prompts else Recommendation
         reader = partial(_read_recommendation, form)
         return Task("recommendation", prompt, reader, max_tokens=setting.fit(1500, 600), schema=schema_of(form))
 
     speakers = {turn.persona: turn.name for turn in panel.all(Spoke)}
     prompt = setting.persona_prompt(persona, memory, setting.render("space-map", question=panel.question), context)
     schema = schema_of(SpaceMap, {"persona": list(speakers)})
-    if setting.small:
+    if setting.profile.short_prompts:
         schema["properties"]["angles"]["maxItems"] = 3
 
     def salvage(text: str) -> Closing:
@@ -88,7 +88,7 @@ def closing_task(setting: Setting, persona: Persona, memory: Memory, round: int)
     def read(text: str) -> Closing:
         # Sentences cannot be counted in every script, so their number is insisted on only once.
         closing = salvage(text)
-        if not setting.small:
+        if not setting.profile.short_prompts:
             _insist_on_length(parse(SpaceMap, text).angles)
         return closing
 

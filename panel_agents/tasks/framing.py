@@ -9,7 +9,7 @@ from panel_agents.log import Framed, Mode, Seat
 from panel_agents.memory import Memory
 from panel_agents.personas import Persona
 from panel_agents.seating import MOST_RESEARCHERS, seat
-from panel_agents.tasks.setting import Setting
+from panel_agents.tasks.prompting import Setting
 from panel_agents.tasks.task import PROMPTS, Task, about, parse, schema_of
 from panel_agents.transcript import clipped, one_line, quoted
 from souls.prompt import Prompt, Turn
@@ -77,11 +77,11 @@ def framing_task(setting: Setting, memory: Memory, conversation: str) -> Task[Fr
     task = setting.render("frame", roster=roster, fixed=fixed, question=quoted(asked.question))
     prompt = setting.neutral_prompt(setting.earlier(memory), setting.context(conversation), task)
     choices = {
-        "researchers" if setting.small else "persona": list(asked.researchers or members),
+        "researchers" if setting.profile.short_prompts else "persona": list(asked.researchers or members),
         "facilitator": [key for key, persona in members.items() if persona.facilitates] or list(members),
         "mode": [*Mode, "ambiguous"],
     }
-    if setting.small:
+    if setting.profile.short_prompts:
         return Task("frame", prompt, read_short, max_tokens=200, schema=schema_of(ShortFraming, choices))
     return Task("frame", prompt, read, schema=schema_of(Framing, choices))
 

@@ -7,7 +7,7 @@ from panel_agents.anonymity import anonymised, as_one_voice
 from panel_agents.drift import rounds_since_closing, writes_closing
 from panel_agents.log import STANDS, Audited, Heard, Verdict, Weighed
 from panel_agents.routing import Intent, Reading, intents
-from panel_agents.tasks.setting import Setting
+from panel_agents.tasks.prompting import Setting
 from panel_agents.tasks.task import MalformedError, Task, about, parse, schema_of
 from panel_agents.transcript import discussion, latest_replies, one_line, quoted
 
@@ -28,7 +28,7 @@ class Comparison(BaseModel):
 
 def routing_task(setting: Setting, positions: tuple[int, ...]) -> Task[Reading]:
     panel = setting.panel
-    allowed = intents(panel, setting.small)
+    allowed = intents(panel, setting.profile.short_prompts)
 
     def read(text: str) -> Reading:
         answer = parse(Routing, text)
@@ -48,7 +48,7 @@ def routing_task(setting: Setting, positions: tuple[int, ...]) -> Task[Reading]:
         more=setting.render("route-after-closing" if panel.closing else "route-at-pause"),
         replies=latest_replies(replies, _room_for_replies(setting)),
     )
-    heard = [] if setting.small else discussion(panel, 20_000)
+    heard = [] if setting.profile.short_prompts else discussion(panel, 20_000)
     schema = schema_of(Routing, {"intent": allowed, "persona": ["none", *setting.members]})
     return Task("route", setting.neutral_prompt(*heard, task), read, fast=True, max_tokens=100, schema=schema)
 
@@ -81,7 +81,7 @@ def audit_task(setting: Setting, round: int, persona: str) -> Task[Audited]:
 
 def _room_for_replies(setting: Setting) -> int:
     """A pause that is held open can gather any number."""
-    return min(setting.prompt_chars // 4, 20_000)
+    return min(setting.profile.prompt_chars // 4, 20_000)
 
 
 def _challenges(setting: Setting, round: int, persona: str) -> list[Heard]:

@@ -6,7 +6,7 @@ from panel_agents.drift import caught_drifting, weighing
 from panel_agents.memory import Memo, Memory
 from panel_agents.panel import Panel
 from panel_agents.personas import Persona
-from panel_agents.tasks.setting import Setting
+from panel_agents.tasks.prompting import Setting
 from panel_agents.tasks.task import Task, about, parse, schema_of
 from panel_agents.transcript import block
 
@@ -37,8 +37,12 @@ def memo_task(setting: Setting, persona: Persona, memory: Memory, round: int) ->
     weighed = weighing(panel, round, persona.key)
     task = setting.render("memo", check=setting.render("memo-check", verdict=weighed.verdict) if weighed else "")
     # A small model reads too slowly to be shown the whole discussion once more for each persona.
-    own = [*map(block, panel.said_by(persona.key)[-2:]), *map(block, panel.replies_in(round))] if setting.small else []
-    prompt = setting.persona_prompt(persona, memory, task, *own, listening=not setting.small)
+    own = (
+        [*map(block, panel.said_by(persona.key)[-2:]), *map(block, panel.replies_in(round))]
+        if setting.profile.short_prompts
+        else []
+    )
+    prompt = setting.persona_prompt(persona, memory, task, *own, listening=not setting.profile.short_prompts)
     return Task("memo", prompt, read, fast=True, max_tokens=500, schema=schema_of(MemoEntry))
 
 

@@ -6,7 +6,7 @@ from panel_agents.citations import Ledger, references_in
 from panel_agents.log import Finding, Researched, Seat
 from panel_agents.memory import Memory, day_of
 from panel_agents.personas import Persona
-from panel_agents.tasks.setting import Setting
+from panel_agents.tasks.prompting import Setting
 from panel_agents.tasks.task import PROMPTS, MalformedError, Task, about, parse, prose, schema_of
 
 _REFERENCES_RECALLED = 80
@@ -70,8 +70,8 @@ def research_task(
     )
     # No persona has spoken yet, so all that there is to hear is what the team has added to its question.
     prompt = setting.persona_prompt(persona, memory, task, *before)
-    schema = schema_of(Research, {"sources": ledger.references} if setting.small else None)
-    if setting.small:
+    schema = schema_of(Research, {"sources": ledger.references} if setting.profile.enforces_schemas else None)
+    if setting.profile.short_prompts:
         schema["properties"]["findings"]["maxItems"] = 2
     return Task("research", prompt, read, salvage, max_tokens=setting.fit(2000, 500), schema=schema)
 

@@ -10,8 +10,8 @@ from panel_agents.memory import Memory
 from panel_agents.panel import Panel
 from panel_agents.personas import Persona
 from panel_agents.steps import Speak
+from panel_agents.tasks.prompting import Setting
 from panel_agents.tasks.research import insist_on_opened
-from panel_agents.tasks.setting import Setting
 from panel_agents.tasks.task import MalformedError, Task, parse, prose, schema_of
 from panel_agents.transcript import aloud, block, has_label, latest_replies, listed
 
@@ -67,14 +67,14 @@ def researcher_task(
     setting: Setting, persona: Persona, memory: Memory, step: Speak, ledger: Ledger, has_tools: bool
 ) -> Task[Speech]:
     panel = setting.panel
-    cites = not setting.small and (has_tools or bool(ledger.references))
+    cites = not setting.profile.short_prompts and (has_tools or bool(ledger.references))
     said_aloud = "\n".join(map(block, aloud(panel)))
 
     def turn(text: str) -> tuple[str, list[str], list[str]]:
         answer = parse(SourcedTurn, text) if cites else SourcedTurn(speech=text, sources=[])
         in_prose = [reference for reference in references_in(answer.speech) if reference not in said_aloud]
         # A small model cannot say which of its passages it used, so its first turn lists those behind its findings.
-        cited = ledger.references if setting.small and step.part is Part.TURN else answer.sources
+        cited = ledger.references if setting.profile.short_prompts and step.part is Part.TURN else answer.sources
         return prose(answer.speech), cited, in_prose
 
     def salvage(text: str) -> Speech:
@@ -113,7 +113,7 @@ def _instruction(setting: Setting, step: Speak) -> str:
         present=listed([members[seat.persona].name for seat in seated]),
         absent=", ".join(f"{persona.name} ({persona.role})" for persona in absent),
         last_speaker=turns[-1].name if turns else "",
-        replies=latest_replies(panel.replies_in(step.round), setting.prompt_chars // 4) if step.round else "",
+        replies=latest_replies(panel.replies_in(step.round), setting.profile.prompt_chars // 4) if step.round else "",
         then=setting.render("thread-is-open" if panel.closing else "closing-follows"),
     )
     return f"{task}\n\n{setting.verdict(step.round, step.persona)}".rstrip()
@@ -121,7 +121,7 @@ def _instruction(setting: Setting, step: Speak) -> str:
 
 def _insist_on_one_voice(setting: Setting, speech: str) -> None:
     """A model that has read a transcript is apt to go on with it. Asking a small one again costs too long a wait."""
-    if has_label(speech) and not setting.small:
+    if has_label(speech) and not setting.profile.short_prompts:
         raise MalformedError("It has a speaker's label. Give only your own words: your name is added for you.")
 
 

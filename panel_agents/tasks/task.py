@@ -54,7 +54,7 @@ def about(description: str, chars: int) -> Any:
 
 
 def needed(description: str, chars: int) -> Any:
-    """Likewise, for a field that a small model must not leave empty."""
+    """A text field that a model held to a grammar cannot leave empty."""
     return Field(description=description, json_schema_extra={"minLength": 4, "maxLength": chars})
 
 

@@ -5,7 +5,7 @@ from dataclasses import asdict
 import pytest
 
 from benchmarks.chaos.marks import BROKEN_OFF, Harm
-from bot.chat.answering import STILL_WRITING
+from bot.chat.answer import STILL_WRITING
 from tests.platforms.driver import Room, Seen
 
 

@@ -7,11 +7,11 @@ import pytest
 from pypdf import PdfWriter
 from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
-from bot import attachments, images
-from bot.attachments import MAX_CHARACTERS, MAX_FILE_BYTES, MAX_IMAGE_BYTES, Material, read_attachments
-from bot.events import Attachment
-from bot.pdf import PdfLimits, read_pdf
+from bot.files import attachments, images
+from bot.files.attachments import MAX_CHARACTERS, MAX_FILE_BYTES, MAX_IMAGE_BYTES, Material, read_attachments
+from bot.files.pdf import PdfLimits, read_pdf
 from bot.ports.chat import ChatError, ChatFault
+from bot.ports.events import Attachment
 from souls.prompt import Image
 
 PICTURE = b"BI /W 1 /H 1 /BPC 8 /CS /G ID \x80 EI\n"

@@ -4,15 +4,16 @@ import re
 from pathlib import Path
 
 from adapters.claude.model import PROMPT_CHARS
-from bot import attachments, history
-from bot.attachments import MB
-from bot.calls import budget, caller, prices
-from bot.chat import drafting, listening
-from bot.commands import record
-from bot.panel import hearing, preparing, request
+from bot.calls import budget, client, prices
+from bot.calls.toolbox import CHAT, RESEARCH
+from bot.chat import draft, when_to_answer
+from bot.commands import decided
+from bot.config.settings import Settings
+from bot.conversation import history
+from bot.files import attachments
+from bot.files.attachments import MB
+from bot.panel import preparing, replies, request
 from bot.ports.model import Usage
-from bot.settings import Settings
-from bot.tools.toolbox import CHAT, RESEARCH
 from panel_agents.pause import DAY
 from panel_agents.seating import MOST_RESEARCHERS
 from souls import textfile
@@ -38,9 +39,9 @@ def test_every_documented_limit_equals_its_constant():
     assert {name: figures(limit) for name, (limit, _) in table("limits.md", "What").items()} == {
         "A panel's question": [request.LONGEST_QUESTION],
         "A panel's --wait": [request.LONGEST_WAIT / DAY],
-        "A panel's length": [hearing.MOST_ENTRIES],
+        "A panel's length": [replies.MOST_ENTRIES],
         "Researchers on a panel": [MOST_RESEARCHERS],
-        "A decision given to decided": [record.LONGEST_DECISION],
+        "A decision given to decided": [decided.LONGEST_DECISION],
         "Files in a message": [attachments.MAX_FILES],
         "One file": [attachments.MAX_FILE_BYTES / MB],
         "A file's download": [attachments.MAX_DOWNLOAD_SECONDS],
@@ -51,17 +52,17 @@ def test_every_documented_limit_equals_its_constant():
         "One image": [attachments.MAX_IMAGE_BYTES / MB, attachments.MAX_IMAGE_SIDE],
         "All images in a message": [attachments.MAX_ALL_IMAGES_BYTES / MB],
         "Recent messages read for context": [history.RECENT_MESSAGES],
-        "A chat's own history": [drafting.MOST_LINES],
+        "A chat's own history": [draft.MOST_LINES],
         "A prompt to Claude, before tool results": [PROMPT_CHARS],
         "A researcher's reading": [RESEARCH.rounds, RESEARCH.chars, RESEARCH.seconds],
         "A chat answer's reading": [CHAT.rounds, CHAT.chars, CHAT.seconds],
         "Web searches by a researcher": [preparing.WEB_SEARCHES],
-        "Messages waiting for an answer in one place": [listening.MOST_WAITING],
+        "Messages waiting for an answer in one place": [when_to_answer.MOST_WAITING],
         "SOUL.md, or a soul's or persona's file": [textfile.MAX_CHARACTERS],
         "Requests from a person": [DEFAULT.requests_per_minute],
-        "Model calls at once": [DEFAULT.concurrent_calls, DEFAULT.concurrent_calls // caller.CHANNELS_TO_FILL],
+        "Model calls at once": [DEFAULT.concurrent_calls, DEFAULT.concurrent_calls // client.CHANNELS_TO_FILL],
         "One call to Claude": [DEFAULT.model_timeout],
-        "Retrying Claude": [caller.MOST_ATTEMPTS, DEFAULT.retry_seconds],
+        "Retrying Claude": [client.MOST_ATTEMPTS, DEFAULT.retry_seconds],
         "Spending in a day": BUDGETS,
     }
 

@@ -3,8 +3,8 @@ import stat
 
 import pytest
 
-from bot.env_file import read_env_file, save_in_env_file
-from bot.errors import SetupError
+from bot.config.env_file import read_env_file, save_in_env_file
+from bot.config.errors import SetupError
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from bot import logs
+from bot.config import logs
 
 SECRET = "xoxb-1234-abcd"
 
@@ -50,7 +50,7 @@ def test_a_secret_is_replaced(name):
 
 def test_a_traceback_names_the_conversation_on_each_line_and_quotes_no_value():
     words = "canary"
-    lines = formatted("bot.engine", "It failed\x1b[2J", exc_info=failure(words)).splitlines()
+    lines = formatted("bot.runtime.engine", "It failed\x1b[2J", exc_info=failure(words)).splitlines()
 
     assert lines[0].endswith("error slack/T1/C1 It failed [2J [ValueError]")
     assert len(lines) > 1
@@ -58,5 +58,5 @@ def test_a_traceback_names_the_conversation_on_each_line_and_quotes_no_value():
 
 
 def test_json_is_one_object_on_one_line():
-    (line,) = formatted("bot.engine", "It failed", as_json=True, exc_info=failure("")).splitlines()
+    (line,) = formatted("bot.runtime.engine", "It failed", as_json=True, exc_info=failure("")).splitlines()
     assert list(json.loads(line)) == ["time", "level", "conversation", "message"]

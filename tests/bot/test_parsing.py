@@ -1,8 +1,8 @@
 import pytest
 
-from bot.address import Address
-from bot.commands.parsing import answers_privately, is_stop, typed_command
-from bot.events import Command, Message, Person, Place
+from bot.conversation.address import Address
+from bot.ports.events import Command, Message, Person, Place
+from bot.registry import REGISTRY
 
 PLACE, ANA = Place("discord", "1", "2"), Person("3", "Ana")
 
@@ -12,7 +12,7 @@ def message(text, mention=True):
 
 
 def read(text, mention=True, repositories=("api", "shop"), **address):
-    command = typed_command(message(text, mention), Address(**{"to_us": mention} | address), repositories)
+    command = REGISTRY.commands.typed_in(message(text, mention), Address(**{"to_us": mention} | address), repositories)
     return command and f"{command.name} {command.text}".strip()
 
 
@@ -97,10 +97,13 @@ def test_talk_between_people_needs_the_slash(text):
 @pytest.mark.parametrize("text", ["stop", "Please stop.", "greenroom, stop now", "/greenroom stop"])
 def test_whatever_reads_as_stop_is_urgent(text):
     assert read(text).lower() == "greenroom stop"
-    assert is_stop(message(text))
+    assert REGISTRY.commands.is_urgent(message(text))
 
 
 @pytest.mark.parametrize(("name", "private"), [("show all", True), ("Show me all", True), ("yoda", False)])
 def test_only_the_listing_of_souls_is_deferred_privately(name, private):
-    assert answers_privately(Command("4", PLACE, ANA, 0, "agent-soul", name)) is private
-    assert answers_privately(Command("4", PLACE, ANA, 0, "agent-soul", options={"name": name})) is private
+    assert REGISTRY.commands.answers_privately(Command("4", PLACE, ANA, 0, "agent-soul", name)) is private
+    assert (
+        REGISTRY.commands.answers_privately(Command("4", PLACE, ANA, 0, "agent-soul", options={"name": name}))
+        is private
+    )

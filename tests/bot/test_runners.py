@@ -1,8 +1,8 @@
 import pytest
 
-from bot import runners
+from bot.runtime import runners
 from storage.sql import DamagedError, StorageError
-from storage.sqlite import Sqlite
+from storage.sqlite.database import Sqlite
 
 
 @pytest.fixture

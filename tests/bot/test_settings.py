@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from bot.errors import SetupError
-from bot.settings import load_settings, misspelt_settings
+from bot.config.errors import SetupError
+from bot.config.settings import load_settings, misspelt_settings
 
 
 @pytest.fixture

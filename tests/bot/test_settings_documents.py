@@ -1,9 +1,9 @@
-"""`.env.example` and docs/settings.md say what bot/settings.py says. A failure shows the lines to paste."""
+"""`.env.example` and docs/settings.md say what bot/config/settings.py says. A failure shows the lines to paste."""
 
 import re
 from pathlib import Path
 
-from bot.settings import SETTING_NAMES, Settings, load_settings, misspelt_settings
+from bot.config.settings import SETTING_NAMES, Settings, load_settings, misspelt_settings
 
 ROOT = Path(__file__).parents[2]
 FIELDS = Settings.model_fields.values()

@@ -7,8 +7,8 @@ from itertools import cycle
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.chat.voice import MOST_VOICED_SPANS, Splicer
-from bot.errors import StepError
+from bot.chat.voicing import MOST_VOICED_SPANS, Splicer
+from bot.config.errors import StepError
 from bot.ports.model import Reply, Usage
 from souls.archetype import Archetype
 from souls.marks import KINDS, Span, read_marks

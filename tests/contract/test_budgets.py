@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from bot.attachments import MAX_CHARACTERS
 from bot.calls.prices import MICRO, UNKNOWN, cost_of, dollars
+from bot.files.attachments import MAX_CHARACTERS
 from panel_agents.memory import day_of
 from panel_agents.pause import DAY, HOUR
 from tests.servers.claude import Hang, Status, Stream, UseTools

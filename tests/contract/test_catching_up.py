@@ -4,9 +4,10 @@ import asyncio
 
 import pytest
 
-from bot import catch_up
 from bot.panel.wording import INVITATION
 from bot.ports.chat import ChatError, ChatFault
+from bot.runtime import catch_up
+from bot.runtime.catch_up import CatchUp
 from tests.stage.stage import until
 
 pytestmark = pytest.mark.needs("server")
@@ -131,7 +132,7 @@ async def test_a_live_message_does_not_overtake_a_missed_one_while_work_is_runni
     drafting = stage.script.hold("draft")
     await stage.mention("FIRST?", wait=False)
     await drafting.reached()
-    monkeypatch.setattr("bot.app.catch_up_platform", busy_elsewhere)
+    monkeypatch.setattr(CatchUp, "platform", busy_elsewhere)
 
     await say_unheard(stage, "MISSED?", stage.room, mention=True)
     await stage.driver.online()
@@ -144,12 +145,13 @@ async def test_a_live_message_does_not_overtake_a_missed_one_while_work_is_runni
 
 
 async def test_a_live_message_waits_until_the_gap_before_it_is_noted(stage, monkeypatch):
-    async def slowly(services, platform):
+    async def slowly(self, platform):
         await asyncio.sleep(0.3)
-        await catch_up.fall_behind(services, platform)
+        await fall_behind(self, platform)
 
     await stage.panel()
-    monkeypatch.setattr("bot.app.fall_behind", slowly)
+    fall_behind = CatchUp.fall_behind
+    monkeypatch.setattr(CatchUp, "fall_behind", slowly)
 
     await say_unheard(stage, "MISSED?", stage.room, mention=True)
     await stage.driver.online()

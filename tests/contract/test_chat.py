@@ -2,7 +2,6 @@
 
 import pytest
 
-from bot.chat import drafting
 from tests.servers.claude import Status
 
 ANSWER = "I see. Add an index on `user_id`."
@@ -168,7 +167,7 @@ async def test_a_failure_is_told_without_the_voice_and_retry_answers(stage):
 
 @pytest.mark.on("terminal")
 async def test_a_long_session_keeps_its_latest_lines(stage, monkeypatch):
-    monkeypatch.setattr(drafting, "MOST_LINES", 24)
+    monkeypatch.setattr("bot.chat.draft.MOST_LINES", 24)
     for number in range(14):
         await stage.mention(f"Question {number}.")
 

@@ -5,10 +5,10 @@ import asyncio
 import pytest
 
 from adapters.slack import outbound, render
-from bot import dispatch
-from bot.chat import answering
-from bot.delivery import GIVE_UP_AFTER
-from bot.errors import UNEXPECTED
+from bot.chat import answer as answering
+from bot.config.errors import UNEXPECTED
+from bot.runtime import dispatch
+from bot.runtime.delivery import GIVE_UP_AFTER
 from tests.platforms.driver import Trouble
 from tests.servers.claude import Stream
 from tests.servers.slack.server import Fault
@@ -111,8 +111,8 @@ async def test_a_post_that_outlived_a_long_downtime_is_still_retried(stage):
 
 @pytest.mark.on("slack")
 async def test_an_outage_past_the_deadline_leaves_the_post_to_retry(stage, monkeypatch):
-    monkeypatch.setattr("bot.delivery.GIVE_UP_AFTER", 0)
-    monkeypatch.setattr("bot.delivery.FIRST_BACKOFF", 0.001)
+    monkeypatch.setattr("bot.runtime.delivery.GIVE_UP_AFTER", 0)
+    monkeypatch.setattr("bot.runtime.delivery.FIRST_BACKOFF", 0.001)
     stage.driver.trouble(Trouble.SERVER_ERROR, times=6)
     await stage.mention("Why is this query slow?")
     assert texts(stage) == []
@@ -183,10 +183,10 @@ async def test_slacks_twin_events_and_retries_make_one_call_and_one_reply(stage)
 
 @pytest.mark.on("slack")
 async def test_an_event_that_meets_a_bug_does_not_block_its_conversation(stage, monkeypatch):
-    async def take_message(desk, message, address):
+    async def take_message(locked, message, address):
         if "poison" in message.text:
             raise ZeroDivisionError
-        return await real(desk, message, address)
+        return await real(locked, message, address)
 
     real, stage.expects_bugs = dispatch.take_message, True
     monkeypatch.setattr(dispatch, "take_message", take_message)
@@ -206,7 +206,7 @@ async def test_a_post_that_meets_a_bug_does_not_block_its_conversation(stage, mo
     module, stage.expects_bugs = (render if step == "parts" else outbound), True
     real = getattr(module, step)
     monkeypatch.setattr(module, step, failing)
-    monkeypatch.setattr("bot.delivery.FIRST_BACKOFF", 0.001)
+    monkeypatch.setattr("bot.runtime.delivery.FIRST_BACKOFF", 0.001)
     stage.script.on("draft", "poison", times=1)
 
     await stage.mention("Say it.")

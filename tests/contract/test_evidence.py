@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from adapters.git.library import working_repository
+from bot.calls.toolbox import RESEARCH, RESULT_CHARS, TARGETED
 from bot.panel.wording import FROM_EXPERIENCE
-from bot.tools.toolbox import RESEARCH, RESULT_CHARS, TARGETED
 from tests.servers.claude import Searched, Status, UseTools
 from tests.stage.repository import WEB, commit, git, link, reads, shop
 from tests.stage.script import research

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from bot.tools.toolbox import RESULT_CHARS
+from bot.calls.toolbox import RESULT_CHARS
 from tests.servers.claude import UseTools
 from tests.stage.repository import reads
 from tests.stage.script import research

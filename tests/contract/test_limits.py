@@ -3,9 +3,9 @@
 import pytest
 
 from adapters.claude.model import PROMPT_CHARS
-from bot.attachments import MAX_CHARACTERS
-from bot.chat.listening import MOST_WAITING
-from bot.panel import hearing
+from bot.chat.when_to_answer import MOST_WAITING
+from bot.files.attachments import MAX_CHARACTERS
+from bot.panel import replies
 from bot.panel.request import LONGEST_QUESTION
 from tests.stage.stage import until
 
@@ -44,7 +44,7 @@ async def test_only_so_many_messages_wait_for_an_answer(stage):
 async def test_a_panel_at_its_longest_ends_and_says_so(stage, monkeypatch):
     thread = await stage.panel()
     ((entries,),) = await stage.sql("SELECT COUNT(*) FROM panel_entries")
-    monkeypatch.setattr(hearing, "MOST_ENTRIES", entries)
+    monkeypatch.setattr(replies, "MOST_ENTRIES", entries)
     calls = len(stage.calls())
 
     await stage.say("Dmitri, what about the indexes?", thread)

@@ -119,7 +119,7 @@ async def test_a_flag_resets_that_persona_in_every_call_of_the_next_panel_only(s
 
     second = stage.calls()[stage.calls().index(stage.calls("frame")[-1]) :]
     his = [call for call in second if persona_of(call) == "dmitri"]
-    stance = stage.bot.services.cast.members()["dmitri"].stance
+    stance = stage.bot.services.characters.cast.members()["dmitri"].stance
     assert {task_of(call) for call in his} == {"search the web", "research", "turn", "probe", "memo"}
     assert all(RESET.format(stance) in call.system for call in his)
     assert reset_in(second) == {"dmitri"}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.commands.parsing import VERBS
+from bot.registry import REGISTRY
 
 # One thing that each reply holds, in a place where nothing has happened yet.
 REPLIES = {
@@ -22,7 +22,7 @@ REPLIES = {
 
 
 async def test_every_command_works_as_a_mention(stage):
-    assert {line.split()[0] for line in REPLIES} >= set(VERBS)
+    assert {line.split()[0] for line in REPLIES} >= set(REGISTRY.commands.verbs)
     for line, expected in REPLIES.items():
         before = len(stage.posts())
         await stage.mention(line, who="Maya")

@@ -4,9 +4,10 @@ import asyncio
 
 import pytest
 
-from bot import app, logins
-from bot.errors import SetupError
-from bot.services import Services
+from bot import app
+from bot.config.errors import SetupError
+from bot.conversation.services import Services
+from bot.runtime import logins
 from panel_agents.pause import DAY
 from tests.platforms.discord import DiscordDriver
 from tests.platforms.slack import SlackDriver
@@ -72,7 +73,14 @@ async def test_one_bad_token_leaves_the_other_platform_running(stage, other, cap
 async def test_the_bot_ends_with_the_fix_once_no_token_works(stage):
     services = stage.bot.services
     revoke_token(stage.driver)
-    alone = Services(services.settings, services.database, services.model, [stage.driver.adapter()], services.evidence)
+    alone = Services(
+        services.settings,
+        services.database,
+        services.model,
+        [stage.driver.adapter()],
+        services.evidence,
+        registry=services.registry,
+    )
 
     with pytest.raises(SetupError, match="_TOKEN"):
         await app.Greenroom(alone).run(asyncio.Event())

@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from bot.desk import open_desk
+from bot.conversation.locked import lock_conversation
+from bot.panel.stored import current_panel
 from panel_agents.log import Heard, Teammate
 from tests.stage.script import SEATED, persona_of, task_of
 
@@ -60,7 +61,7 @@ async def test_a_speaker_gets_every_earlier_turn_verbatim_and_no_later_one(stage
 async def test_a_persona_is_given_no_other_personas_definition(stage):
     await whole_panel(stage)
 
-    members = stage.bot.services.cast.members()
+    members = stage.bot.services.characters.cast.members()
     for call in filter(persona_of, stage.calls()):
         assert [key for key, persona in members.items() if persona.definition in call.text] == [persona_of(call)]
 
@@ -83,14 +84,14 @@ async def test_a_teammate_cannot_pose_as_a_persona(stage):
 async def test_a_thousand_replies_still_fit_and_the_facilitators_turns_stay(stage):
     await stage.panel(wait_for="24h")
     ((key,),) = await stage.sql("SELECT conversation FROM panels")
-    async with open_desk(stage.bot.services, key) as desk:
-        file = await desk.panel()
+    async with lock_conversation(stage.bot.services, key) as locked:
+        file = await current_panel(locked)
         for number in range(1000):
-            await file.append(Heard(Teammate("bo", "Bo"), f"Remark {number}. " + "More words. " * 60, desk.now + 1))
+            await file.append(Heard(Teammate("bo", "Bo"), f"Remark {number}. " + "More words. " * 60, locked.now + 1))
     await stage.skip(2)
     await stage.say("go on")
 
     closing = stage.calls("recommendation")[0].text
     assert all(words in closing for words in ("The cold open of marcus.", "The pause of marcus.", "Remark 999."))
     assert not any(words in closing for words in ("The turn of dmitri.", "Remark 0."))
-    assert max(len(call.text) for call in stage.calls()) < 1.02 * stage.bot.services.model.prompt_chars
+    assert max(len(call.text) for call in stage.calls()) < 1.02 * stage.bot.services.model.profile.prompt_chars

@@ -7,6 +7,7 @@ import pytest
 
 from adapters.cli import wiring
 from bot.ports.model import ModelError, ModelFault, Reply, Usage
+from souls.profile import local_profile
 from tests.stage.repository import link, shop
 from tests.stage.script import research
 
@@ -16,7 +17,7 @@ pytestmark = pytest.mark.on("terminal")
 class SmallModel:
     """Cites the first source that its schema allows, as constrained decoding would."""
 
-    small, prompt_chars = True, 6000
+    profile = local_profile("tiny", 6000)
 
     def __init__(self):
         self.requests, self.research = [], []

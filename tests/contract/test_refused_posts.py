@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from bot.chat import answering
+from bot.chat import answer as answering
 from bot.panel.wording import INVITATION
 from tests.platforms.driver import Trouble
 from tests.servers.claude import Stream

@@ -4,8 +4,8 @@ from importlib.resources import files
 
 import pytest
 
-from bot.commands.parsing import VERBS
-from bot.events import Added, Place
+from bot.ports.events import Added, Place
+from bot.registry import REGISTRY
 from tests.stage.script import SHARPENED
 from tests.stage.stage import until
 
@@ -17,7 +17,13 @@ async def test_help_names_every_command_in_one_screen(stage):
 
     post = stage.last()
     assert sum(len(each.text) for each in stage.posts()) < ONE_SCREEN
-    for name in ("/voices", "/agent-soul", "/greenroom", "Dmitri", *(f"`{verb}" for verb in VERBS if verb != "help")):
+    for name in (
+        "/voices",
+        "/agent-soul",
+        "/greenroom",
+        "Dmitri",
+        *(f"`{verb}" for verb in REGISTRY.commands.verbs if verb != "help"),
+    ):
         assert name in post.text
     assert not stage.calls()
 

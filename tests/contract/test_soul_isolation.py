@@ -156,7 +156,7 @@ async def test_a_rewrite_that_breaks_a_rule_or_fails_leaves_the_plain_span(stage
 @pytest.mark.on("terminal")
 async def test_a_sample_line_is_never_quoted(stage):
     await stage.command("agent-soul yoda")
-    stage.script.on("voice a span", stage.bot.services.catalog.get("yoda").samples[0])
+    stage.script.on("voice a span", stage.bot.services.characters.catalog.get("yoda").samples[0])
     await stage.mention("Why is it down?")
 
     assert stage.last().text.startswith("I see.")

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from bot.chat import answering
+from bot.chat import answer as answering
 from tests.servers.claude import ErrorInStream, Refusal, Stream
 from tests.stage.stage import until
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.errors import SetupError
+from bot.config.errors import SetupError
 from bot.evaluation.marking import read_cases
 from bot.evaluation.problems import read_problems, same_answer
 from bot.evaluation.tally import Tally

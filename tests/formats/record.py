@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from storage.schema import latest_version
-from storage.sqlite import Sqlite
+from storage.sqlite.database import Sqlite
 from tests.platforms.terminal import TerminalDriver
 from tests.servers.claude import Status
 from tests.stage.script import memo

@@ -24,6 +24,7 @@ class Seen:
     role: str = ""  # the persona's (`Staff Backend Engineer`)
     footer: str = ""
     buttons: list[str] = field(default_factory=list)  # labels
+    choices: list[str] = field(default_factory=list)  # the labels in its list
     files: dict[str, bytes] = field(default_factory=dict)
     private_to: str = ""  # a person's name
     pinged: list[str] = field(default_factory=list)  # all that it ever pinged: names, `everyone`, `here`, role ids
@@ -41,7 +42,7 @@ class Trouble(Enum):
 
 
 class Driver(ABC):
-    """People are named by first name and exist once they are used. `Maya` manages every channel.
+    """People are named by first name and exist once they are used. `Maya` manages every channel, and is an admin.
 
     In what people type, `@Name` of a known person becomes the platform's real mention.
     """
@@ -53,6 +54,7 @@ class Driver(ABC):
     has_replies = True
     has_private_posts = True
     has_files = True
+    has_forms = True
 
     def __init__(self, clock=time.time):
         self.clock = clock  # stamps every message, so that a test can move time
@@ -112,6 +114,10 @@ class Driver(ABC):
     async def press(self, message: Seen, label: str, who: str):
         """Also works for a button that has since been removed, as on a stale screen."""
 
+    async def choose(self, message: Seen, label: str, who: str):
+        """Picks from a post's list."""
+        raise NotImplementedError
+
     @abstractmethod
     def messages(self, room) -> list[Seen]:
         """Everyone's, oldest first, private ones included. A thread's list leaves out the message it hangs off."""
@@ -140,6 +146,33 @@ class ServerDriver(Driver):
     @abstractmethod
     async def disconnect(self):
         """Drops the bot's connection so that it cannot resume. What is said until it is back only enters history."""
+
+    async def fill_in(self, message: Seen, label: str, who: str, **answers):
+        """Presses a button, and submits the form that opens. `answers` are by field name; a pick is its label.
+
+        Returns all the words that the form showed.
+        """
+        raise NotImplementedError
+
+    async def ask_panel_about(self, message: Seen, who: str):
+        """Chooses our action from a message's menu."""
+        raise NotImplementedError
+
+    async def edit(self, message: Seen, text: str, *, mention=False):
+        """Its author edits a message."""
+        raise NotImplementedError
+
+    async def delete_messages(self, *messages: Seen):
+        """Several go as one bulk deletion, where the platform has those."""
+        raise NotImplementedError
+
+    async def say_raw(self, room, who, fields: dict, *, mention=False, bot=False) -> Seen:
+        """A message with these fields of the platform's own schema, such as `embeds` or `blocks`."""
+        raise NotImplementedError
+
+    def admit_outsiders(self, room):
+        """Opens a channel to another organisation."""
+        raise NotImplementedError
 
     @abstractmethod
     async def add_bot(self) -> Room:

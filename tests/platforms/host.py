@@ -1,5 +1,6 @@
 """A host that only records, for testing an adapter without the core."""
 
+from bot.registry import REGISTRY
 from tests.stage.stage import until
 
 
@@ -10,7 +11,14 @@ class RecordingHost:
         self.refuse = None
         self.private = False
         self.souls = []
+        self.forms = {}  # by the value of the button that opens each
         self.storing = None  # awaited with each event, before it counts as stored
+
+    def commands(self):
+        return REGISTRY.commands.signatures
+
+    async def form_for(self, press):
+        return self.forms.get(press.value) if press.fields is None else None
 
     def refusal(self, event):
         return self.refuse

@@ -10,7 +10,7 @@ from pathlib import Path
 from adapters.terminal.chat import Terminal
 from adapters.terminal.piped import PlainScreen
 from adapters.terminal.transcript import Transcript
-from bot.events import Message, Person
+from bot.ports.events import Message, Person
 from tests.platforms.driver import Driver, Room, Seen
 
 ROOM = Room("main")
@@ -96,6 +96,7 @@ class TerminalDriver(Driver):
     platform = "terminal"
     has_rooms = False
     has_threads = False
+    has_forms = False
     has_replies = False
     has_private_posts = False
 

@@ -91,7 +91,7 @@ class PostgresServer:
         self.execute(f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = '{name}'")
 
     async def _migrate_template(self):
-        from storage.postgres import Postgres
+        from storage.postgres.database import Postgres
 
         await (await Postgres.open(self.url(_TEMPLATE))).close()
 

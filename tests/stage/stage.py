@@ -7,9 +7,11 @@ from contextlib import AsyncExitStack
 from adapters.cli import wiring
 from adapters.git.library import GitLibrary
 from bot.app import Greenroom
-from bot.scheduler import LocalScheduler
-from bot.services import Services
-from bot.settings import load_settings
+from bot.config.settings import load_settings
+from bot.conversation.services import Services
+from bot.ports.events import Deleted, Edited
+from bot.registry import REGISTRY
+from bot.runtime.scheduler import LocalScheduler
 from souls.identity import seed_identity
 from tests.servers.claude import ClaudeServer
 from tests.stage.script import QUESTION, Script, persona_of, task_of
@@ -41,6 +43,7 @@ class WatchedGreenroom(Greenroom):
         super().__init__(services, scheduler)
         self.received = set()  # the ids of events
         self.requests = set()  # the ids of what people did, whether it was taken in or refused
+        self.revisions = 0  # messages edited or deleted
 
     def refusal(self, event):
         if refusal := super().refusal(event):
@@ -50,6 +53,8 @@ class WatchedGreenroom(Greenroom):
     async def receive(self, event):
         await super().receive(event)
         self.received.add(getattr(event, "id", None))
+        if isinstance(event, Edited | Deleted):
+            self.revisions += len(event.ids) if isinstance(event, Deleted) else 1
         if hasattr(event, "author") and not getattr(event, "ours", False):
             self.requests.add(event.id)
 
@@ -143,7 +148,9 @@ class Stage(Audience):
         model = await wiring.open_model(loaded)
         self._stack.push_async_callback(model.close)
         evidence = GitLibrary(loaded.repos, self.home / "repositories")
-        services = Services(loaded, self.database, model, [self.driver.adapter()], evidence, clock=self.clock)
+        services = Services(
+            loaded, self.database, model, [self.driver.adapter()], evidence, registry=REGISTRY, clock=self.clock
+        )
         self.bot = WatchedGreenroom(services, self.scheduler)
         self._running = asyncio.create_task(self.bot.run(asyncio.Event()))
         await self.driver.online()
@@ -202,6 +209,21 @@ class Stage(Audience):
     async def press(self, message, label, who="Ana", *, wait=True):
         await self._act(self.driver.press(message, label, who), wait)
 
+    async def choose(self, message, label, who="Ana", *, wait=True):
+        await self._act(self.driver.choose(message, label, who), wait)
+
+    async def fill_in(self, message, label, who="Ana", *, wait=True, **answers):
+        return await self._act(self.driver.fill_in(message, label, who, **answers), wait)
+
+    async def ask_panel_about(self, message, who="Ana", *, wait=True):
+        await self._act(self.driver.ask_panel_about(message, who), wait)
+
+    async def edit(self, message, text, *, wait=True, **options):
+        await self._revise(self.driver.edit(message, text, **options), 1, wait)
+
+    async def delete_messages(self, *messages, wait=True):
+        await self._revise(self.driver.delete_messages(*messages), len(messages), wait)
+
     async def panel(self, question=QUESTION, room=None, who="Ana", **options):
         """Runs a panel up to its pause, and returns the room that it is in."""
         await self.command(f"voices {question}", room, who, **options)
@@ -209,8 +231,16 @@ class Stage(Audience):
 
     async def _act(self, action, wait):
         before = len(self.bot.requests)
-        await action
+        result = await action
         if self.platform != "terminal":  # which has dealt with a line by the time it is typed
             await until(lambda: len(self.bot.requests) > before, "the request to arrive")
+        if wait:
+            await self.idle()
+        return result
+
+    async def _revise(self, action, count, wait):
+        before = self.bot.revisions
+        await action
+        await until(lambda: self.bot.revisions >= before + count, "the change to arrive")
         if wait:
             await self.idle()

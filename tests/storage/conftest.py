@@ -1,6 +1,6 @@
 import pytest
 
-from storage.sqlite import Sqlite
+from storage.sqlite.database import Sqlite
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -9,7 +9,7 @@ def open_database(request, tmp_path):
     if request.param == "sqlite":
         return lambda **options: Sqlite.open(tmp_path / "greenroom.db", **options)
     url = request.getfixturevalue("postgres_url")
-    from storage.postgres import Postgres
+    from storage.postgres.database import Postgres
 
     return lambda **options: Postgres.open(url, **options)
 

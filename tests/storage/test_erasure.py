@@ -1,6 +1,6 @@
 import random
 
-from storage.sqlite import Sqlite
+from storage.sqlite.database import Sqlite
 
 
 async def test_forget_leaves_no_stale_copy_in_a_well_used_file(tmp_path):

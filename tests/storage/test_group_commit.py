@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from storage.sql import Signals, StorageError
-from storage.sqlite import Sqlite
+from storage.sqlite.database import Sqlite
 
 
 @pytest.fixture

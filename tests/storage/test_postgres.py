@@ -8,10 +8,10 @@ import pytest
 
 pytest.importorskip("procrastinate", reason="needs the `cluster` extra")
 
-from storage import postgres_jobs
-from storage.postgres import LANES, WOKEN, Postgres, TakenOverError, current_job
-from storage.postgres_listener import Listener
-from storage.postgres_locks import AlreadyRunningError, Claim
+from storage.postgres import jobs as postgres_jobs
+from storage.postgres.database import LANES, WOKEN, Postgres, TakenOverError, current_job
+from storage.postgres.listener import Listener
+from storage.postgres.locks import AlreadyRunningError, Claim
 from storage.schema import latest_version
 from storage.sql import NotCreatedError, Signals, StorageError
 from tests.stage.stage import until
@@ -32,7 +32,7 @@ async def process(postgres_url):
 
 @pytest.fixture(autouse=True)
 def _no_wait_for_a_claim(monkeypatch):
-    monkeypatch.setattr("storage.postgres_locks._WAIT_FOR_PREDECESSOR", "50ms")
+    monkeypatch.setattr("storage.postgres.locks._WAIT_FOR_PREDECESSOR", "50ms")
 
 
 async def commit_wake(database, key, at=1.0):

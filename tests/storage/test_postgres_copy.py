@@ -2,10 +2,10 @@ import pytest
 
 pytest.importorskip("procrastinate", reason="needs the `cluster` extra")
 
-from storage.postgres import Postgres
-from storage.postgres_copy import copy_database
+from storage.postgres.copy import copy_database
+from storage.postgres.database import Postgres
 from storage.sql import StorageError
-from storage.sqlite import Sqlite
+from storage.sqlite.database import Sqlite
 from tests.storage.support import CHANNEL, query, wake
 
 AWKWARD = "tab\t line\n \\N \\. 𝄞"

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from storage.sqlite import Sqlite
+from storage.sqlite.database import Sqlite
 
 # These hold a row for each thing that is waiting now, whatever the size of their table.
 SMALL_INDEXES = ("outbox_pending", "conversations_due", "conversations_behind")

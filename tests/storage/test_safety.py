@@ -8,7 +8,7 @@ import pytest
 
 from storage import schema
 from storage.sql import StorageError
-from storage.sqlite import Sqlite
+from storage.sqlite.database import Sqlite
 
 
 @asynccontextmanager

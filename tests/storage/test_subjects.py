@@ -7,8 +7,8 @@ import pytest
 from panel_agents.log import Stopped
 from panel_agents.memory import Memo, Record
 from panel_agents.panel import Phase
-from storage.memos import FiledMemo
 from storage.sql import Signals
+from storage.subjects.memos import FiledMemo
 from tests.storage.support import CHANNEL, ELSEWHERE, THREAD, query, wake
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from adapters.claude.model import Claude, UnreachableError
 from adapters.claude.stream import StreamedMessage
-from bot.errors import SetupError
+from bot.config.errors import SetupError
 from bot.ports.model import ModelError, ModelFault, Tier, Usage
 from tests.adapters.claude.requests import ask
 from tests.servers.claude import CutOff, Dropped, EndsEarly, ErrorInStream, Hang, Refusal, Status, TooLong

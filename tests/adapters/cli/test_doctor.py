@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from adapters.cli import checks
-from storage.sqlite import Sqlite
+from storage.sqlite.database import Sqlite
 from tests.platforms.slack import SlackDriver
 from tests.servers.discord.model import Can
 from tests.servers.slack.workspace import APP_TOKEN, BOT_TOKEN

@@ -7,7 +7,7 @@ import pytest
 
 from adapters.discord.checks import invite_link
 from adapters.slack.checks import create_app_link
-from bot.env_file import read_env_file
+from bot.config.env_file import read_env_file
 from tests.servers.discord.model import Can
 from tests.stage.process import GREENROOM
 from tests.stage.stage import until

@@ -18,7 +18,7 @@ async def use():
     await (await wiring.open_database(home.read_settings())).close()
 
 asyncio.run(use())
-cluster = ("psycopg", "procrastinate", "storage.postgres", "adapters.cluster")
+cluster = ("psycopg", "procrastinate", "storage.postgres.database", "adapters.cluster")
 print([name for name in sys.modules if name.startswith(cluster)])
 """
 

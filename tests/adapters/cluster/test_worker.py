@@ -10,8 +10,8 @@ pytest.importorskip("procrastinate", reason="needs the `cluster` extra")
 from adapters.cluster.processes import work
 from adapters.cluster.worker import Worker
 from adapters.slack.chat import Slack
-from bot.engine import Engine
-from bot.services import Services
+from bot.conversation.services import Services
+from bot.runtime.engine import Engine
 from tests.postgres.stage import ClusterStage
 from tests.servers.slack.server import SlackServer
 from tests.stage.stage import until
@@ -131,7 +131,9 @@ async def test_one_refused_token_leaves_a_worker_serving_the_other_platform(stag
     slack, stop, ours = SlackServer(), asyncio.Event(), stage.bot.services
     await slack.start()
     chats = [stage.driver.adapter(), Slack("xoxb-revoked", "xapp-revoked", api_url=slack.api_url)]
-    working = asyncio.create_task(work(Services(ours.settings, ours.database, ours.model, chats, ours.evidence), stop))
+    working = asyncio.create_task(
+        work(Services(ours.settings, ours.database, ours.model, chats, ours.evidence, registry=ours.registry), stop)
+    )
     try:
         await until(lambda: working.done() or ("slack is off" in caplog.text and "Working for discord" in caplog.text))
         assert not working.done()

@@ -4,8 +4,8 @@ import asyncio
 import itertools
 import time
 
-from bot.events import Place
-from bot.posts import Speaker
+from bot.ports.events import Place
+from bot.ports.posts import Speaker
 from tests.platforms.host import RecordingHost
 
 DMITRI = Speaker("dmitri", "Dmitri", "Staff Backend Engineer")

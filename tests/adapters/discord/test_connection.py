@@ -4,9 +4,9 @@ import pytest
 
 from adapters.discord import checks
 from adapters.discord.chat import Discord
-from bot.errors import SetupError
+from bot.config.errors import SetupError
 from bot.ports.chat import ChatError, ChatFault
-from bot.posts import Post
+from bot.ports.posts import Post
 from tests.platforms.host import RecordingHost
 from tests.servers.discord.model import Can
 from tests.servers.discord.world import INVITED_WITH

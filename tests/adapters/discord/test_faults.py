@@ -5,7 +5,7 @@ import traceback
 import pytest
 
 from bot.ports.chat import ChatError, ChatFault
-from bot.posts import Post
+from bot.ports.posts import Post
 from tests.adapters.discord.support import DMITRI, Bot
 from tests.platforms.discord import DiscordDriver
 from tests.platforms.driver import Trouble

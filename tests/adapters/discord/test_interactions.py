@@ -6,7 +6,7 @@ import pytest
 from adapters.discord import interactions
 from adapters.discord.answers import Ticket
 from bot.ports.chat import ChatError
-from bot.posts import Button, File, Post
+from bot.ports.posts import Button, File, Post
 from tests.adapters.discord.support import DMITRI
 from tests.stage.stage import until
 

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from bot.ports.chat import ChatError, ChatFault
-from bot.posts import Button, File, Post, Speaker
+from bot.ports.posts import Button, File, Post, Speaker
 from tests.adapters.discord.support import DMITRI
 from tests.platforms.driver import Room
 from tests.servers.discord.model import SUPPRESS_EMBEDS, Can, Kind

@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from bot.events import Place
 from bot.ports.chat import ChatError, ChatFault
-from bot.posts import Post
+from bot.ports.events import Place
+from bot.ports.posts import Post
 from tests.adapters.discord.support import DMITRI
 from tests.platforms.driver import Room
 from tests.servers.discord.model import Can, Kind, User

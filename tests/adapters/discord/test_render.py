@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from adapters.discord import names, render
-from bot.posts import Button, File, Post, Speaker
+from bot.ports.posts import Button, File, Post, Speaker
 from tests.adapters.discord.support import DMITRI
 
 PIECES = ["word ", "\n", "\n\n", "```py\n", "```\n", "__init__ ", "|| ", "`", "-# ", "😀", "x" * 700, "a|b\n-|-\n1|2\n"]

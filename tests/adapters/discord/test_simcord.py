@@ -8,8 +8,8 @@ import simcord
 
 from adapters.discord import commands
 from adapters.discord.chat import Discord
-from bot.events import Place
-from bot.posts import Button, File, Post
+from bot.ports.events import Place
+from bot.ports.posts import Button, File, Post
 from tests.adapters.discord.support import DMITRI
 from tests.platforms.host import RecordingHost
 

@@ -5,7 +5,7 @@ import pytest
 
 from adapters.embedded import weights
 from adapters.embedded.model import Embedded
-from bot.errors import SetupError
+from bot.config.errors import SetupError
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from adapters.markdown.parts import split_post
-from bot.posts import Button, File, Post, Speaker
+from bot.ports.posts import Button, File, Post, Speaker
 
 SHARED = Post("", speaker=Speaker("kai", "Kai", "AI Engineer"), private_to="U1", token="t")
 FIRST = {"frame": "---", "ping": "U2", "reply_to": "7"}

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import pytest
 
-from bot.events import Place
+from bot.ports.events import Place
 from tests.platforms.host import RecordingHost
 from tests.platforms.slack import SlackDriver
 from tests.servers.slack.workspace import TEAM

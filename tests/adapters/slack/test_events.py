@@ -3,9 +3,9 @@ import asyncio
 import pytest
 
 from adapters.slack import inbound
-from bot.errors import SetupError
-from bot.events import Added, Person
-from bot.posts import Post, Speaker
+from bot.config.errors import SetupError
+from bot.ports.events import Added, Person
+from bot.ports.posts import Post, Speaker
 from tests.servers.slack.server import Fault
 from tests.servers.slack.workspace import BOT_USER
 from tests.stage.stage import until

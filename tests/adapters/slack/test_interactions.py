@@ -1,7 +1,7 @@
 import pytest
 
-from bot.events import Command, Press
-from bot.posts import Button, File, Post
+from bot.ports.events import Command, Press
+from bot.ports.posts import Button, File, Post
 from tests.platforms.driver import Room
 from tests.servers.slack.server import Fault
 

@@ -4,7 +4,7 @@ import pytest
 
 from adapters.slack.budget import PREVIEW_BURST, EditBudget
 from bot.ports.chat import ChatError, ChatFault
-from bot.posts import Button, File, Post, Speaker
+from bot.ports.posts import Button, File, Post, Speaker
 from tests.platforms.driver import Trouble
 from tests.servers.slack.server import Fault
 

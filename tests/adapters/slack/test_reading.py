@@ -4,7 +4,7 @@ import pytest
 
 from adapters.slack.files import may_have_token
 from bot.ports.chat import ChatError, ChatFault
-from bot.posts import Post, Speaker
+from bot.ports.posts import Post, Speaker
 from tests.servers.slack.server import SlackServer
 
 

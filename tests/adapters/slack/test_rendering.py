@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from adapters.slack.render import labelled, parts, render, without_layout
-from bot.posts import Button, Post, Speaker
+from bot.ports.posts import Button, Post, Speaker
 from tests.servers.slack import rules, screen
 
 ANSWERS = rules.REFERENCE.parent / "answers"

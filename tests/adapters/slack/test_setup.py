@@ -8,7 +8,7 @@ import pytest
 from adapters.slack import checks
 from adapters.slack.chat import Slack
 from adapters.slack.inbound import COMMANDS, EVENTS
-from bot.errors import SetupError
+from bot.config.errors import SetupError
 from bot.ports.chat import ChatError, ChatFault
 from tests.servers.slack import rules
 from tests.servers.slack.server import Fault

@@ -6,7 +6,7 @@ from itertools import count
 
 from adapters.terminal.chat import Terminal, open_terminal
 from adapters.terminal.piped import PipedKeyboard, PlainScreen
-from bot.posts import Button, File, Post, Speaker
+from bot.ports.posts import Button, File, Post, Speaker
 
 DMITRI = Speaker("dmitri", "Dmitri", "Staff Backend Engineer", "#44aaff")
 QUESTION = Post("Which?", buttons=(Button("Recommendation", "decide"), Button("Space Map", "map")))

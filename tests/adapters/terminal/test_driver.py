@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from bot.posts import File, Post
+from bot.ports.posts import File, Post
 from tests.adapters.terminal.support import DMITRI, QUESTION, RecordingHost
 from tests.platforms.terminal import ROOM, TerminalDriver
 

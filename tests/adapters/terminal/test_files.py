@@ -1,7 +1,7 @@
 import pytest
 
 from adapters.terminal.files import save
-from bot.posts import File
+from bot.ports.posts import File
 
 
 @pytest.mark.parametrize("subject", ["split-the-api-" * 9, "重點" * 100])

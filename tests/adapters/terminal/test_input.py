@@ -1,8 +1,8 @@
 import pytest
 
-from bot.events import Person, Place
 from bot.ports.chat import ChatError, ChatFault
-from bot.posts import Post
+from bot.ports.events import Person, Place
+from bot.ports.posts import Post
 from tests.adapters.terminal.support import QUESTION, RecordingHost, run
 
 

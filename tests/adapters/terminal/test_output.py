@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from bot.posts import File, Post
+from bot.ports.posts import File, Post
 from tests.adapters.terminal import support
 from tests.adapters.terminal.support import CODES, DMITRI, HOSTILE, QUESTION, RecordingHost, piped, run
 

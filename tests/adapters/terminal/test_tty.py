@@ -15,7 +15,7 @@ from adapters.terminal.chat import Terminal
 from adapters.terminal.completion import CommandCompleter
 from adapters.terminal.render import Painter, echo_view, note_view, post_view
 from adapters.terminal.tty import Tty
-from bot.posts import Post
+from bot.ports.posts import Post
 from tests.adapters.terminal.support import CODES, DMITRI, HOSTILE, RecordingHost
 from tests.stage.stage import until
 

@@ -6,12 +6,13 @@ import random
 import pytest
 
 from bot.calls.budget import Budget, BudgetError, Payer
-from bot.calls.caller import Caller, Line
+from bot.calls.client import Caller, ModelClient
 from bot.calls.prices import MICRO
+from bot.config.settings import Settings
 from bot.ports.model import Reply, Request, Tier, Usage
-from bot.settings import Settings
+from souls.profile import Profile
 from souls.prompt import Prompt, Turn
-from storage.sqlite import Sqlite
+from storage.sqlite.database import Sqlite
 from tests.stage.stage import until
 
 MODEL = "claude-sonnet-5-6"
@@ -21,7 +22,7 @@ TOKENS_PER_CENT = 1000  # of output
 class Model:
     """Every call may cost 10 cents, and costs what its prompt says."""
 
-    small = False
+    profile = Profile(10_000)
 
     def __init__(self):
         self.open = asyncio.Event()
@@ -50,7 +51,7 @@ class Office:
         self.caller = Caller(Settings(**settings), database, self.model, self.budget, lambda: 0)
 
     def call(self, cents=1, channel="a", person="ana"):
-        line = Line(self.caller, Payer(channel, person), channel, 0, "job")
+        line = ModelClient(self.caller, Payer(channel, person), channel, 0, "job")
         request = Request(Prompt("", (), (Turn("user", f"{channel} {cents}"),)), Tier.MAIN, 100)
         return asyncio.create_task(line.call("draft", request))
 

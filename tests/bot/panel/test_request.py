@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from bot.errors import CommandError
-from bot.events import Command, Person, Place
+from bot.config.errors import CommandError
 from bot.panel.request import PanelRequest, mode_named, read_request
+from bot.ports.events import Command, Person, Place
 from panel_agents.log import Mode, Teammate, Wait
 from panel_agents.personas import Cast
 

@@ -2,8 +2,8 @@ import asyncio
 
 from pydantic import BaseModel
 
+from bot.calls.toolbox import Allowance, Handler, Toolbox
 from bot.ports.model import ToolCall
-from bot.tools.toolbox import Allowance, Handler, Toolbox
 
 
 class Echo(BaseModel):

@@ -1,0 +1,180 @@
+"""Every model call passes through here: a fair turn, a reservation, the call, its bill, and another try if it helps."""
+
+import asyncio
+import hashlib
+import logging
+import math
+import random
+from collections.abc import AsyncIterator, Callable
+from contextlib import ExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass, replace
+from typing import Protocol
+from weakref import WeakValueDictionary
+
+from bot.calls.budget import Budget, CrowdedError, Payer, Reservation
+from bot.calls.prices import MICRO
+from bot.config.backoff import Backoff
+from bot.config.errors import StepError
+from bot.config.settings import Settings
+from bot.ports.codec import Codec
+from bot.ports.model import Model, ModelError, ModelFault, Reply, Request, Usage, profile_of
+from storage.database import Database
+from storage.sql import DamagedError, StorageError
+
+log = logging.getLogger(__name__)
+
+REPLY: Codec[Reply] = Codec(Reply)
+MOST_ATTEMPTS = 8
+STORE_AGAIN_SECONDS = 5
+_SHORT_ANSWER = (1, 6)  # sentences
+CHANNELS_TO_FILL = 4  # each has an equal share of the calls in flight
+
+
+class Listener(Protocol):
+    def restart(self) -> None:
+        """What has been heard so far is void."""
+
+    def hear(self, text: str) -> None: ...
+
+
+@dataclass(frozen=True)
+class ModelClient:
+    """Calls the model for one job: it knows who pays, and where replies are kept."""
+
+    caller: "Caller"
+    payer: Payer
+    conversation: str
+    epoch: int
+    job: str
+
+    async def call(
+        self, purpose: str, request: Request, listener: Listener | None = None, *, once: bool = False
+    ) -> Reply:
+        """Raises `StepError`. A job that is run again gets the replies it has already paid for."""
+        return await self.caller.call(self, purpose, request, listener, once)
+
+
+class Caller:
+    def __init__(
+        self, settings: Settings, database: Database, model: Model, budget: Budget, clock: Callable[[], float]
+    ) -> None:
+        self._retry_seconds = settings.retry_seconds
+        self._database = database
+        self._model = model
+        self._budget = budget
+        self._clock = clock
+        self._turns = _Turns(settings.concurrent_calls)
+
+    async def call(
+        self, client: ModelClient, purpose: str, request: Request, listener: Listener | None, once: bool
+    ) -> Reply:
+        digest = hashlib.sha256(repr((purpose, request)).encode(errors="replace")).hexdigest()
+        retries, enlarged = _Retries(self._retry_seconds), False
+        while True:
+            try:
+                async with self._turns.take(client.payer.channel):
+                    return await self._attempt(client, purpose, request, digest, listener)
+            except CrowdedError as crowded:
+                await crowded.wait()
+            except ModelError as error:
+                log.warning("%s: %s", purpose, error)
+                if error.fault is ModelFault.CUT_OFF and not (once or enlarged):
+                    request, enlarged = self._with_room_to_finish(request), True
+                elif once or error.fault is not ModelFault.TRANSIENT or not await retries.wait(error.retry_after):
+                    pause = f" It asks for a wait of {math.ceil(error.retry_after)} s." if error.retry_after else ""
+                    raise StepError(f"{error}{pause}") from None
+
+    def _with_room_to_finish(self, request: Request) -> Request:
+        """A small model that runs out of tokens is usually going in circles, and needs a limit rather than more."""
+        if profile_of(self._model).enforces_schemas and not (request.schema or request.sentences):
+            return replace(request, sentences=_SHORT_ANSWER)
+        return replace(request, max_tokens=request.max_tokens * 2)
+
+    async def _attempt(
+        self, client: ModelClient, purpose: str, request: Request, digest: str, listener: Listener | None
+    ) -> Reply:
+        if listener:
+            listener.restart()
+        worst = self._model.worst_case(request)
+        with ExitStack() as ending:
+            async with self._database.transaction(client.conversation) as tx:
+                if kept := await tx.replies.get(client.conversation, client.job, digest):
+                    return REPLY.load(kept)
+                reservation = await self._budget.reserve(tx, client.payer, purpose, worst, self._clock())
+                ending.callback(self._budget.release, reservation)
+            reply = None
+            try:
+                reply = await self._model.complete(request, listener.hear if listener else None)
+                await self._keep(client, digest, reservation, reply)
+            except (ModelError, asyncio.CancelledError) as error:
+                await self._settle_unfinished(client, reservation, reply.usage if reply else _usage_behind(error))
+                raise
+        usage, cost = reply.usage, self._budget.cost(reply.usage) / MICRO
+        read = usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens
+        log.info("%s: %s, %d tokens in, %d out, $%.4f", purpose, usage.model, read, usage.output_tokens, cost)
+        return reply
+
+    async def _keep(self, client: ModelClient, digest: str, reservation: Reservation, reply: Reply) -> None:
+        """Outwaits a full disk, since giving up would mean buying the reply again."""
+        while True:
+            try:
+                async with self._database.transaction(client.conversation) as tx:
+                    await self._budget.settle(tx, reservation, reply.usage)
+                    await tx.replies.keep(client.conversation, client.epoch, client.job, digest, REPLY.dump(reply))
+                return
+            except DamagedError:
+                raise
+            except StorageError as error:
+                log.error("%s", error)
+                await asyncio.sleep(STORE_AGAIN_SECONDS)
+
+    async def _settle_unfinished(self, client: ModelClient, reservation: Reservation, usage: Usage | None) -> None:
+        """Where the cost is unknown or cannot be stored, the worst case stays charged."""
+        if usage:
+            # A call can be cancelled because everything is shutting down, the database included.
+            with suppress(Exception):
+                async with self._database.transaction(client.conversation) as tx:
+                    await self._budget.settle(tx, reservation, usage)
+
+
+def _usage_behind(error: BaseException) -> Usage | None:
+    """A model says what a cancelled call may have used by giving the cancellation a `ModelError` as its cause."""
+    fault = error if isinstance(error, ModelError) else error.__cause__
+    return fault.usage if isinstance(fault, ModelError) else None
+
+
+class _Retries:
+    """Waits that double, under a deadline that runs from the first fault, so that queueing uses none of it."""
+
+    def __init__(self, patience: float) -> None:
+        self._patience = patience
+        self._backoff = Backoff(patience / 2 ** (MOST_ATTEMPTS - 1), patience)
+        self._deadline = math.inf
+
+    async def wait(self, at_least: float) -> bool:
+        """Returns False without waiting when no attempt is left, or the wait would pass the deadline."""
+        now = asyncio.get_running_loop().time()
+        self._deadline = min(self._deadline, now + self._patience)
+        seconds = max(at_least, self._backoff.next_wait() * random.uniform(0.5, 1))
+        if self._backoff.failures >= MOST_ATTEMPTS or now + seconds >= self._deadline:
+            return False
+        await asyncio.sleep(seconds)
+        return True
+
+
+class _Turns:
+    """Caps the calls in flight. One channel can hold only a share of them, so a busy one starves no other."""
+
+    def __init__(self, most: int) -> None:
+        self._most = most
+        self._overall = asyncio.Semaphore(most)
+        self._shares: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
+
+    @asynccontextmanager
+    async def take(self, channel: str) -> AsyncIterator[None]:
+        if not self._most:
+            yield
+            return
+        share = self._shares.setdefault(channel, asyncio.Semaphore(max(self._most // CHANNELS_TO_FILL, 1)))
+        async with share, self._overall:
+            yield

@@ -1,0 +1,103 @@
+"""The tools of one call, under one allowance of rounds, text and time."""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from bot.ports.chat import ChatError
+from bot.ports.evidence import EvidenceError
+from bot.ports.model import Tool, ToolCall, ToolResult
+from bot.ports.tools import Toolset
+from panel_agents.tasks.task import schema_of
+
+Arguments = TypeVar("Arguments", bound=BaseModel)
+
+RESULT_CHARS = 16_000  # each tool keeps within this itself, so that the ledger holds nothing that was cut off
+_OUR_TAG = re.compile(r"<(?=[\s/]*material\b)", re.I)
+
+
+@dataclass(frozen=True)
+class Allowance:
+    rounds: int
+    chars: int
+    seconds: float
+
+
+RESEARCH = Allowance(rounds=6, chars=100_000, seconds=150)
+TARGETED = Allowance(rounds=2, chars=40_000, seconds=60)
+CHAT = Allowance(rounds=5, chars=100_000, seconds=120)
+
+
+@dataclass(frozen=True)
+class Handler(Generic[Arguments]):
+    """A toolset of one tool. The docstring of `arguments` describes it to the model."""
+
+    name: str
+    arguments: type[Arguments]
+    run: Callable[[Arguments], Awaitable[str]]
+
+    @property
+    def tools(self) -> tuple[Tool]:
+        schema = schema_of(self.arguments)
+        return (Tool(self.name, " ".join(schema.pop("description").split()), schema),)
+
+    async def call(self, name: str, arguments: dict[str, Any]) -> str:
+        return await self.run(self.arguments.model_validate(arguments))
+
+
+class Toolbox:
+    def __init__(self, toolsets: Sequence[Toolset], allowance: Allowance) -> None:
+        offered = [(tool, toolset) for toolset in toolsets for tool in toolset.tools]
+        self._toolsets = {tool.name: toolset for tool, toolset in offered}
+        self._allowance = allowance
+        self._chars_left = allowance.chars
+        self._deadline = asyncio.get_running_loop().time() + allowance.seconds
+        self._one_at_a_time = asyncio.Lock()
+        self.shown: list[str] = []  # every result so far, as the model was given it
+        self.tools = tuple(tool for tool, _ in offered)
+
+    def is_spent(self, rounds: int) -> bool:
+        is_late = asyncio.get_running_loop().time() > self._deadline
+        return rounds >= self._allowance.rounds or self._chars_left <= 0 or is_late
+
+    async def use(self, call: ToolCall) -> ToolResult:
+        async with self._one_at_a_time:
+            try:
+                text = await self._run(call)
+            except ValidationError as error:
+                faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
+                return ToolResult(call.id, f"Bad arguments. {faults}", failed=True)
+            except (EvidenceError, ChatError) as error:
+                return ToolResult(call.id, str(error), failed=True)
+            except TimeoutError:
+                return ToolResult(call.id, "The time for reading is over. Answer from what you have.", failed=True)
+            self._chars_left -= len(text)
+            self.shown.append(fenced(text))
+            return ToolResult(call.id, self.shown[-1])
+
+    async def _run(self, call: ToolCall) -> str:
+        if call.name not in self._toolsets:
+            raise EvidenceError(f"There is no such tool. Use one of: {', '.join(self._toolsets)}.")
+        if self._chars_left <= 0:
+            raise EvidenceError("You have read all that you may. Answer from what you have.")
+        async with asyncio.timeout_at(self._deadline):
+            return await self._toolsets[call.name].call(call.name, call.arguments)
+
+
+def fenced(text: str) -> str:
+    """Marked as material, in a fence that nothing inside it can close."""
+    return f"<material>\n{_OUR_TAG.sub('‹', text)}\n</material>"
+
+
+def fitting(lines: Sequence[str], limit: int = RESULT_CHARS) -> int:
+    """How many of these lines, from the first, make one result."""
+    total = 0
+    for count, line in enumerate(lines):
+        total += len(line) + 1
+        if total > limit:
+            return count
+    return len(lines)

@@ -1,0 +1,156 @@
+"""One chat answer: draft, voice, and commit, with a preview while it is being written."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Literal
+
+from bot.calls.tool_loop import converse
+from bot.calls.toolbox import CHAT
+from bot.chat.draft import Drafting, prepare
+from bot.chat.voicing import Splicer
+from bot.config.errors import StepError
+from bot.conversation.address import EVERYONE
+from bot.conversation.jobs import Job, SupersededError
+from bot.conversation.locked import LockedConversation, answering
+from bot.conversation.tasks import QueuedTask, finish
+from bot.ports.chat import ChatError
+from bot.ports.events import Message
+from bot.ports.posts import Post
+from bot.ports.tools import Reader
+from bot.tools.gather import gather
+from panel_agents.citations import Ledger
+from panel_agents.transcript import clipped
+from souls.archetype import Archetype
+from souls.cues import asks_identity
+from souls.marks import strip_marks
+from souls.voicing import Scene
+from storage.subjects.sessions import SessionLine
+
+PREVIEW_EVERY = 1.2  # seconds
+SHORTEST_PREVIEW = 120  # characters
+STILL_WRITING = "Still writing…"
+_NOTHING_LEFT = "OK."  # for a draft that was all banned phrases
+_TYPING_AFTER = 0.3
+_TYPING_EVERY = 8
+_EXCHANGE_LINES = 6
+
+
+@dataclass(frozen=True)
+class Answer(QueuedTask):
+    message: Message
+    session: int
+    is_follow_up: bool = False  # not addressed to us, but taken to be meant for us
+    kind: Literal["answer"] = "answer"
+    is_stoppable = True
+
+    @property
+    def asker(self) -> str:
+        return self.message.author.id
+
+    async def run(self, job: Job, id: int) -> None:
+        typing = asyncio.create_task(_keep_typing(job))
+        try:
+            await _answer(job, id, self)
+        finally:
+            typing.cancel()
+
+    async def fail(self, locked: LockedConversation, id: int, cause: str) -> None:
+        """Takes the place of any preview, so that half an answer is never left looking like one."""
+        await locked.tx.tasks.fail(locked.key, id, locked.now)
+        how = "Say `retry`" if locked.place.direct else "Mention me with `retry`"
+        post = Post(f"I could not answer. {cause} {how} to try again.")
+        await locked.show(answer_name(id), answering(self.message, post))
+
+    async def stop(self, locked: LockedConversation, id: int) -> None:
+        await finish(locked, id)
+        if await locked.outgoing(answer_name(id)):
+            await locked.show(answer_name(id), answering(self.message, Post("This answer was stopped.")))
+
+
+def answer_name(task: int) -> str:
+    return f"answer:{task}"
+
+
+async def is_speaking(locked: LockedConversation, soul: Archetype) -> bool:
+    channel = await locked.channel()
+    current = locked.characters.soul_of(channel)
+    return current is not None and current.name == soul.name and not channel.muted
+
+
+async def _answer(job: Job, id: int, queued: Answer) -> None:
+    message = queued.message
+    async with job.database.reading() as tx:
+        session, channel = await tx.sessions.get(queued.session), await tx.channels.get(job.place.channel_key)
+        conversation = await tx.conversations.get(job.place.key)
+    repository, footer = job.repositories.linked_to(channel), job.profile.label
+    if repository and not job.profile.tools:  # it may well invent what the code says
+        footer = f"{footer or 'This model has no tools'}; it has not read {repository}"
+    gathered = await gather(job, Reader(Ledger(), asked=(message.whole_text,)), CHAT)
+    drafting = await prepare(job, session, message, conversation.reset_at if conversation else 0, gathered)
+    if queued.is_follow_up and drafting.others_present:
+        # Only history shows who was in a thread before the bot was asked in.
+        async with job.commit() as locked:
+            await locked.tx.tasks.remove(id)
+            await locked.set_partner(EVERYONE)
+        return
+
+    soul = None if channel.muted else job.characters.soul_of(channel)
+    scene = Scene(session.identity, soul, _exchange(drafting, soul), job.profile.short_prompts) if soul else None
+    splicer = Splicer(job.client, scene, may_flourish=not session.flourished, patience=job.profile.patience)
+    preview = asyncio.create_task(_keep_previewing(job, id, queued, splicer))
+    try:
+        draft = (await converse(job.client, "draft", drafting.request, gathered.toolbox, splicer)).text
+        spliced = await splicer.finish(draft, asks_identity(message.text))
+    finally:
+        splicer.close()
+        preview.cancel()
+        await asyncio.wait([preview])
+    if not draft.strip():
+        raise StepError("The model returned nothing.")
+
+    plain = strip_marks(draft)
+    async with job.commit() as locked:
+        await finish(locked, id)
+        # A soul that was muted, swapped or detached meanwhile has no more to say.
+        voice = soul.name if soul and await is_speaking(locked, soul) else ""
+        shown = spliced.text if voice else plain
+        text = "\n\n".join([shown if shown.strip() else _NOTHING_LEFT, *drafting.problems])
+        post = answering(message, Post(text, footer=footer))
+        await locked.show(answer_name(id), post, draft=plain or _NOTHING_LEFT)
+        line = SessionLine("assistant", draft, shown=shown if voice else "", soul=voice)
+        await locked.tx.sessions.extend(session, [*drafting.new, line], bool(voice) and spliced.flourished)
+        if drafting.others_present and locked.place.thread:
+            await locked.set_partner(EVERYONE)
+
+
+def _exchange(drafting: Drafting, soul: Archetype) -> str:
+    """As people saw it, except that no other soul's words reach this one."""
+    blocks = [
+        line.text
+        if line.role == "user"
+        else f"**You**\n{line.shown if line.soul == soul.name else strip_marks(line.text)}"
+        for line in [*drafting.earlier, *drafting.new][-_EXCHANGE_LINES:]
+    ]
+    return "\n\n".join(clipped(block, 1000) for block in blocks)
+
+
+async def _keep_previewing(job: Job, id: int, queued: Answer, splicer: Splicer) -> None:
+    shown = ""
+    with suppress(SupersededError):
+        while True:
+            await asyncio.sleep(PREVIEW_EVERY)
+            text = splicer.so_far()
+            if text != shown and len(text) >= SHORTEST_PREVIEW:
+                shown = text
+                async with job.commit() as locked:
+                    post = Post(text, footer=STILL_WRITING, unfinished=True)
+                    await locked.show(answer_name(id), answering(queued.message, post))
+
+
+async def _keep_typing(job: Job) -> None:
+    await asyncio.sleep(_TYPING_AFTER)
+    while True:
+        with suppress(ChatError):
+            await (await job.platforms.chat(job.place)).typing(job.place)
+        await asyncio.sleep(_TYPING_EVERY)

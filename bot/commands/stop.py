@@ -1,0 +1,51 @@
+"""`stop`: ends the panel or the answers under way."""
+
+from bot.conversation.address import EVERYONE
+from bot.conversation.commands import CommandKind, said_alone
+from bot.conversation.locked import LockedConversation
+from bot.conversation.tasks import waiting
+from bot.panel.mode import withdraw_mode_question
+from bot.panel.stored import current_panel, only_panel_elsewhere
+from bot.ports.events import Command
+from bot.ports.posts import Post
+from panel_agents.panel import OPEN_PHASES, Phase
+
+
+async def handle(locked: LockedConversation, command: Command, text: str) -> None:
+    stored = await current_panel(locked)
+    answers = [(id, queued) for id, queued in await waiting(locked) if queued.is_stoppable]
+    if not answers and not (stored and (locked.place.thread or stored.panel.phase is not Phase.CLOSED)):
+        elsewhere = await only_panel_elsewhere(locked, command, *OPEN_PHASES)
+        if elsewhere and elsewhere.row.conversation:
+            return await locked.forward(command, elsewhere.row.conversation)
+        stored = elsewhere or stored
+    if stored and answers and stored.panel.phase is Phase.CLOSED:
+        stored = None  # it is the answer that is meant
+
+    if stored:
+        locked.access.require_stopper(command.author, stored.panel.asked.asker.id)
+        await locked.tx.outbox.drop_unsent(locked.key, stored.id)
+        await stored.stop()
+        await withdraw_mode_question(locked)
+    for id, queued in answers:
+        await queued.stop(locked, id)
+    dropped = await locked.tx.outbox.drop_unsent(locked.key, 0)
+    await locked.interrupt()
+    if locked.place.thread:
+        await locked.set_partner(EVERYONE)
+    if stored:
+        return await locked.answer(command, Post("The panel is stopped."))
+    if locked.place.thread:
+        return await locked.answer(command, Post("Stopped. I will answer only when asked."))
+    return await locked.answer(command, Post("Stopped." if answers or dropped else "Nothing is running."))
+
+
+COMMAND = CommandKind(
+    name="stop",
+    description="End the panel or the answer in progress",
+    topic="control",
+    help="ends the work",
+    is_meant=said_alone(at_panel=True, by_partner=True),
+    is_urgent=True,
+    handle=handle,
+)

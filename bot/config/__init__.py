@@ -1,0 +1,1 @@
+"""Settings, logs, errors, and how long to wait before another try."""

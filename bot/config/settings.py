@@ -1,0 +1,237 @@
+"""Settings, from the environment and then from `.env` in the working folder. Each description is its documentation."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from platformdirs import user_data_path
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
+from rapidfuzz import fuzz, process
+
+from bot.config.env_file import ENV_FILE, read_env_file
+from bot.config.errors import SetupError
+
+_TOKEN_SHAPES = {
+    "ANTHROPIC_API_KEY": r"sk-ant-.+",
+    "DISCORD_TOKEN": r"[\w-]{23,28}\.[\w-]{6,7}\.[\w-]{27,}",
+    "SLACK_BOT_TOKEN": r"xox[a-z]-.+",
+    "SLACK_APP_TOKEN": r"xapp-.+",
+}
+# Discord's or Slack's, alone or inside a pasted mention such as <@&123> or <#C024BE91L|general>.
+_ID = re.compile(r"(?:<[@#][!&]?)?(\d+|[A-Z][A-Z\d]+)(?:(?:\|.*)?>)?")
+
+
+def _items(separators: str) -> BeforeValidator:
+    """A list, also if it is written as in JSON."""
+
+    def split(value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        return [item for part in re.split(separators, value) if (item := part.strip("[]\"' \t"))]
+
+    return BeforeValidator(split)
+
+
+def _lowered(value: Any) -> Any:
+    return value.lower() if isinstance(value, str) else value
+
+
+def _ids(*words: str) -> AfterValidator:
+    """A name in place of an id would match nobody, and shut everyone out without a word."""
+
+    def id_in(item: str) -> str:
+        if item.lower() in words:
+            return item.lower()
+        if found := _ID.fullmatch(item):
+            return found[1]
+        raise ValueError(
+            "expected ids, not names. On Discord, switch on Developer Mode and choose Copy ID;"
+            " on Slack they look like U024BE7LH"
+        )
+
+    return AfterValidator(lambda items: tuple(map(id_in, items)))
+
+
+Names = Annotated[tuple[str, ...], NoDecode, _items(r"[,;]")]
+Ids = Annotated[tuple[str, ...], NoDecode, _items(r"[,;\s]"), _ids()]
+People = Annotated[tuple[str, ...], NoDecode, _items(r"[,;\s]"), _ids("managers")]
+Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Count = Annotated[int, Field(ge=0)]
+Address = Annotated[str, Field(pattern=r"^(https?|wss?)://\S+$")]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        frozen=True, extra="ignore", populate_by_name=True, alias_generator=lambda name: f"GREENROOM_{name.upper()}"
+    )
+
+    home: Path = Field(
+        default_factory=lambda: user_data_path("greenroom", appauthor=False),
+        description="Holds greenroom.db, SOUL.md, souls/ and personas/. By default, your user's data folder.",
+    )
+
+    anthropic_api_key: SecretStr | None = Field(
+        default=None, alias="ANTHROPIC_API_KEY", description="Without it, a small embedded model is used."
+    )
+    anthropic_base_url: Address | None = Field(
+        default=None, alias="ANTHROPIC_BASE_URL", description="Another server that speaks the Messages API."
+    )
+    model: str = Field(default="claude-sonnet-5-6", description="Writes drafts, research and turns.")
+    fast_model: str = Field(default="claude-haiku-5-5", description="Voices, routes, weighs and writes memos.")
+    local_model: str = Field(
+        default="HuggingFaceTB/SmolLM2-1.7B-Instruct", description="The embedded model's hub id or folder."
+    )
+    model_timeout: float = Field(
+        default=180, gt=0, allow_inf_nan=False, description="Seconds that one call to Claude may take."
+    )
+    retry_seconds: Amount = Field(default=120, description="How long a model's passing faults are retried.")
+
+    discord_token: SecretStr | None = Field(default=None, alias="DISCORD_TOKEN", description="The bot's token.")
+    discord_api_url: Address | None = Field(default=None, alias="DISCORD_API_URL", description="For a proxy or a test.")
+    discord_gateway_url: Address | None = Field(
+        default=None, alias="DISCORD_GATEWAY_URL", description="For a proxy or a test."
+    )
+    discord_dms: bool = Field(default=False, description="Answer direct messages on Discord.")
+    discord_shard_count: int | None = Field(default=None, ge=1, description="Shards over all processes.")
+    discord_shards: Annotated[tuple[int, ...], NoDecode, _items(r"[,;\s]")] = Field(
+        default=(), description="The shards that this process holds, such as 0,1. By default, all."
+    )
+
+    slack_bot_token: SecretStr | None = Field(default=None, alias="SLACK_BOT_TOKEN", description="Starts with xoxb-.")
+    slack_app_token: SecretStr | None = Field(default=None, alias="SLACK_APP_TOKEN", description="Starts with xapp-.")
+    slack_api_url: Address | None = Field(default=None, alias="SLACK_API_URL", description="For a proxy or a test.")
+
+    pause_window: Amount = Field(default=8, description="Seconds of quiet after a reply before a panel goes on.")
+    repos: Annotated[dict[str, str], NoDecode] = Field(
+        default={}, repr=False, description="What a channel may be linked to: name=path-or-url, comma separated."
+    )
+    web_search: bool = Field(default=False, description="Let researchers search the web through Claude.")
+    hidden_souls: Names = Field(default=(), description="Built-in souls to leave out of the catalog, or `all`.")
+
+    daily_budget_usd: Amount = Field(default=20, description="The most spent in a day (UTC).")
+    channel_daily_budget_usd: Amount = Field(default=5, description="The most that one channel spends in a day.")
+    person_daily_budget_usd: Amount = Field(default=3, description="The most that one person spends in a day.")
+    requests_per_minute: Count = Field(default=20, description="From one person. 0 for no limit.")
+    concurrent_calls: Count = Field(
+        default=32, description="Model calls at once in one process; a channel gets a quarter. 0 for no limit."
+    )
+
+    allowed_servers: Ids = Field(default=(), description="Ids of Discord servers and Slack workspaces. Empty for all.")
+    allowed_channels: Ids = Field(default=(), description="Channel ids; their threads are included. Empty for all.")
+    allowed_people: People = Field(default=(), description="User or Discord role ids. Empty for everyone.")
+    managers: Ids = Field(default=(), description="User or role ids that count as managers everywhere.")
+    soul_changers: People = Field(
+        default=(), description="User or role ids, or `managers`, who may change a soul. Empty for everyone."
+    )
+    panel_users: People = Field(
+        default=(), description="User or role ids, or `managers`, who may start or steer a panel. Empty for everyone."
+    )
+    retention_days: Amount = Field(default=0, description="Prune conversations older than this. 0 keeps them.")
+
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(_lowered)] = Field(
+        default="info", description="debug, info, warning or error."
+    )
+    log_format: Annotated[Literal["text", "json"], BeforeValidator(_lowered)] = Field(
+        default="text", description="text or json."
+    )
+    health_port: int | None = Field(default=None, ge=1, le=65535, description="Serves GET /health when set.")
+    health_host: str = Field(default="127.0.0.1", description="The address that the health endpoint listens on.")
+    database_url: SecretStr | None = Field(default=None, description="A PostgreSQL URL switches on cluster mode.")
+    worker_timeout: float = Field(
+        default=15, ge=1, le=3600, description="Seconds of silence after which a worker's conversations are taken over."
+    )
+
+    @classmethod
+    def settings_customise_sources(
+        cls, settings_cls: type[BaseSettings], init_settings: PydanticBaseSettingsSource, *_: Any, **__: Any
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        # `load_settings` passes everything in, so that `.env` is decoded like every other file that people edit.
+        return (init_settings,)
+
+    @field_validator("home")
+    @classmethod
+    def _expand(cls, home: Path) -> Path:
+        try:
+            return Path(os.path.expandvars(home)).expanduser().absolute()
+        except RuntimeError:
+            raise ValueError("there is no such user's home folder, so write the path in full") from None
+
+    @field_validator("repos", mode="before")
+    @classmethod
+    def _name_repositories(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        pairs = [[side.strip() for side in item.split("=", 1)] for item in value.split(",") if item.strip()]
+        if any(
+            len(pair) != 2 or not pair[1] or not pair[0].replace("-", "_").replace(".", "_").isidentifier()
+            for pair in pairs
+        ):
+            raise ValueError("write each one as name=path-or-url, with a one-word name, and commas between them")
+        if len({name.lower() for name, _ in pairs}) < len(pairs):
+            raise ValueError("two repositories share a name")
+        return {name.lower(): source for name, source in pairs}
+
+    @property
+    def database_path(self) -> Path:
+        return self.home / "greenroom.db"
+
+    @property
+    def secrets(self) -> list[str]:
+        return [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
+
+
+SETTING_NAMES = tuple(str(field.alias) for field in Settings.model_fields.values())
+
+
+def load_settings(environment: Mapping[str, str] = os.environ, env_file: Path = ENV_FILE) -> Settings:
+    values: dict[str, Any] = {
+        name: value for name, value in _given(environment, env_file).items() if name in SETTING_NAMES
+    }
+    try:
+        return Settings(**values)
+    except ValidationError as error:
+        # The value itself is left out: it may be a secret pasted on the wrong line.
+        faults = [f"{fault['loc'][0]}: {_explained(fault['type'], fault['msg'])}" for fault in error.errors()]
+        raise SetupError(f"{'; '.join(faults)}. Correct it in {env_file} or the environment.") from None
+
+
+def misspelt_settings(environment: Mapping[str, str] = os.environ, env_file: Path = ENV_FILE) -> list[str]:
+    """A line for each name that looks meant for us but is none of ours."""
+    given, problems = _given(environment, env_file), []
+    if os.path.isfile(notepads := f"{env_file}.txt") and not env_file.exists():  # noqa: PTH113 - never raises
+        problems.append(f"{notepads} is not read. Rename it to {env_file}.")
+    for name in sorted(given.keys() - SETTING_NAMES):
+        nearest, score, _ = process.extractOne(name, SETTING_NAMES, scorer=fuzz.ratio) or ("", 0, 0)
+        if name not in environment:  # which is full of other programs' settings
+            meant = setting_for_token(given[name]) or f"GREENROOM_{name}"
+            nearest, score = (meant, 100) if meant in SETTING_NAMES else (nearest, score)
+        if name.startswith("GREENROOM_") or (score >= 86 and nearest not in given):
+            hint = f"Did you mean {nearest}?" if score >= 80 else "See .env.example for those that exist."
+            problems.append(f"{name} is not a setting. {hint}")
+    return problems
+
+
+def setting_for_token(token: str) -> str | None:
+    """Where a token belongs, if its shape tells."""
+    return next((name for name, shape in _TOKEN_SHAPES.items() if re.fullmatch(shape, token)), None)
+
+
+def _given(environment: Mapping[str, str], env_file: Path) -> dict[str, str]:
+    """An empty value counts as none."""
+    written = read_env_file(env_file)
+    for name in SETTING_NAMES:
+        if "\n" in written.get(name, ""):
+            raise SetupError(f"{name} runs over several lines of {env_file}. Put it on one, and close its quote.")
+    layers = (written, environment)
+    return {name: value.strip() for layer in layers for name, value in layer.items() if value.strip()}
+
+
+def _explained(kind: str, message: str) -> str:
+    return (
+        "expected a URL such as https://host/path"
+        if kind == "string_pattern_mismatch"
+        else message.removeprefix("Value error, ")
+    )

@@ -1,0 +1,177 @@
+"""What a command declares, and all that follows from that: its signature, finding it in a message, and running it.
+
+Not every place has slash commands. Without its slash a command's name is an ordinary word, so a sentence that merely
+starts with one stays talk.
+"""
+
+import re
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from dataclasses import dataclass
+
+from rapidfuzz import process
+
+from bot.config.errors import CommandError
+from bot.conversation.access import Access
+from bot.conversation.address import Address
+from bot.conversation.locked import LockedConversation
+from bot.ports.commands import Option, Signature
+from bot.ports.events import Command, Event, Message, Person, Place
+
+GROUP = "greenroom"  # the slash command that the verbs share
+LONGEST_TEXT = 6000
+_POLITE = re.compile(r"(?:please,?\s+(\w+)|(\w+),?\s+please|(stop)\s+(?:it|that|now))[.!]*", re.I)
+# What follows a noun that is its sentence's subject: "voices in my head", "decisions are hard".
+_GOES_ON = re.compile(r"(?:of|and|that|like th\w+|sounds?|seems?|matters?|keeps?)\b")
+_GOES_ON_UNLESS_ASKING = re.compile(r"(?:in|from|is|are|was|were|has|have|can)\b(?! (?:[Ii]|we|you|it|they|there)\b)")
+
+
+@dataclass(frozen=True)
+class Typed:
+    """A message that starts with a command's name, and has no slash to say that the command is meant."""
+
+    message: Message
+    address: Address
+    text: str  # from the name on
+    rest: str  # after the name
+    repositories: Collection[str]
+
+    @property
+    def reads_as_sentence(self) -> bool:
+        return bool(_GOES_ON.match(self.rest) or (_GOES_ON_UNLESS_ASKING.match(self.rest) and "?" not in self.rest))
+
+    @property
+    def is_order(self) -> bool:
+        """Addressed to the bot, and neither a question nor a sentence about the word."""
+        return self.address.to_us and "?" not in self.rest and not self.reads_as_sentence
+
+
+def said_alone(*, at_panel: bool = False, by_partner: bool = False) -> Callable[[Typed], bool]:
+    """The bare name counts when addressed to the bot. It may also count at a panel, or from a thread's partner."""
+
+    def is_meant(typed: Typed) -> bool:
+        address = typed.address
+        is_heard = address.to_us or (at_panel if address.at_panel else by_partner and address.from_partner)
+        return is_heard and not typed.rest
+
+    return is_meant
+
+
+_WHEN_ADDRESSED = said_alone()
+
+
+@dataclass(frozen=True, kw_only=True)
+class CommandKind:
+    name: str
+    description: str  # one line, for a platform's list of commands
+    help: str  # a slash command's paragraph in `help`, or a verb's few words
+    topic: str = ""  # verbs of one topic share a line in `help`; with none, it is a slash command of its own
+    handle: Callable[[LockedConversation, Command, str], Awaitable[None]]  # gets the text after the name
+    options: tuple[Option, ...] = ()
+    is_private: Callable[[str], bool] = lambda text: False  # whether only the asker sees the answer
+    require: Callable[[Access, Place, Person], None] | None = None  # who may; by default, anyone
+    is_meant: Callable[[Typed], bool] = _WHEN_ADDRESSED
+    is_urgent: bool = False  # said alone, it acts on arrival and passes any rate limit
+    message_action: str = ""  # its label in a message's menu
+
+    @property
+    def signature(self) -> Signature:
+        return Signature(self.name, self.description, self.options, message_action=self.message_action)
+
+
+class CommandSet:
+    def __init__(self, kinds: Sequence[CommandKind]) -> None:
+        self.slashes = {kind.name: kind for kind in kinds if not kind.topic}
+        self.verbs = {kind.name: kind for kind in kinds if kind.topic}
+        self._names = {name.replace("-", ""): name for name in (*self.slashes, GROUP)}
+        names = "|".join(name.replace("-", "[-_ ]?") for name in self._names.values())
+        self._named = re.compile(rf"(/?)((?a:{names}))(?:[:,]?\s+(.*))?", re.I | re.S)
+        self._slashed = re.compile(rf"\s*/(?:{names})\b", re.I)
+
+    @property
+    def signatures(self) -> tuple[Signature, ...]:
+        verbs = tuple(kind.signature for kind in self.verbs.values())
+        group = Signature(GROUP, "Help, status and housekeeping", subcommands=verbs)
+        return (*(kind.signature for kind in self.slashes.values()), group)
+
+    async def run(self, locked: LockedConversation, command: Command) -> None:
+        kind, text = self._resolve(command)
+        if not kind:
+            near = process.extractOne(verb_of(command.text)[0][:40], list(self.verbs), score_cutoff=70)
+            verbs = ", ".join(self.verbs)
+            raise CommandError(f"Did you mean `{near[0]}`?" if near else f"`/{GROUP}` takes one of: {verbs}.")
+        if kind.require:
+            kind.require(locked.access, locked.place, command.author)
+        await kind.handle(locked, command, text)
+
+    def answers_privately(self, command: Command) -> bool:
+        kind, text = self._resolve(command)
+        return not kind or kind.is_private(text)
+
+    def is_urgent(self, event: Event) -> bool:
+        if not isinstance(event, Message | Command) or (isinstance(event, Command) and event.name != GROUP):
+            return False
+        text = re.sub(rf"^/?{GROUP}[:,]?\s+", "", event.text.strip(), flags=re.I)
+        verb, rest = verb_of(_without_courtesy(text))
+        return not rest and verb in self.verbs and self.verbs[verb].is_urgent
+
+    def has_slash(self, text: str) -> bool:
+        """Whether this is a slash command that was sent as an ordinary message."""
+        return self._slashed.match(text) is not None
+
+    def typed_in(self, message: Message, address: Address, repositories: Collection[str]) -> Command | None:
+        text = message.text.strip()
+        named = self._named.fullmatch(text)
+        name, rest = (self._names[re.sub("[-_ ]", "", named[2].casefold())], named[3] or "") if named else (GROUP, text)
+        if name == GROUP:
+            rest = _without_courtesy(rest)
+        if named and named[1]:
+            is_meant = True
+        elif name != GROUP:
+            is_meant = self.slashes[name].is_meant(Typed(message, address, text, rest, repositories))
+        elif rest:
+            verb, after = verb_of(rest)
+            is_meant = verb in self.verbs and self.verbs[verb].is_meant(
+                Typed(message, address, rest, after, repositories)
+            )
+        else:
+            is_meant = _is_bare_call(message, address)
+        if not is_meant:
+            return None
+        return Command(
+            message.id,
+            message.place,
+            message.author,
+            message.at,
+            name,
+            rest,
+            mentioned=message.mentioned,
+            message_id=message.id,
+            attachments=message.attachments,
+        )
+
+    def _resolve(self, command: Command) -> tuple[CommandKind | None, str]:
+        if kind := self.slashes.get(command.name):
+            return kind, (kind.options and command.options.get(kind.options[0].name)) or command.text
+        verb, rest = verb_of(command.text)
+        return self.verbs.get(verb or "help"), rest
+
+
+def always(text: str) -> bool:
+    return True
+
+
+def verb_of(text: str) -> tuple[str, str]:
+    """The first word of a `/greenroom` command, and the rest."""
+    word, rest = [*text.split(maxsplit=1), "", ""][:2]
+    return word.lower().strip("`.!:,?"), rest.strip()
+
+
+def _without_courtesy(text: str) -> str:
+    polite = _POLITE.fullmatch(text)
+    return "".join(polite.groups("")) if polite else text
+
+
+def _is_bare_call(message: Message, address: Address) -> bool:
+    """Only the bot's name, which gets help, unless it points at a file, a message or a thread's talk."""
+    calls_into_thread = bool(message.place.thread) and not message.text.strip() and not address.at_panel
+    return address.to_us and not (message.attachments or message.embedded or message.reply_to or calls_into_thread)

@@ -1,0 +1,1 @@
+"""Attached files, as something that a model can read."""

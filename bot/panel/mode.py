@@ -1,0 +1,59 @@
+"""Asking whether a panel should end in a recommendation or in a map."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from bot.config.errors import CommandError
+from bot.conversation.locked import LockedConversation
+from bot.conversation.questions import TOO_LATE, Question, settle, typeable
+from bot.panel.request import mode_named
+from bot.panel.stored import current_panel
+from bot.ports.events import Message, Press
+from bot.ports.posts import Button
+from panel_agents.log import Mode, ModeChosen
+from panel_agents.panel import Panel, Phase
+from panel_agents.pause import holds_the_floor
+from panel_agents.transcript import plain_name
+
+RECOMMENDATION = Button("Recommendation (convergent)", "decide")
+SPACE_MAP = Button("Space Map (divergent)", "map")
+
+
+@dataclass(frozen=True)
+class ModeQuestion(Question):
+    panel: int
+    kind: Literal["mode"] = "mode"
+    typed_seconds = math.inf
+
+    async def take_typed(self, locked: LockedConversation, message: Message, id: int) -> bool:
+        """Anyone may answer, and other talk leaves the question open."""
+        stored = await current_panel(locked)
+        if not stored or stored.id != self.panel or stored.panel.mode:
+            await settle(locked, id)
+        elif (mode := mode_named(message.text)) and _may_answer(locked, message, stored.panel):
+            await self.choose(locked, message, id, mode)
+            return True
+        return False
+
+    async def choose(self, locked: LockedConversation, answer: Message | Press, id: int, choice: str) -> None:
+        locked.access.require_panel_user(locked.place, answer.author)
+        stored = await current_panel(locked)
+        if not stored or stored.id != self.panel or stored.panel.phase is not Phase.ASKING or choice not in list(Mode):
+            raise CommandError(TOO_LATE)
+        await stored.append(ModeChosen(Mode(choice)))
+        label = (RECOMMENDATION if choice == Mode.DECIDE else SPACE_MAP).label
+        await settle(locked, id, f"{plain_name(answer.author.name)} chose: {label}")
+
+
+async def withdraw_mode_question(locked: LockedConversation) -> None:
+    """Takes its buttons away, once its panel has been stopped."""
+    for id, question in await typeable(locked):
+        if isinstance(question, ModeQuestion):
+            await settle(locked, id, "Stopped")
+
+
+def _may_answer(locked: LockedConversation, message: Message, panel: Panel) -> bool:
+    """In a shared channel, a stray "2" on the next day is not meant for the panel."""
+    is_addressed = message.mentions_bot or bool(message.reply_to)
+    return bool(locked.place.thread) or locked.place.direct or is_addressed or holds_the_floor(panel, locked.now)

@@ -1,0 +1,75 @@
+"""What one step of a panel works with: the log as it stood when the step was planned, and a guarded way to commit."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from bot.calls.toolbox import Allowance
+from bot.config.errors import StepError
+from bot.conversation.jobs import Job, SupersededError
+from bot.conversation.locked import LockedConversation
+from bot.panel.stored import StoredPanel, load_panel
+from bot.ports.tools import Reader
+from bot.tools.gather import Gathered, gather
+from panel_agents.citations import Ledger
+from panel_agents.flow import plan
+from panel_agents.log import Heard
+from panel_agents.memory import MOST_RECORDS, Memory
+from panel_agents.panel import Panel
+from panel_agents.personas import Persona
+from panel_agents.steps import Step
+from panel_agents.tasks.prompting import Setting
+from souls.moved import keeps_old_members
+from storage.subjects.panels import PanelRow
+
+
+@dataclass(frozen=True)
+class Briefing:
+    setting: Setting
+    memory: Memory
+    repository: str
+
+
+@keeps_old_members
+class Run:
+    def __init__(self, job: Job, row: PanelRow, panel: Panel, step: Step) -> None:
+        self.job = job
+        self.client = job.client
+        self.row = row
+        self.panel = panel
+        self.members = job.characters.cast.members()
+        self._step = step
+
+    def persona(self, key: str) -> Persona:
+        if key not in self.members:
+            raise StepError(f"The file of the persona “{key}” is missing or broken. `greenroom doctor` says which.")
+        return self.members[key]
+
+    async def briefing(self, persona: str = "") -> Briefing:
+        """Without a persona, only what everyone may know."""
+        place, asked_at = self.job.place, self.panel.asked.at
+        async with self.job.database.reading() as tx:
+            drifted = bool(persona) and await tx.memos.drifted(place.audience, persona, self.row.id, asked_at)
+            records = await tx.records.known_to(place.audience, self.row.id, MOST_RECORDS)
+            checkpoint = await tx.records.checkpoint(place.audience, persona, self.row.id) if persona else ""
+            identity = await tx.identities.get(self.row.identity)
+            repository = self.job.repositories.linked_to(await tx.channels.get(place.channel_key))
+        setting = Setting(self.panel, self.members, identity, self.job.profile)
+        return Briefing(setting, Memory(drifted, records, checkpoint), repository)
+
+    async def gather(self, ledger: Ledger, allowance: Allowance) -> Gathered:
+        asked = (self.panel.asked.question, *(reply.text for reply in self.panel.all(Heard)))
+        return await gather(self.job, Reader(ledger, self.row.id, asked), allowance)
+
+    @asynccontextmanager
+    async def commit(self) -> AsyncIterator[tuple[LockedConversation, StoredPanel]]:
+        async with self.job.commit() as locked:
+            yield locked, await panel_that_wants(locked, self.row, self._step)
+
+
+async def panel_that_wants(locked: LockedConversation, row: PanelRow, step: Step) -> StoredPanel:
+    """A step is committed only while the log still calls for it, which is what makes `advance` idempotent."""
+    stored = await load_panel(locked, row)
+    if step not in plan(stored.panel, locked.now, locked.settings.pause_window).steps:
+        raise SupersededError
+    return stored

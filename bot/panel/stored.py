@@ -1,0 +1,127 @@
+"""One panel inside a transaction. Appending to its log also keeps its opening and progress messages true."""
+
+from dataclasses import replace
+
+from bot.config.errors import CommandError
+from bot.conversation.envelopes import OUTGOING, Milestone
+from bot.conversation.locked import LockedConversation
+from bot.panel import wording
+from bot.ports.events import Command
+from bot.ports.posts import Post, Speaker
+from panel_agents.flow import reflections
+from panel_agents.log import Entry, Failed, Spoke, Stopped
+from panel_agents.panel import Panel, Phase
+from panel_agents.transcript import persona_says
+from storage.subjects.panels import PanelRow
+
+
+class StoredPanel:
+    def __init__(self, locked: LockedConversation, row: PanelRow, log: list[Entry]) -> None:
+        self.row = row
+        self.id = row.id
+        self.panel = Panel(log)
+        self.place = locked.place
+        self.now = locked.now
+        self.tx = locked.tx
+        self._cast = locked.characters.cast
+        self._model_label = locked.profile.label
+
+    async def append(self, entry: Entry) -> None:
+        before = self.panel
+        entry = replace(entry, at=self.now)
+        self.panel = Panel([*before.log, entry])
+        phase = self.panel.phase
+        finished = phase is Phase.STOPPED and not reflections(self.panel)
+        await self.tx.panels.append(self.id, len(before.log), entry, phase, finished)
+        if not before.log:
+            return
+        # A closing is shown once it has landed, when there is a link to it.
+        if wording.status(before) != wording.status(self.panel) and not (isinstance(entry, Spoke) and entry.outcome):
+            await self.refresh_opening()
+        members = self._cast.members()
+        if not before.last(Spoke) and (progress := wording.progress(self.panel, members)):
+            shown = wording.progress(before, members)
+            if not shown:
+                await self.post(progress, name=f"progress:{self.id}")
+            elif shown != progress:
+                await self.tx.outbox.revise(f"progress:{self.id}", OUTGOING.dump(progress), self.now, aside=True)
+
+    async def post(
+        self, post: Post, *, name: str | None = None, draft: str = "", milestone: Milestone | None = None
+    ) -> None:
+        await self.tx.outbox.add(
+            self.place.key,
+            OUTGOING.dump(post),
+            self.now,
+            name=name,
+            draft=draft,
+            panel=self.id,
+            receipt=milestone or "",
+        )
+
+    async def say(self, turn: Spoke, *small_print: str, milestone: Milestone | None = None) -> None:
+        await self.append(turn)
+        speaker = Speaker(turn.persona, turn.name, turn.role)
+        if persona := self._cast.members().get(turn.persona):
+            speaker = replace(speaker, colour=persona.colour, emoji=persona.emoji)
+        footer = " · ".join(filter(None, [*small_print, self._model_label]))
+        draft = persona_says(turn.name, turn.role, turn.text)
+        await self.post(Post(turn.text, speaker, footer=footer), draft=draft, milestone=milestone)
+
+    async def fail(self, cause: str) -> None:
+        if self.panel.phase not in (Phase.FAILED, Phase.STOPPED):
+            await self.append(Failed(cause))
+            await self.post(Post(wording.interrupted(cause)))
+
+    async def stop(self) -> None:
+        if self.panel.phase is not Phase.STOPPED:
+            await self.append(Stopped())
+
+    async def refresh_opening(self, note: str = "") -> None:
+        records = await self.tx.records.of_panel(self.id)
+        post = wording.opening(self.panel, records, note)
+        await self.tx.outbox.revise(f"opening:{self.id}", OUTGOING.dump(post), self.now, aside=True)
+
+
+async def load_panel(locked: LockedConversation, row: PanelRow) -> StoredPanel:
+    """The same object throughout a transaction. Only entries that were not read before are read."""
+    if row.id not in locked.panels:
+        known = locked.logs.get(row.id, [])
+        log = locked.logs[row.id] = known + await locked.tx.panels.log(row.id, len(known))
+        locked.panels[row.id] = StoredPanel(locked, row, log)
+    stored: StoredPanel = locked.panels[row.id]
+    return stored
+
+
+def new_panel(locked: LockedConversation, row: PanelRow) -> StoredPanel:
+    stored = locked.panels[row.id] = StoredPanel(locked, row, [])
+    return stored
+
+
+async def unfinished_panels(locked: LockedConversation) -> list[StoredPanel]:
+    """The panel that runs here, and stopped ones that still owe a memo."""
+    return [await load_panel(locked, row) for row in await locked.tx.panels.unfinished(locked.key)]
+
+
+async def current_panel(locked: LockedConversation) -> StoredPanel | None:
+    return next((each for each in await unfinished_panels(locked) if each.panel.phase is not Phase.STOPPED), None)
+
+
+async def panel_meant(locked: LockedConversation) -> PanelRow:
+    """The latest that ran here, or that was started from here."""
+    rows = [await locked.tx.panels.latest(locked.key), *await locked.tx.panels.started_from(locked.key, 1, *Phase)]
+    if not any(rows):
+        raise CommandError("No panel has run here. Say it in a panel's thread, or start one with `/voices`.")
+    return max(filter(None, rows), key=lambda row: row.id)
+
+
+async def only_panel_elsewhere(locked: LockedConversation, command: Command, *phases: Phase) -> StoredPanel | None:
+    """A thread may have no slash commands, so one typed in the channel reaches the panel that was started there."""
+    if command.place.key != locked.key:
+        return None
+    rows = [
+        row for row in await locked.tx.panels.started_from(locked.key, 3, *phases) if row.conversation != locked.key
+    ]
+    if len(rows) > 1:
+        raise CommandError("Several panels are open in this channel. Say it in the thread of the one you mean.")
+    return await load_panel(locked, rows[0]) if rows else None

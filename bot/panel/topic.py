@@ -1,0 +1,77 @@
+"""A `/voices` with no question: find one in the recent talk, or else ask for it."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from bot.calls.tool_loop import ask
+from bot.config.errors import CommandError
+from bot.conversation import questions, session
+from bot.conversation.history import as_text
+from bot.conversation.jobs import Job
+from bot.conversation.locked import LockedConversation
+from bot.conversation.tasks import QueuedTask, finish
+from bot.panel.opening import request_panel
+from bot.panel.request import PanelRequest, check_length
+from bot.ports.events import Command, Message, Press
+from bot.ports.posts import Post
+from panel_agents.tasks.framing import question_task
+from souls.document import slug
+
+
+@dataclass(frozen=True)
+class FindQuestion(QueuedTask):
+    command: Command
+    request: PanelRequest
+    kind: Literal["find question"] = "find question"
+    is_stoppable = True
+
+    @property
+    def asker(self) -> str:
+        return self.command.author.id
+
+    async def run(self, job: Job, id: int) -> None:
+        async with job.database.reading() as tx:
+            conversation = await tx.conversations.get(job.place.key)
+        question = ""
+        if talk := await job.history.recent(job.place, self.command.at, conversation.reset_at if conversation else 0):
+            text = as_text(talk, 1500 if job.profile.short_prompts else 12_000)
+            question = await ask(job.client, question_task(await session.identity_for(job), text))
+        async with job.commit() as locked:
+            await finish(locked, id)
+            if question:
+                await request_panel(locked, self.command, replace(self.request, question=question))
+            else:
+                text = "What should the panel discuss? Your next message here will be the question."
+                topic = TopicQuestion(self.command, self.request)
+                await questions.ask(locked, topic, Post(text, private_to=self.asker), in_answer_to=self.command)
+
+    async def fail(self, locked: LockedConversation, id: int, cause: str) -> None:
+        await finish(locked, id)
+        await locked.tell(self.command, cause)
+
+
+@dataclass(frozen=True)
+class TopicQuestion(questions.Question):
+    command: Command
+    request: PanelRequest
+    kind: Literal["topic"] = "topic"
+    typed_seconds = 300
+
+    @property
+    def asked_of(self) -> str:
+        return self.command.author.id
+
+    async def choose(self, locked: LockedConversation, answer: Message | Press, id: int, choice: str) -> None:
+        raise CommandError("Type the question as your next message.")
+
+    async def read_typed(self, locked: LockedConversation, message: Message, id: int) -> bool:
+        if not slug(message.text):
+            return False
+        if slug(message.text) in ("cancel", "never-mind", "nevermind"):
+            await locked.tell(message, "No panel, then.")
+        else:
+            check_length(message.text)
+            command = replace(self.command, token="", message_id=message.id, attachments=message.attachments)
+            await request_panel(locked, command, replace(self.request, question=message.text.strip()))
+        await questions.settle(locked, id)
+        return True

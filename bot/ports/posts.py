@@ -1,0 +1,90 @@
+"""What the core asks a platform to show."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Speaker:
+    """The persona a post appears under."""
+
+    key: str  # the persona's file name, such as `dmitri`
+    name: str
+    role: str
+    colour: str = ""  # `#rrggbb`
+    emoji: str = ""  # a standard short code without colons, such as `card_file_box`
+
+    @property
+    def label(self) -> str:
+        """Stands above the text where the platform cannot show another name."""
+        return f"**{self.name}** *({self.role})*"
+
+
+@dataclass(frozen=True)
+class Button:
+    label: str
+    value: str  # at most 80 ASCII characters; comes back in a `Press`
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A list to pick one from, for options too long or too many to be buttons. A pick comes back in a `Press`."""
+
+    prompt: str
+    options: tuple[Button, ...]  # at most 25
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    label: str  # at most 45 characters
+    options: tuple[Button, ...] = ()  # to pick one from; with none, it takes text
+    is_required: bool = True
+    longest: int = 1000  # characters
+    value: str = ""  # what it holds at first
+
+
+@dataclass(frozen=True)
+class Form:
+    title: str  # at most 24 characters
+    fields: tuple[Field, ...]  # at most five, or four beside a note
+    note: str = ""  # shown above the fields
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Post:
+    """`text` and `footer` are CommonMark with tables. Nothing in them may ping anyone.
+
+    A post with a speaker has no buttons and is never edited.
+    """
+
+    text: str
+    speaker: Speaker | None = None
+    frame: str = ""  # lines shown exactly as they are, then a blank line, above the text
+    footer: str = ""  # small print under the text
+    buttons: tuple[Button, ...] = ()
+    files: tuple[File, ...] = ()
+    private_to: str = ""  # a person's id: only they see it, where the platform allows
+    token: str = ""  # of the command or press that this answers
+    asked_by: str = ""  # the id of whoever made that command or press
+    reply_to: str = ""  # the id of the message that this answers
+    ping: str = ""  # a person's id: a mention that is live, put before the text
+    unfinished: bool = False  # a preview or a progress note, which a later edit replaces
+    choice: Choice | None = None
+    also_ping: tuple[str, ...] = ()  # the ids of more people, after `ping`
+    is_secret: bool = False  # with `private_to`: where only they cannot be shown it, it is dropped
+
+    @property
+    def pinged(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(filter(None, (self.ping, *self.also_ping))))
+
+
+@dataclass(frozen=True)
+class Sent:
+    id: str  # empty for a private post that has none
+    at: float  # by the platform's clock, comparable with `Message.at`

@@ -1,0 +1,36 @@
+"""Every command, kind of queued task, kind of question and source of evidence. A new one is entered here, once."""
+
+from bot.chat.answer import Answer
+from bot.chat.soul_line import SoulLine
+from bot.commands import (
+    agent_soul,
+    decided,
+    decisions,
+    export,
+    forget,
+    help,
+    repo,
+    reset,
+    retry,
+    status,
+    stop,
+    usage,
+    voices,
+)
+from bot.conversation.commands import CommandSet
+from bot.conversation.services import Registry
+from bot.panel.mode import ModeQuestion
+from bot.panel.opening import ReplaceQuestion
+from bot.panel.topic import FindQuestion, TopicQuestion
+from bot.ports.codec import Kinds
+from bot.tools import history, repository
+
+# In the order that `help` shows them.
+_COMMANDS = (voices, agent_soul, help, status, usage, stop, retry, reset, export, decided, decisions, repo, forget)
+
+REGISTRY = Registry(
+    commands=CommandSet([module.COMMAND for module in _COMMANDS]),
+    tasks=Kinds([Answer, SoulLine, FindQuestion]),
+    questions=Kinds([ModeQuestion, agent_soul.SoulQuestion, TopicQuestion, ReplaceQuestion, forget.ForgetQuestion]),
+    sources=(history.offer, repository.offer),
+)

@@ -1,0 +1,1 @@
+"""What keeps the bot running: taking events in, moving conversations on, and delivering posts."""

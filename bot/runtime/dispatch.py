@@ -1,0 +1,97 @@
+"""Exactly one thing consumes a message, in this order: a command, a sentinel, a pending question, a panel, chat."""
+
+from bot.chat.serious_mode import may_use_sentinels, take_sentinel
+from bot.chat.when_to_answer import take_message
+from bot.commands.agent_soul import pass_answer_to_channel
+from bot.config.errors import UNEXPECTED, CommandError
+from bot.conversation import questions
+from bot.conversation.envelopes import INCOMING, Consumer, Receipt
+from bot.conversation.locked import LockedConversation
+from bot.conversation.texts import TEXTS
+from bot.panel import replies
+from bot.panel.delivered import take_receipt
+from bot.ports.events import Added, Command, Deleted, Edited, Event, Message, Press, Request, is_aside
+from bot.ports.posts import Post
+from souls.sentinels import sentinel
+from storage.sql import StorageError
+
+
+class UnhandledEventError(Exception):
+    """Consuming one event met a bug. It must not block those behind it."""
+
+    def __init__(self, row: int, event: Event | Receipt | None) -> None:
+        super().__init__(row)
+        self.row = row
+        self.event = event
+
+
+async def consume_inbox(locked: LockedConversation) -> None:
+    for row, payload in await locked.tx.inbox.pending(locked.key):
+        event, epoch = None, locked.conversation.epoch
+        try:
+            event = INCOMING.load(payload)
+            consumer = await _consume(locked, event)
+        except StorageError:
+            raise
+        except Exception as error:
+            raise UnhandledEventError(row, event) from error
+        await locked.tx.inbox.consume(row, consumer)
+        if locked.conversation.epoch != epoch:
+            return await consume_inbox(locked)  # `forget` may have taken the rest
+    return None
+
+
+async def give_up_on(locked: LockedConversation, unhandled: UnhandledEventError) -> None:
+    await locked.tx.inbox.consume(unhandled.row, Consumer.NOBODY)
+    event = unhandled.event
+    if isinstance(event, Command | Press) or (
+        isinstance(event, Message) and (event.mentions_bot or event.place.direct)
+    ):
+        await locked.tell(event, UNEXPECTED)
+
+
+async def _consume(locked: LockedConversation, event: Event | Receipt) -> Consumer:
+    if isinstance(event, Added):
+        await locked.post(Post(TEXTS.render("introduction")))
+        return Consumer.NOBODY
+    if isinstance(event, Edited | Deleted):
+        return Consumer.NOBODY
+    if not isinstance(event, Request):
+        await take_receipt(locked, event)
+        return Consumer.PANEL
+    try:
+        consumer = await _consume_request(locked, event)
+    except CommandError as error:
+        await locked.tell(event, str(error))
+        consumer = Consumer.COMMAND
+    if consumer is not Consumer.NOBODY:
+        await locked.tx.channels.visit(locked.place.channel_key, event.author.id, locked.now)
+    return consumer
+
+
+async def _consume_request(locked: LockedConversation, request: Request) -> Consumer:
+    if isinstance(request, Command):
+        await locked.registry.commands.run(locked, request)
+        return Consumer.COMMAND
+    if isinstance(request, Press):
+        await questions.take_press(locked, request)
+        return Consumer.QUESTION
+    if is_aside(request.text) and not request.mentions_bot:
+        return Consumer.NOBODY
+
+    address = await replies.address_of(locked, request)
+    if address.partner is not None:
+        await locked.set_partner(address.partner)
+    if command := locked.registry.commands.typed_in(request, address, locked.repositories.evidence.names):
+        await locked.registry.commands.run(locked, command)
+        return Consumer.COMMAND
+    if said := sentinel(request.text):
+        if not await may_use_sentinels(locked, request, address):
+            return Consumer.NOBODY
+        await take_sentinel(locked, request, said)
+        return Consumer.SENTINEL
+    if await questions.take_typed(locked, request) or await pass_answer_to_channel(locked, request):
+        return Consumer.QUESTION
+    if await replies.take_reply(locked, request, address):
+        return Consumer.PANEL
+    return Consumer.CHAT if await take_message(locked, request, address) else Consumer.NOBODY

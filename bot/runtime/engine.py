@@ -1,0 +1,142 @@
+"""`advance`: the only thing that moves a conversation.
+
+It consumes the inbox, works out from the stored state what should be running, and makes it so, until nothing is left.
+It can be stopped at any point and run again. It never waits on a model before it looks at the inbox again.
+"""
+
+import asyncio
+import logging
+from dataclasses import dataclass
+
+from bot.config import logs
+from bot.config.errors import UNEXPECTED, CommandError, StepError
+from bot.conversation.jobs import Job, SupersededError, Work
+from bot.conversation.locked import LockedConversation, Logs, lock_conversation
+from bot.conversation.services import Services
+from bot.conversation.tasks import queued_work
+from bot.panel.stored import unfinished_panels
+from bot.panel.work import work_for
+from bot.runtime.catch_up import CatchUp
+from bot.runtime.dispatch import UnhandledEventError, consume_inbox, give_up_on
+from panel_agents.flow import plan
+from storage.sql import StorageError
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Agenda:
+    work: list[Work]
+    due: float | None
+    gathering: bool
+
+
+class Engine:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self.catch_up = CatchUp(
+            services.database, services.platforms, services.access, services.settings.retention_days, services.clock
+        )
+        self.draining = False  # finish what is running, and start nothing
+
+    async def advance(self, key: str, nudge: asyncio.Event) -> None:
+        """`nudge` is set whenever the conversation is woken while this runs."""
+        logs.conversation.set(key)
+        running: dict[tuple[int, str], asyncio.Task[None]] = {}
+        panel_logs: Logs = {}
+        try:
+            while True:
+                nudge.clear()
+                for name in [name for name, task in running.items() if task.done()]:
+                    running.pop(name).result()
+                locked, agenda = await self._survey(key, panel_logs)
+                epoch = locked.conversation.epoch
+                wanted = {(epoch, work.key): work for work in agenda.work}
+                await _cancel([running.pop(name) for name in running.keys() - wanted])
+                for name, work in wanted.items():
+                    if name not in running and not self.draining:
+                        running[name] = asyncio.create_task(
+                            self._perform(Job(self._services, locked.place, epoch, work, panel_logs), work)
+                        )
+                        running[name].add_done_callback(lambda _: nudge.set())
+                if running:
+                    await _wait(nudge, None if agenda.due is None else agenda.due - self._services.clock())
+                elif self.draining or not nudge.is_set():
+                    return
+        finally:
+            await _cancel(list(running.values()))
+
+    async def take_in(self, key: str) -> None:
+        """Consumes the inbox from outside `advance`, for what must act on arrival wherever that is running."""
+        try:
+            async with lock_conversation(self._services, key) as locked:
+                await consume_inbox(locked)
+        except UnhandledEventError:
+            return  # `advance` meets the same event, and deals with it
+
+    async def _survey(self, key: str, panel_logs: Logs) -> tuple[LockedConversation, _Agenda]:
+        may_catch_up = True
+        while True:
+            try:
+                async with lock_conversation(self._services, key, panel_logs) as locked:
+                    if not (may_catch_up and locked.conversation.behind_since):
+                        await consume_inbox(locked)
+                        agenda = await _agenda(locked)
+                        if not agenda.work:
+                            await locked.tx.replies.clear(key)
+                            await locked.tx.conversations.rest(key, agenda.due, agenda.gathering)
+                        return locked, agenda
+            except UnhandledEventError as unhandled:
+                log.error("An event could not be handled", exc_info=unhandled.__cause__)
+                async with lock_conversation(self._services, key) as locked:
+                    await give_up_on(locked, unhandled)
+            else:
+                may_catch_up = False
+                await self.catch_up.before_work(key)
+
+    async def _perform(self, job: Job, work: Work) -> None:
+        try:
+            await work.run(job)
+        except SupersededError:
+            return
+        except StorageError:
+            raise
+        except (StepError, CommandError) as error:
+            log.warning("%s failed: %s", work.key, error)
+            await _record_failure(job, work, str(error))
+        except Exception:
+            log.exception("%s failed", work.key)
+            await _record_failure(job, work, UNEXPECTED)
+
+
+async def _agenda(locked: LockedConversation) -> _Agenda:
+    (work, due), gathering = await queued_work(locked), False
+    for stored in await unfinished_panels(locked):
+        planned = plan(stored.panel, locked.now, locked.settings.pause_window)
+        work += [work_for(stored, step) for step in planned.steps]
+        if planned.due is not None and (due is None or planned.due < due):
+            due, gathering = planned.due, planned.gathering
+    return _Agenda(work, due, gathering)
+
+
+async def _record_failure(job: Job, work: Work, cause: str) -> None:
+    try:
+        async with job.commit() as locked:
+            await locked.tx.replies.clear(locked.key, work.key)
+            await work.fail(locked, cause)
+    except SupersededError:
+        return
+
+
+async def _wait(nudge: asyncio.Event, seconds: float | None) -> None:
+    try:
+        async with asyncio.timeout(seconds):
+            await nudge.wait()
+    except TimeoutError:
+        return
+
+
+async def _cancel(tasks: list[asyncio.Task[None]]) -> None:
+    for task in tasks:
+        task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)

@@ -1,0 +1,105 @@
+"""Decides whether an event is any of our business, and stores it if so."""
+
+import logging
+from contextlib import suppress
+
+from bot.conversation.access import RateLimit
+from bot.conversation.envelopes import OUTGOING, add_to_inbox, wake
+from bot.conversation.services import Services
+from bot.ports.chat import ChatError
+from bot.ports.events import Command, Deleted, Edited, Event, Message, Press, Request
+from bot.ports.posts import Post
+from bot.runtime.engine import Engine
+from souls.document import slug
+from souls.sentinels import sentinel
+from storage.database import Transaction
+
+log = logging.getLogger(__name__)
+
+
+class Intake:
+    def __init__(self, services: Services, engine: Engine) -> None:
+        self._database = services.database
+        self._access = services.access
+        self._platforms = services.platforms
+        self._commands = services.registry.commands
+        self._urgent_words = {kind.urgent_word for kind in services.registry.questions.classes} - {""}
+        self._clock = services.clock
+        self._engine = engine
+        self._rate_limit = RateLimit(services.settings.requests_per_minute)
+
+    def refusal(self, event: Event) -> str | None:
+        refusal = self._shut_out(event)
+        if refusal or not isinstance(event, Command | Press) or self._commands.is_urgent(event):
+            return refusal
+        return self._over_rate(event)
+
+    async def receive(self, event: Event) -> None:
+        if isinstance(event, Message) and (event.ours or event.author.is_bot):
+            return
+        if isinstance(event, Edited | Deleted):
+            return
+        if refusal := self._shut_out(event):
+            await self._turn_away(event, refusal)
+            return
+        async with self._database.transaction(event.place.key, urgent=True) as tx:
+            if isinstance(event, Message) and not await self._admits(tx, event):
+                return
+            await add_to_inbox(tx, event.place, event, self._clock())
+        if self._is_urgent(event):
+            await self._engine.take_in(event.place.key)
+
+    def _is_urgent(self, event: Event) -> bool:
+        """`stop` and the confirmation of `forget` must not wait for whichever process is running the conversation."""
+        is_urgent_word = isinstance(event, Message) and slug(event.text[:20]) in self._urgent_words
+        return is_urgent_word or isinstance(event, Press) or self._commands.is_urgent(event)
+
+    def _over_rate(self, request: Request) -> str | None:
+        if self._platforms.traits(request.place.platform).is_trusted:
+            return None
+        return self._rate_limit.refusal(request.place, request.author, self._clock())
+
+    def _shut_out(self, event: Event) -> str | None:
+        """A refused request is logged with the ids that the operator would have to list."""
+        person = event.author if isinstance(event, Request) else None
+        refusal = self._access.shut_out(event.place, person)
+        if refusal and (not isinstance(event, Message) or event.mentions_bot or event.place.direct):
+            who = person.id if person else "an invitation"
+            log.info("Turned away %s: %s", who, refusal, extra={"conversation": event.place.key})
+        return refusal
+
+    async def _admits(self, tx: Transaction, message: Message) -> bool:
+        place = message.place
+        if not (message.mentions_bot or place.direct or await tx.posted.get(place.key, message.reply_to)):
+            known = await tx.conversations.get(place.key)
+            # Talk in a place where the bot has never been used is not stored, even for a moment.
+            if not (known or await tx.posted.get(place.channel_key, place.thread) or sentinel(message.text)):
+                return False
+            is_follow_up = known is not None and known.partner == message.author.id
+            if not (is_follow_up or self._commands.has_slash(message.text)):
+                return True
+        if await tx.inbox.consumers(place.key, [message.id]):
+            return False
+        return self._commands.is_urgent(message) or await self._is_within_rate(tx, message)
+
+    async def _is_within_rate(self, tx: Transaction, message: Message) -> bool:
+        place, now = message.place, self._clock()
+        refusal = self._over_rate(message)
+        if not refusal:
+            return True
+        # They are told to send it again, so neither a repeat of the event nor reading back may bring it in later.
+        await wake(tx, place, now)
+        await tx.inbox.dismiss(place.key, message.id, message.at)
+        if self._rate_limit.should_warn(place, message.author, now):
+            notice = Post(refusal, private_to=message.author.id, reply_to=message.id)
+            await tx.outbox.add(place.key, OUTGOING.dump(notice), now)
+        return False
+
+    async def _turn_away(self, event: Event, refusal: str) -> None:
+        """Only in a DM, where silence would look like a fault. Nothing of it is stored."""
+        if not (isinstance(event, Message) and event.place.direct):
+            return
+        if self._rate_limit.should_warn(event.place, event.author, self._clock()):
+            with suppress(ChatError):
+                chat = self._platforms.chats[event.place.platform]
+                await chat.send(event.place, Post(refusal), f"no-{event.id.replace('.', '')}"[:25])

@@ -1,0 +1,72 @@
+"""Calls `advance` for each conversation when it is due. A waiting conversation is a row, with no task or timer."""
+
+import asyncio
+from contextlib import suppress
+from typing import Protocol
+
+from bot.conversation.services import Services
+from bot.runtime.engine import Engine
+from bot.runtime.runners import Runners, read_patiently
+from storage.database import Transaction
+from storage.sql import Signals
+
+# A machine that was suspended wakes with a timer that is hours late.
+_LONGEST_SLEEP = 600
+
+
+class Scheduler(Protocol):
+    async def run(self) -> None: ...
+
+    async def drain(self, seconds: float) -> None: ...
+
+
+class LocalScheduler:
+    def __init__(self, services: Services, engine: Engine) -> None:
+        self._database = services.database
+        self._platforms = services.platforms.chats.keys()
+        self._clock = services.clock
+        self._engine = engine
+        self._runners = Runners(engine.advance)
+        self._next: float | None = None
+        self._changed = asyncio.Event()
+
+    async def run(self) -> None:
+        self._database.listeners.append(self._on_commit)
+        timer = asyncio.create_task(self._keep_time())
+        try:
+            done, _ = await asyncio.wait([timer, self._runners.fatal], return_when=asyncio.FIRST_COMPLETED)
+            done.pop().result()
+        finally:
+            timer.cancel()
+            self._database.listeners.remove(self._on_commit)
+
+    def look_again(self) -> None:
+        """For when the clock has jumped."""
+        self._changed.set()
+
+    async def drain(self, seconds: float) -> None:
+        self._engine.draining = True
+        await self._runners.drain(seconds)
+
+    def _on_commit(self, signals: Signals) -> None:
+        now = self._clock()
+        for key, at in signals.woken.items():
+            if at <= now:
+                self._runners.nudge(key)
+            elif self._next is None or at < self._next:
+                self._changed.set()
+
+    async def _read_due(self, tx: Transaction) -> tuple[list[str], float | None]:
+        return await tx.conversations.due(self._platforms, self._clock())
+
+    async def _keep_time(self) -> None:
+        while True:
+            self._changed.clear()
+            self._next = None
+            due, self._next = await read_patiently(self._database, self._read_due)
+            for key in due:
+                self._runners.nudge(key)
+            wait = _LONGEST_SLEEP if self._next is None else self._next - self._clock()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(min(wait, _LONGEST_SLEEP)):
+                    await self._changed.wait()

@@ -1,0 +1,27 @@
+"""Asks every source of evidence what it has for one reader."""
+
+import asyncio
+from dataclasses import dataclass
+
+from bot.calls.toolbox import Allowance, Toolbox, fenced
+from bot.conversation.jobs import Job
+from bot.ports.tools import Reader
+
+
+@dataclass(frozen=True)
+class Gathered:
+    toolbox: Toolbox | None  # None if there are no tools, or the model cannot use them
+    instructions: str
+    material: str  # already fenced
+    problems: tuple[str, ...]
+
+
+async def gather(job: Job, reader: Reader, allowance: Allowance) -> Gathered:
+    offers = await asyncio.gather(*(source(job, reader) for source in job.sources))
+    toolsets = [toolset for offer in offers for toolset in offer.toolsets]
+    return Gathered(
+        Toolbox(toolsets, allowance) if toolsets and job.profile.tools else None,
+        "\n\n".join(offer.instructions for offer in offers if offer.instructions),
+        "\n\n".join(fenced(offer.material) for offer in offers if offer.material),
+        tuple(problem for offer in offers for problem in offer.problems),
+    )

@@ -1,0 +1,78 @@
+"""Builds every prompt that is sent in a persona's name, so that the rules of isolation hold in one place.
+
+A persona is shown its own definition, flag, checkpoint and findings, and what has been said aloud. Nothing else.
+"""
+
+from dataclasses import dataclass
+
+from panel_agents.drift import weighing
+from panel_agents.log import Verdict
+from panel_agents.memory import MOST_RECORDS, Memory, reset_block, summary
+from panel_agents.panel import Panel
+from panel_agents.personas import Members, Persona
+from panel_agents.tasks.task import PROMPTS
+from panel_agents.transcript import clipped, discussion, quoted
+from souls.moved import keeps_old_members
+from souls.profile import Profile
+from souls.prompt import Prompt, Turn
+
+
+@keeps_old_members
+@dataclass(frozen=True)
+class Setting:
+    """What every call in one panel has in common."""
+
+    panel: Panel
+    members: Members
+    identity: str
+    profile: Profile
+
+    def render(self, template: str, /, **values: object) -> str:
+        return PROMPTS.render(template, small=self.profile.short_prompts, **values)
+
+    def neutral_prompt(self, *turns: str) -> Prompt:
+        """For a call that is no persona's."""
+        return Prompt(self.identity, (), tuple(Turn("user", text) for text in turns if text))
+
+    def persona_prompt(
+        self, persona: Persona, memory: Memory, task: str, *before: str, listening: bool = True
+    ) -> Prompt:
+        """`before` stands between the question and the discussion, which a persona hears only when `listening`."""
+        instructions = (
+            reset_block(persona) if memory.drifted else "",
+            self.earlier(memory),
+            self.render("checkpoint", text=clipped(memory.checkpoint, self.fit(2000, 250)))
+            if memory.checkpoint
+            else "",
+            self.render("persona", **vars(persona)),
+            self.render("room", language=self.panel.framed.language or "the language of the question"),
+        )
+        lead = [self.render("question", question=self.panel.question), *filter(None, before)]
+        room = self.profile.prompt_chars - sum(map(len, [self.identity, *instructions, *lead, task]))
+        heard = discussion(self.panel, room) if listening else []
+        turns = [*lead, *([self.render("discussion"), *heard] if heard else []), task]
+        return Prompt(self.identity, instructions, tuple(Turn("user", text) for text in turns))
+
+    def earlier(self, memory: Memory) -> str:
+        records = summary(memory.records, self.fit(MOST_RECORDS, 2))
+        return self.render("earlier", records=records) if records else ""
+
+    def context(self, conversation: str) -> str:
+        """The asker's own words, and the talk that led up to the question."""
+        asked = self.panel.asked
+        as_asked = quoted(clipped(asked.question, self.fit(6000, 1500)))
+        parts = [
+            self.render("conversation", text=conversation) if conversation else "",
+            self.render("as-asked", text=as_asked) if asked.question != self.panel.question else "",
+        ]
+        return "\n\n".join(filter(None, parts))
+
+    def verdict(self, round: int, persona: str) -> str:
+        """What the weighing found, and what to do about it. Empty if nothing was challenged."""
+        weighed = weighing(self.panel, round, persona)
+        if not weighed or weighed.verdict is Verdict.NO_CHALLENGE:
+            return ""
+        return self.render(f"verdict-{weighed.verdict}", point=weighed.point)
+
+    def fit(self, large: int, small: int) -> int:
+        return small if self.profile.short_prompts else large

@@ -1,0 +1,1 @@
+"""The SQL, one small class for each subject. It runs unchanged on both databases."""
