@@ -19,6 +19,8 @@ from bot.commands import (
 )
 from bot.conversation.commands import CommandSet
 from bot.conversation.services import Registry
+from bot.entries import context, evidence, panel, souls
+from bot.entries import decisions as decisions_area
 from bot.panel.mode import ModeQuestion
 from bot.panel.opening import ReplaceQuestion
 from bot.panel.topic import FindQuestion, TopicQuestion
@@ -28,9 +30,20 @@ from bot.tools import history, repository
 # In the order that `help` shows them.
 _COMMANDS = (voices, agent_soul, help, status, usage, stop, retry, reset, export, decided, decisions, repo, forget)
 
+_AREAS = (context, decisions_area, evidence, panel, souls)
+
 REGISTRY = Registry(
-    commands=CommandSet([module.COMMAND for module in _COMMANDS]),
-    tasks=Kinds([Answer, SoulLine, FindQuestion]),
-    questions=Kinds([ModeQuestion, agent_soul.SoulQuestion, TopicQuestion, ReplaceQuestion, forget.ForgetQuestion]),
-    sources=(history.offer, repository.offer),
+    commands=CommandSet([module.COMMAND for module in _COMMANDS] + [each for area in _AREAS for each in area.COMMANDS]),
+    tasks=Kinds([Answer, SoulLine, FindQuestion, *(each for area in _AREAS for each in area.TASKS)]),
+    questions=Kinds(
+        [
+            ModeQuestion,
+            agent_soul.SoulQuestion,
+            TopicQuestion,
+            ReplaceQuestion,
+            forget.ForgetQuestion,
+            *(each for area in _AREAS for each in area.QUESTIONS),
+        ]
+    ),
+    sources=(history.offer, repository.offer, *(each for area in _AREAS for each in area.SOURCES)),
 )

@@ -109,6 +109,19 @@ class Settings(BaseSettings):
         default={}, repr=False, description="What a channel may be linked to: name=path-or-url, comma separated."
     )
     web_search: bool = Field(default=False, description="Let researchers search the web through Claude.")
+    forge_tokens: SecretStr | None = Field(
+        default=None, description="Read-only tokens for pull requests and issues: host=token, comma separated."
+    )
+    links: bool | None = Field(
+        default=None, description="Read the links that people paste. By default on, except with the embedded model."
+    )
+    link_hosts: Names = Field(
+        default=(), description="Private hosts whose links may be read. Anyone who can use the bot can then read them."
+    )
+    watch_seconds: Amount = Field(default=3600, description="How often decisions' evidence is checked. 0 for never.")
+    made_characters: Count = Field(
+        default=20, description="Souls, and personas, that one channel may make in chat. 0 turns making them off."
+    )
     hidden_souls: Names = Field(default=(), description="Built-in souls to leave out of the catalog, or `all`.")
 
     daily_budget_usd: Amount = Field(default=20, description="The most spent in a day (UTC).")

@@ -1,0 +1,1 @@
+"""The team's record: decisions, notes, recall, reviews and the watch."""

@@ -1,0 +1,1 @@
+"""What each area enters in the registry."""

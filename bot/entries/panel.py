@@ -1,0 +1,11 @@
+"""What the panel area enters in the registry."""
+
+from bot.conversation.commands import CommandKind
+from bot.conversation.jobs import EvidenceSource
+from bot.conversation.questions import Question
+from bot.conversation.tasks import QueuedTask
+
+COMMANDS: list[CommandKind] = []
+TASKS: list[type[QueuedTask]] = []
+QUESTIONS: list[type[Question]] = []
+SOURCES: list[EvidenceSource] = []
