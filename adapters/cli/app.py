@@ -35,8 +35,25 @@ def _plain_errors() -> Iterator[None]:
         raise typer.Exit(130) from None
 
 
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import PackageNotFoundError, version
+
+        try:
+            typer.echo(f"greenroom {version('greenroom')}")
+        except PackageNotFoundError:
+            typer.echo("greenroom: This copy is not installed, so it has no version. Run `pip install .`.", err=True)
+            raise typer.Exit(1) from None
+        raise typer.Exit
+
+
 @app.callback(invoke_without_command=True)
-def default(context: typer.Context) -> None:
+def default(
+    context: typer.Context,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
     """A chat bot with a soul for small talk and a panel of experts for decisions.
 
     With no command it runs the platforms that have tokens, or else the terminal chat.
