@@ -12,8 +12,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from adapters.terminal import files
-from adapters.terminal.devices import Keyboard, Screen, Update
-from adapters.terminal.lines import TERMINAL_HELP, Line, parse
+from adapters.terminal.devices import Keyboard, Screen, Update, numbered
+from adapters.terminal.lines import TERMINAL_HELP, TypedLine, parse
 from adapters.terminal.news import news
 from adapters.terminal.people import People
 from adapters.terminal.piped import open_pipes
@@ -45,6 +45,7 @@ class Terminal:
         self.place = Place(self.platform, workspace, "main", direct=True)
         self.choices: tuple[Button, ...] = ()  # what a number typed alone would press
         self._choices_from = ""
+        self._is_list = False  # several people may pick from a list, so a pick does not use it up
         self._answered_in_words = False
         self._screen = screen
         self._keyboard = keyboard
@@ -80,7 +81,7 @@ class Terminal:
                 typed = printable(raw).rstrip()
                 if not typed:
                     continue
-                line = parse(typed)
+                line = parse(typed, host)
                 if line.kind == "quit":
                     break
                 if self._keyboard.scripted:
@@ -99,7 +100,7 @@ class Terminal:
             await self._stirred.wait()
         await asyncio.Future()  # a script has no spinner, and finishing here would end `listen`
 
-    async def _act(self, host: Host, line: Line) -> None:
+    async def _act(self, host: Host, line: TypedLine) -> None:
         author = self._people.called(line.speaker) if line.speaker else self._speaker
         if line.kind == "switch":
             self._speaker = author
@@ -115,7 +116,7 @@ class Terminal:
     def _chosen(self, text: str) -> Button | None:
         return {str(number): button for number, button in enumerate(self.choices, 1)}.get(text)
 
-    async def _command(self, host: Host, author: Person, line: Line) -> None:
+    async def _command(self, host: Host, author: Person, line: TypedLine) -> None:
         await self._screen.echo(author.name, f"/{line.command} {line.text}".rstrip())
         if line.command == "greenroom" and line.text.lower() in ("", "help"):
             await self._screen.note(TERMINAL_HELP)
@@ -130,7 +131,7 @@ class Terminal:
         stamp = self._transcript.stamp()
         offered = self.choices
         accepted = await self._submit(host, Press(stamp.id, self.place, author, stamp.at, button.value))
-        if accepted and self.choices is offered:
+        if accepted and self.choices is offered and not self._is_list:
             self.choices = ()
 
     async def _submit(self, host: Host, event: Command | Press) -> bool:
@@ -141,7 +142,7 @@ class Terminal:
         self._stirred.set()
         return True
 
-    async def _say(self, host: Host, author: Person, line: Line) -> None:
+    async def _say(self, host: Host, author: Person, line: TypedLine) -> None:
         try:
             attachments = tuple(map(files.attach, line.paths))
         except CommandError as error:
@@ -170,6 +171,8 @@ class Terminal:
 
     async def send(self, place: Place, part: Post, key: str) -> Sent:
         sent = self._transcript.sent[key] = self._transcript.stamp()
+        if part.is_secret:  # everyone here shares one screen
+            return replace(sent, id="")
         if not part.private_to:
             author = Person("/greenroom", part.speaker.name if part.speaker else "Greenroom", is_bot=True)
             message = Message(sent.id, place, author, sent.at, "", reply_to=part.reply_to, ours=True)
@@ -184,17 +187,21 @@ class Terminal:
         return self._transcript.sent.get(key)
 
     async def edit(self, place: Place, message_id: str, part: Post) -> None:
-        if part.ping:
-            part = replace(part, text=f"@{self._people.name_of(part.ping)} {part.text}")
+        if part.is_secret:
+            return
+        if part.pinged:
+            names = [f"@{self._people.name_of(person_id)}" for person_id in part.pinged]
+            part = replace(part, text=" ".join([*names, part.text]))
         if message := self._transcript.messages.get(message_id):
             text = "\n\n".join(filter(None, (part.frame, part.text)))
             self._transcript.messages[message_id] = replace(message, text=text)
         fresh = news(self._transcript.printed.get(message_id), part)
         if not part.unfinished:
             self._transcript.printed[message_id] = part
-        if fresh and fresh.buttons:
-            self.choices, self._choices_from, self._answered_in_words = fresh.buttons, message_id, False
-        elif message_id == self._choices_from and not part.buttons:
+        if fresh and numbered(fresh):
+            self.choices, self._choices_from, self._answered_in_words = numbered(fresh), message_id, False
+            self._is_list = fresh.choice is not None
+        elif message_id == self._choices_from and not numbered(part):
             self.choices = ()
         saved = tuple(files.save(file, self._folder) for file in fresh.files) if fresh else ()
         await self._screen.show(Update(message_id, part, fresh, saved))

@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
 from prompt_toolkit.document import Document
 
-from adapters.terminal.lines import COMMANDS
+from adapters.common.hosts import commands_of
+from adapters.terminal.lines import slash_commands
 from adapters.terminal.safe import one_line, printable
-from bot.panel.request import FLAGS
 from bot.ports.chat import Host
+from bot.ports.commands import Signature
 
 
 class CommandCompleter(Completer):
@@ -22,17 +23,30 @@ class CommandCompleter(Completer):
             return
         command, rest = match[1].lower(), match[2]
         if rest is None:
-            for name, description in COMMANDS.items():
+            for name, description in slash_commands(self._host).items():
                 if name.startswith(command):
                     yield Completion(f"/{name}", -len(match[0]), display_meta=description)
-        elif command == "agent-soul":
-            for value, description in self._host.suggest_souls(rest):
-                yield Completion(one_line(value), -len(rest), display_meta=one_line(description))
-        elif command == "greenroom":
-            verbs = [verb.name for each in self._host.commands() for verb in each.subcommands]
-            yield from (Completion(verb, -len(rest)) for verb in verbs if verb.startswith(rest.lower()))
-        elif command == "voices" and (word := rest.rpartition(" ")[2]).startswith("-"):
-            yield from (Completion(f"--{flag}", -len(word)) for flag in FLAGS if f"--{flag}".startswith(word))
         elif command == "attach":
             for path in PathCompleter(expanduser=True).get_completions(Document(rest), complete_event):
                 yield Completion(printable(path.text).replace(" ", "\\ "), display=one_line(path.display_text))
+        elif signature := next((each for each in commands_of(self._host) if each.name == command), None):
+            yield from self._arguments(signature, rest)
+
+    def _arguments(self, signature: Signature, typed: str) -> Iterable[Completion]:
+        for verb in signature.subcommands:
+            if verb.name.startswith(typed.lower()):
+                yield Completion(verb.name, -len(typed), display_meta=verb.description)
+        if (word := typed.rpartition(" ")[2]).startswith("-"):
+            for flag, description in _flags(signature):
+                if flag.startswith(word):
+                    yield Completion(flag, -len(word), display_meta=description)
+        elif signature.options and signature.options[0].suggests_souls:
+            for value, description in self._host.suggest_souls(typed):
+                yield Completion(one_line(value), -len(typed), display_meta=one_line(description))
+
+
+def _flags(signature: Signature) -> Iterable[tuple[str, str]]:
+    """Every option after the first is typed as a flag, and one with fixed choices as a flag for each."""
+    for option in signature.options[1:]:
+        if option.kind != "file":
+            yield from ((f"--{name}", label) for name, label in option.choices or [(option.name, option.description)])

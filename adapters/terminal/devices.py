@@ -6,17 +6,22 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from bot.ports.chat import Host
-from bot.ports.posts import Post
+from bot.ports.posts import Button, Post
 
 
 @dataclass(frozen=True)
 class Update:
-    """A post was sent or edited. Its ping is already in its text."""
+    """A post was sent or edited. Its pings are already in its text."""
 
     message_id: str
     post: Post
     news: Post | None  # what to print for good
     saved: tuple[str, ...] = ()  # one line about each file in `news`
+
+
+def numbered(post: Post) -> tuple[Button, ...]:
+    """What a typed number picks from: the post's list, then its buttons."""
+    return (*(post.choice.options if post.choice else ()), *post.buttons)
 
 
 class Screen(Protocol):

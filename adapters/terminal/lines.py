@@ -2,17 +2,15 @@
 
 import os
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Literal
 
-BOT_COMMANDS = {
-    "agent-soul": "give the bot a personality",
-    "voices": "put a question to the panel",
-    "greenroom": "status, usage, stop, export and more",
-}
-COMMANDS = {
-    **BOT_COMMANDS,
+from adapters.common.hosts import commands_of
+from bot.ports.chat import Host
+
+_OWN_COMMANDS = {
     "as": "speak as a teammate",
     "attach": "send a file",
     "help": "what you can do here",
@@ -26,7 +24,7 @@ _ARGUMENT = re.compile(r"""(?:"([^"]+)"|'([^']+)'|((?:\\ |\S)+))\s*(.*)""", re.D
 
 
 @dataclass(frozen=True)
-class Line:
+class TypedLine:
     kind: Literal["say", "command", "switch", "quit", "hint"]
     text: str = ""
     command: str = ""
@@ -34,44 +32,50 @@ class Line:
     paths: tuple[str, ...] = ()
 
 
-def parse(typed: str) -> Line:
+def slash_commands(host: Host | None) -> dict[str, str]:
+    """Each name with its description: the bot's commands, then the terminal's own."""
+    return {each.name: each.description for each in commands_of(host)} | _OWN_COMMANDS
+
+
+def parse(typed: str, host: Host | None = None) -> TypedLine:
+    known = slash_commands(host)
     word, rest = _slash_word(typed)
     if word != "as":
-        return _parse_action(typed)
+        return _parse_action(typed, known)
     name, rest = _argument(rest)
     name = " ".join(name.removeprefix("@").removesuffix(":").split())
     if not name or name.startswith("/"):
-        return Line("hint", "Say who is speaking, as in /as Ana.")
-    return replace(_parse_action(rest) if rest else Line("switch"), speaker=name)
+        return TypedLine("hint", "Say who is speaking, as in /as Ana.")
+    return replace(_parse_action(rest, known) if rest else TypedLine("switch"), speaker=name)
 
 
-def _parse_action(typed: str) -> Line:
+def _parse_action(typed: str, known: Collection[str]) -> TypedLine:
     word, rest = _slash_word(typed)
-    if word in BOT_COMMANDS:
-        return Line("command", rest, command=word)
+    if word in known and word not in _OWN_COMMANDS:
+        return TypedLine("command", rest, command=word)
     if word == "help":
-        return Line("command", "help", command="greenroom")
+        return TypedLine("command", "help", command="greenroom")
     if word in ("quit", "exit"):
-        return Line("quit")
+        return TypedLine("quit")
     if word == "attach":
         return _parse_attachments(typed)
     if word == "as":
-        return Line("hint", "Use one /as to a line.")
+        return TypedLine("hint", "Use one /as to a line.")
     if word and typed.startswith("/"):
-        guesses = get_close_matches(word, COMMANDS, n=1, cutoff=0.55)
+        guesses = get_close_matches(word, known, n=1, cutoff=0.55)
         advice = f"Did you mean /{guesses[0]}?" if guesses else "/help lists the commands."
-        return Line("hint", f"There is no /{word}. {advice} To send it as a message, put a space first.")
-    return Line("say", typed.strip())
+        return TypedLine("hint", f"There is no /{word}. {advice} To send it as a message, put a space first.")
+    return TypedLine("say", typed.strip())
 
 
-def _parse_attachments(typed: str) -> Line:
+def _parse_attachments(typed: str) -> TypedLine:
     paths = []
     while (found := _slash_word(typed))[0] == "attach":
         path, typed = _argument(found[1])
         if not path:
-            return Line("hint", "Name the file, as in /attach notes.md What do you make of this?")
+            return TypedLine("hint", "Name the file, as in /attach notes.md What do you make of this?")
         paths.append(path)
-    return Line("say", typed, paths=tuple(paths))
+    return TypedLine("say", typed, paths=tuple(paths))
 
 
 def _slash_word(typed: str) -> tuple[str, str]:
@@ -85,3 +89,14 @@ def _argument(text: str) -> tuple[str, str]:
         return "", ""
     bare = match[3] if os.name == "nt" or not match[3] else re.sub(r"\\(.)", r"\1", match[3])
     return match[1] or match[2] or bare, match[4]
+
+
+def __getattr__(name: str) -> object:
+    """The names that release 93b2aec offered."""
+    if name == "Line":
+        return TypedLine
+    if name == "COMMANDS":
+        return slash_commands(None)
+    if name == "BOT_COMMANDS":
+        return {each.name: each.description for each in commands_of(None)}
+    raise AttributeError(name)

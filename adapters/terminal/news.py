@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from adapters.markdown.outline import Outline
+from adapters.terminal.devices import numbered
 from bot.ports.posts import Post
 
 
@@ -12,15 +13,17 @@ def news(printed: Post | None, post: Post) -> Post | None:
         return None
     if printed:
         known = set(_passages(printed.text))
+        offers_more = not set(numbered(post)) <= set(numbered(printed))
         post = replace(
             post,
             text="\n\n".join(passage for passage in _passages(post.text) if passage not in known),
             frame="" if post.frame == printed.frame else post.frame,
             footer="" if post.footer == printed.footer else post.footer,
-            buttons=() if set(post.buttons) <= set(printed.buttons) else post.buttons,
+            buttons=post.buttons if offers_more else (),
+            choice=post.choice if offers_more else None,
             files=tuple(file for file in post.files if file not in printed.files),
         )
-    substance = post.text.strip() or post.frame or post.buttons or post.files
+    substance = post.text.strip() or post.frame or numbered(post) or post.files
     return post if substance or (post.footer and not printed) else None
 
 

@@ -5,6 +5,8 @@ import re
 from bot.ports.events import Person
 
 _AWAITED = re.compile(r"\bwait[\s=]+((?:@[\w-]+[\s,]*)+)")
+_AT_SIGN = re.compile(r"(?<![\w@])@")
+_IN_NAME = re.compile(r"[\w-]")
 
 
 class People:
@@ -25,6 +27,12 @@ class People:
                 self.called(name)
 
     def mentioned_in(self, text: str) -> tuple[Person, ...]:
-        names = "|".join(map(re.escape, sorted(self._by_id, key=len, reverse=True)))
-        found = re.findall(rf"(?<![\w@])@({names})(?![\w-])", text.casefold())
-        return tuple(self._by_id[person_id] for person_id in dict.fromkeys(found))
+        text = text.casefold()
+        lengths = sorted({len(person_id) for person_id in self._by_id}, reverse=True)
+        found: dict[str, Person] = {}
+        for sign in _AT_SIGN.finditer(text):
+            for end in (sign.end() + length for length in lengths):
+                if (person := self._by_id.get(text[sign.end() : end])) and not _IN_NAME.match(text, end):
+                    found[person.id] = person
+                    break
+        return tuple(found.values())

@@ -10,7 +10,7 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import suppress
 from typing import TextIO
 
-from adapters.terminal.devices import Update
+from adapters.terminal.devices import Update, numbered
 from adapters.terminal.safe import one_line, printable
 from bot.ports.chat import Host
 
@@ -32,7 +32,8 @@ class PlainScreen:
         lines = [
             one_line(post.speaker.label) if post.speaker else "",
             "\n\n".join(filter(None, (post.frame, post.text))),
-            *(f"  [{number}] {one_line(button.label)}" for number, button in enumerate(post.buttons, 1)),
+            one_line(post.choice.prompt) if post.choice else "",
+            *(f"  [{number}] {one_line(button.label)}" for number, button in enumerate(numbered(post), 1)),
             *update.saved,
             post.footer,
         ]

@@ -14,6 +14,7 @@ from rich.table import Table
 from rich.text import Text
 from rich.theme import Theme
 
+from adapters.terminal.devices import numbered
 from adapters.terminal.safe import one_line, printable
 from bot.ports.posts import Post
 
@@ -65,11 +66,13 @@ def post_view(post: Post, saved: tuple[str, ...] = ()) -> RenderableType:
         rows.append(Text(printable(post.frame) + ("\n" if post.text else "")))
     if post.text:
         rows.append(_ChatMarkdown(post.text))
+    if post.choice:
+        rows.append(Text(one_line(post.choice.prompt)))
     rows += [
         Text.assemble((f"  [{number}] ", "bold cyan"), one_line(button.label))
-        for number, button in enumerate(post.buttons, 1)
+        for number, button in enumerate(numbered(post), 1)
     ]
-    if post.buttons:
+    if numbered(post):
         rows.append(Text("Type a number to choose.", "dim"))
     rows += [Text(printable(line), "green", overflow="ignore", no_wrap=True) for line in saved]
     if post.footer:

@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 from adapters.terminal.chat import Terminal
+from adapters.terminal.devices import numbered
 from adapters.terminal.piped import PlainScreen
 from adapters.terminal.transcript import Transcript
 from bot.ports.events import Message, Person
@@ -78,11 +79,15 @@ class RecordingScreen(PlainScreen):
         seen.versions.append(seen.text)
         seen.footer = post.footer
         seen.buttons = [button.label for button in post.buttons]
-        self.offered.setdefault(seen.id, {}).update({button.label: button for button in post.buttons})
+        seen.choices = [option.label for option in post.choice.options] if post.choice else []
+        self.offered.setdefault(seen.id, {}).update({button.label: button for button in numbered(post)})
         if post.speaker:
             seen.author, seen.role = post.speaker.name, post.speaker.role
-        if post.ping and (name := post.text[1 : 1 + len(post.ping)]) not in seen.pinged:
-            seen.pinged.append(name)
+        rest = post.text
+        for person_id in post.pinged:
+            name, rest = rest[1 : 1 + len(person_id)], rest[2 + len(person_id) :]
+            if name not in seen.pinged:
+                seen.pinged.append(name)
         for file, line in zip(update.news.files if update.news else (), update.saved, strict=True):
             seen.files[file.name] = Path(line.removeprefix("Saved ")).read_bytes()
 
@@ -160,9 +165,11 @@ class TerminalDriver(Driver):
         return said[0]
 
     async def command(self, room, who, name, text="", **options):
-        mode, seats, inline, wait = (options.pop(option, None) for option in ("mode", "with_", "inline", "wait"))
-        assert not options, f"unknown options: {options}"
-        flags = [mode and f"--{mode}", seats and f"--with {seats}", inline and "--inline", wait and f"--wait {wait}"]
+        flags = [
+            f"--{value}" if key == "mode" else f"--{key.rstrip('_')} {value}".removesuffix(" True")
+            for key, value in options.items()
+            if value
+        ]
         await self._type(who, " ".join(filter(None, [f"/{name}", *flags, text])))
 
     async def press(self, message, label, who):
@@ -170,6 +177,9 @@ class TerminalDriver(Driver):
         if offered[label] not in self.terminal.choices:
             self.terminal.choices = tuple(offered.values())  # a stale screen
         await self._type(who, str(self.terminal.choices.index(offered[label]) + 1))
+
+    async def choose(self, message, label, who):
+        await self.press(message, label, who)
 
     def messages(self, room):
         return list(self.screen.seen.values())

@@ -4,6 +4,7 @@ import asyncio
 import io
 from itertools import count
 
+from adapters.common.hosts import commands_of
 from adapters.terminal.chat import Terminal, open_terminal
 from adapters.terminal.piped import PipedKeyboard, PlainScreen
 from bot.ports.posts import Button, File, Post, Speaker
@@ -31,6 +32,9 @@ class RecordingHost:
         self.idle = asyncio.Event()
         self.idle.set()
         self._keys = count()
+
+    def commands(self):
+        return commands_of(None)
 
     def suggest_souls(self, typed):
         return [(name, "a soul") for name in ("gordon-ramsay", "yoda") if typed in name]

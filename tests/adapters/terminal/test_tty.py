@@ -68,6 +68,7 @@ def test_the_only_codes_are_our_styles(view):
         ("/agent-soul ram", ["gordon-ramsay"]),
         ("/greenroom st", ["status", "stop"]),
         ("/voices --w", ["--with", "--wait"]),
+        ("/voices --de", ["--decide"]),
         ("hello /vo", []),
     ],
 )
