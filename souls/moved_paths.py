@@ -134,6 +134,7 @@ RENAMED = {
     "bot.panel.hearing": _kept("address_of"),
     "bot.panel.reflecting": {"file_memo": "save_memo"},
     "bot.panel.run": _kept("Run") | {"file_that_wants": "panel_that_wants"},
+    "bot.panel.wording": _in("bot.conversation.small_print", "source_link linked quote"),
     "bot.panel.work": {"panel_work": "work_for"},
     "bot.retention": _kept("keep_pruning"),
     "bot.services": _kept("Services") | _in("bot.conversation.characters", "ARCHETYPE"),

@@ -12,6 +12,7 @@ from bot.ports.events import Place
 from bot.ports.model import Model, Tier, Usage, profile_of
 from panel_agents.memory import day_of
 from panel_agents.pause import DAY
+from panel_agents.seating import MOST_RESEARCHERS
 from storage.database import Transaction
 from storage.subjects.spending import Charge
 
@@ -19,6 +20,7 @@ OVERALL = "all"
 # A three-researcher panel with a few rounds of tools, uncached.
 PANEL_INPUT_TOKENS = 120_000
 PANEL_OUTPUT_TOKENS = 20_000
+_SHARE_FOR_SPEAKING = 0.4  # of that estimate, kept back from research for the turns up to the pause
 _OWNERS = ("The bot's", "This channel's", "The per-person")
 _SETTINGS = ("GREENROOM_DAILY_BUDGET_USD", "GREENROOM_CHANNEL_DAILY_BUDGET_USD", "GREENROOM_PERSON_DAILY_BUDGET_USD")
 
@@ -111,13 +113,31 @@ class Budget:
         """Calls in flight do not count against it: its own calls will wait for them if they must."""
         self._check(payer, await tx.spending.since(payer.scopes, day_of(now)), self.panel_estimate, "a panel", now)
 
+    async def bytes_to_read(self, tx: Transaction, payer: Payer, worst: Usage, now: float) -> float:
+        """How much tool output one reader can afford, leaving room for its answer and for the rest of its panel."""
+        if not (for_a_thousand := self.cost(Usage(worst.model, cache_write_tokens=1000))):
+            return math.inf
+        day = day_of(now)
+        charged = await tx.spending.since(payer.scopes, day)
+        left = min(
+            limit - charged[scope] + sum(other.cost for other in self._held_in(scope, day))
+            for scope, limit in zip(payer.scopes, self.limits, strict=True)
+        )
+        spare: float = left - self.cost(worst)
+        if payer.panel:
+            spare = (spare - self.panel_estimate * _SHARE_FOR_SPEAKING) / MOST_RESEARCHERS
+        return 1000 * spare / for_a_thousand
+
+    def _held_in(self, scope: str, day: str) -> list[Reservation]:
+        return [other for other in self._held if other.day == day and scope in other.payer.scopes]
+
     def _check(self, payer: Payer, charged: Mapping[str, int], cost: int, what: str, now: float) -> list[Reservation]:
         """Raises unless `cost` could still fit today. Returns the calls in flight that are in its way."""
         crowd, day = list[Reservation](), day_of(now)
         for scope, limit, owner, setting in zip(payer.scopes, self.limits, _OWNERS, _SETTINGS, strict=True):
             if not cost or charged[scope] + cost <= limit:
                 continue
-            held = [other for other in self._held if other.day == day and scope in other.payer.scopes]
+            held = self._held_in(scope, day)
             left = limit - charged[scope] + sum(other.cost for other in held)
             if cost > left:
                 raise BudgetError(

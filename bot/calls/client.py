@@ -53,6 +53,10 @@ class ModelClient:
         """Raises `StepError`. A job that is run again gets the replies it has already paid for."""
         return await self.caller.call(self, purpose, request, listener, once)
 
+    async def bytes_to_read(self, request: Request) -> float:
+        """How much tool output the budgets leave room for, in all the rounds of this request."""
+        return await self.caller.bytes_to_read(self.payer, replace(request, rounds=()))
+
 
 class Caller:
     def __init__(
@@ -83,6 +87,10 @@ class Caller:
                 elif once or error.fault is not ModelFault.TRANSIENT or not await retries.wait(error.retry_after):
                     pause = f" It asks for a wait of {math.ceil(error.retry_after)} s." if error.retry_after else ""
                     raise StepError(f"{error}{pause}") from None
+
+    async def bytes_to_read(self, payer: Payer, request: Request) -> float:
+        async with self._database.reading() as tx:
+            return await self._budget.bytes_to_read(tx, payer, self._model.worst_case(request), self._clock())
 
     def _with_room_to_finish(self, request: Request) -> Request:
         """A small model that runs out of tokens is usually going in circles, and needs a limit rather than more."""

@@ -1,19 +1,19 @@
 """Seeing a request through to a usable answer: a bounded tool loop, and asking again for a malformed one."""
 
-import asyncio
 from dataclasses import replace
 from typing import TypeVar
 
 from bot.calls.client import Listener, ModelClient
 from bot.calls.toolbox import Toolbox
 from bot.config.errors import StepError
-from bot.ports.model import Page, Reply, Request, Round, Tier
+from bot.ports.model import Page, Reply, Request, Round, Tier, ToolResult
 from panel_agents.tasks.task import PROMPTS, MalformedError, Task
 from souls.prompt import Turn
 
 T = TypeVar("T")
 
 MOST_ASKS = 3
+_OVER_BUDGET = "The budget allows no more reading. Answer from what you have, and say what you could not check."
 _MOST_ROUNDS = 12  # whatever a toolbox allows, and also for a web search that keeps pausing
 
 
@@ -34,10 +34,26 @@ async def converse(
             return reply
         if request.must_answer:
             break
-        results = await asyncio.gather(*(toolbox.use(call) for call in reply.tool_calls)) if toolbox else []
-        rounds, pages = (*request.rounds, Round(reply.continuation, tuple(results))), reply.pages
-        request = replace(request, rounds=rounds, must_answer=toolbox is not None and toolbox.is_spent(len(rounds)))
+        results, is_spent = await _use_tools(client, request, reply, toolbox) if toolbox else ((), False)
+        rounds, pages = (*request.rounds, Round(reply.continuation, results)), reply.pages
+        request = replace(request, rounds=rounds, must_answer=is_spent)
     raise StepError("The model kept calling tools and gave no answer.")
+
+
+async def _use_tools(
+    client: ModelClient, request: Request, reply: Reply, toolbox: Toolbox
+) -> tuple[tuple[ToolResult, ...], bool]:
+    """The results, and whether reading is over. Near a budget it reads less, so that there is still an answer."""
+    room = await client.bytes_to_read(request) - sum(_size(each) for done in request.rounds for each in done.results)
+    results = []
+    for call in reply.tool_calls:
+        results.append(await toolbox.use(call) if room > 0 else ToolResult(call.id, _OVER_BUDGET, failed=True))
+        room -= _size(results[-1])
+    return tuple(results), room <= 0 or toolbox.is_spent(len(request.rounds) + 1)
+
+
+def _size(result: ToolResult) -> int:
+    return len(result.text.encode(errors="replace"))
 
 
 async def ask(client: ModelClient, task: Task[T], toolbox: Toolbox | None = None) -> T:

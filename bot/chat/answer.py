@@ -144,6 +144,8 @@ async def _keep_previewing(job: Job, id: int, queued: Answer, splicer: Splicer) 
             if text != shown and len(text) >= SHORTEST_PREVIEW:
                 shown = text
                 async with job.commit() as locked:
+                    if id not in dict(await locked.tx.tasks.waiting(locked.key)):
+                        return
                     post = Post(text, footer=STILL_WRITING, unfinished=True)
                     await locked.show(answer_name(id), answering(queued.message, post))
 

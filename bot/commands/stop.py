@@ -2,11 +2,12 @@
 
 from bot.conversation.address import EVERYONE
 from bot.conversation.commands import CommandKind, said_alone
+from bot.conversation.envelopes import OUTGOING
 from bot.conversation.locked import LockedConversation
 from bot.conversation.tasks import waiting
 from bot.panel.mode import withdraw_mode_question
 from bot.panel.stored import current_panel, only_panel_elsewhere
-from bot.ports.events import Command
+from bot.ports.events import Command, Person
 from bot.ports.posts import Post
 from panel_agents.panel import OPEN_PHASES, Phase
 
@@ -22,15 +23,20 @@ async def handle(locked: LockedConversation, command: Command, text: str) -> Non
     if stored and answers and stored.panel.phase is Phase.CLOSED:
         stored = None  # it is the answer that is meant
 
+    own = [(id, queued) for id, queued in answers if locked.access.may_stop(command.author, queued.asker)]
+    if answers and not own and not stored:
+        locked.access.require_stopper(command.author, answers[0][1].asker, "answer")
+
     if stored:
         locked.access.require_stopper(command.author, stored.panel.asked.asker.id)
         await locked.tx.outbox.drop_unsent(locked.key, stored.id)
         await stored.stop()
         await withdraw_mode_question(locked)
-    for id, queued in answers:
+    for id, queued in own:
         await queued.stop(locked, id)
-    dropped = await locked.tx.outbox.drop_unsent(locked.key, 0)
-    await locked.interrupt()
+    dropped = await _drop_unsent_answers(locked, command.author)
+    if stored or (own and len(own) == len(answers)):  # otherwise someone else's call would be bought again
+        await locked.interrupt()
     if locked.place.thread:
         await locked.set_partner(EVERYONE)
     if stored:
@@ -38,6 +44,15 @@ async def handle(locked: LockedConversation, command: Command, text: str) -> Non
     if locked.place.thread:
         return await locked.answer(command, Post("Stopped. I will answer only when asked."))
     return await locked.answer(command, Post("Stopped." if answers or dropped else "Nothing is running."))
+
+
+async def _drop_unsent_answers(locked: LockedConversation, person: Person) -> bool:
+    """Those that a rate limit or an outage is holding up, if the one in front is theirs to stop."""
+    row = await locked.tx.outbox.next(locked.key)
+    post = OUTGOING.load(row.payload) if row else None
+    if isinstance(post, Post) and post.asked_by and not locked.access.may_stop(person, post.asked_by):
+        return False
+    return await locked.tx.outbox.drop_unsent(locked.key, 0)
 
 
 COMMAND = CommandKind(

@@ -104,6 +104,8 @@ class RateLimit:
         if len(self._requests) > _PEOPLE_REMEMBERED:
             self._requests = {key: times for key, times in self._requests.items() if times[-1] > now - _MINUTE}
         times = self._requests.setdefault(place.person_key(person.id), deque(maxlen=self._per_minute))
+        while times and times[-1] > now:  # the clock has been set back
+            times.pop()
         if len(times) == self._per_minute and times[0] > now - _MINUTE:
             wait = int(times[0] + _MINUTE - now) + 1
             return f"That is more than {self._per_minute} requests in a minute. Send it again in {wait} seconds."
@@ -112,7 +114,7 @@ class RateLimit:
 
     def should_warn(self, place: Place, person: Person, now: float) -> bool:
         """Once a minute, or a flood would be answered with a flood."""
-        self._warned = {key: at for key, at in self._warned.items() if at > now - _MINUTE}
+        self._warned = {key: at for key, at in self._warned.items() if now - _MINUTE < at <= now}
         is_first = place.person_key(person.id) not in self._warned
         self._warned.setdefault(place.person_key(person.id), now)
         return is_first

@@ -91,7 +91,7 @@ class LockedConversation:
 
 def answering(request: Request, post: Post) -> Post:
     if isinstance(request, Message):
-        return replace(post, reply_to=request.id)
+        return replace(post, asked_by=request.author.id, reply_to=request.id)
     typed_as = request.message_id if isinstance(request, Command) else ""
     return replace(post, token=request.token, asked_by=request.author.id, reply_to=typed_as)
 

@@ -1,6 +1,7 @@
 """A panel as a Markdown decision record. It holds what was said aloud, and never a finding or a memo."""
 
 from bot.calls.prices import dollars
+from bot.conversation.inert import inert
 from bot.panel import wording
 from bot.ports.posts import File
 from panel_agents.log import Framed, Source, Spoke
@@ -31,7 +32,7 @@ async def export_panel(tx: Transaction, id: int, members: Members) -> File:
     }
     body = "\n\n".join(f"## {heading}\n\n{text}" for heading, text in sections.items() if text)
     name = slug(panel.question)[:50].strip("-") or "panel"
-    return File(f"{day_of(asked.at)}-{name}.md", f"# {clipped(one_line(panel.question), 300)}\n\n{body}\n")
+    return File(f"{day_of(asked.at)}-{name}.md", inert(f"# {clipped(one_line(panel.question), 300)}\n\n{body}\n"))
 
 
 def _source(source: Source) -> str:

@@ -11,7 +11,7 @@ from bot.conversation.jobs import Job
 from bot.conversation.locked import LockedConversation
 from bot.conversation.tasks import QueuedTask, finish
 from bot.panel.opening import request_panel
-from bot.panel.request import PanelRequest, check_length
+from bot.panel.request import PanelRequest, read_request
 from bot.ports.events import Command, Message, Press
 from bot.ports.posts import Post
 from panel_agents.tasks.framing import question_task
@@ -70,8 +70,15 @@ class TopicQuestion(questions.Question):
         if slug(message.text) in ("cancel", "never-mind", "nevermind"):
             await locked.tell(message, "No panel, then.")
         else:
-            check_length(message.text)
             command = replace(self.command, token="", message_id=message.id, attachments=message.attachments)
-            await request_panel(locked, command, replace(self.request, question=message.text.strip()))
+            await request_panel(locked, command, self._completed(locked, message))
         await questions.settle(locked, id)
         return True
+
+    def _completed(self, locked: LockedConversation, message: Message) -> PanelRequest:
+        """Flags that come with the question are added to those of the command, and win over them."""
+        typed = replace(self.command, text=message.text, options={}, mentioned=message.mentioned)
+        given = read_request(typed, locked.characters.cast.members())
+        if not given.question:
+            raise CommandError("That has flags and no question. Ask again with `/voices` and both.")
+        return replace(self.request, **{name: value for name, value in vars(given).items() if value})

@@ -1,11 +1,13 @@
 """Everything that the bot says in its own voice around a panel."""
 
-import re
 from collections.abc import Sequence
 
+from bot.conversation.small_print import linked as linked
+from bot.conversation.small_print import quote as quote
+from bot.conversation.small_print import source_notes
 from bot.ports.events import Place
 from bot.ports.posts import Post
-from panel_agents.log import Announced, Source, Spoke
+from panel_agents.log import Announced, Spoke
 from panel_agents.memory import Record
 from panel_agents.panel import Panel, Phase
 from panel_agents.pause import Gate
@@ -20,7 +22,7 @@ MODE_QUESTION = (
 )
 FROM_EXPERIENCE = "Speaking from experience, with no source checked"
 QUESTION_IN_OPENING = 900
-_MOST_SOURCES = 6
+_UNITS = (("day", 86_400, 2, "hour", 24), ("hour", 3600, 1.5, "minute", 60), ("minute", 60, 1.5, "", 1))
 _STATUS = {
     Phase.ASKING: "Waiting to hear whether you want a recommendation or a map",
     Phase.PAUSED: "Paused for the team's reply",
@@ -107,49 +109,17 @@ def what_ends(gate: Gate, now: float) -> str:
 
 
 def small_print(turn: Spoke, is_unsourced: bool, unverified: Sequence[str]) -> list[str]:
-    shown = [source_link(source) for source in turn.sources[:_MOST_SOURCES]]
-    more = f" and {len(turn.sources) - len(shown)} more" if len(turn.sources) > len(shown) else ""
-    notes = []
-    if shown:
-        notes.append(f"Sources: {', '.join(shown)}{more}")
-    elif is_unsourced:
-        notes.append(FROM_EXPERIENCE)
-    if unverified:
-        notes.append(f"Not verified: {', '.join(map(_code, unverified[:3]))}")
-    return notes
-
-
-def source_link(source: Source) -> str:
-    label = re.sub(r"[\[\]]", "", clipped(one_line(source.label), 70))
-    return f"[{_escaped(label)}]({_target(source.url)})" if 0 < len(source.url) <= 220 else _code(label)
-
-
-def linked(text: str, label: str, url: str) -> str:
-    return f"{text} ([{label}]({_target(url)}))" if url else text
-
-
-def quote(text: str) -> str:
-    return "\n".join(f"> {line}" for line in text.splitlines())
+    return [*([FROM_EXPERIENCE] if is_unsourced and not turn.sources else []), *source_notes(turn.sources, unverified)]
 
 
 def duration(seconds: float) -> str:
-    for unit, size, from_count in (("day", 86_400, 2), ("hour", 3600, 1.5), ("minute", 60, 1.5)):
+    """In two units where one would mislead, as 2 days would for 60 hours."""
+    for unit, size, from_count, smaller, parts in _UNITS:
         if seconds >= size * from_count:
-            return f"{round(seconds / size)} {unit}s"
+            whole, rest = divmod(round(seconds / size * parts), parts)
+            return " ".join(f"{n} {name}{'s' * (n != 1)}" for n, name in ((whole, unit), (rest, smaller)) if n)
     return "1 second" if seconds == 1 else f"{round(seconds, 1):g} seconds"
 
 
 def _name(members: Members, persona: str) -> str:
     return members[persona].name if persona in members else persona.title()
-
-
-def _code(text: str) -> str:
-    return f"`{clipped(text.replace('`', ''), 70)}`"
-
-
-def _escaped(text: str) -> str:
-    return re.sub(r"([*`<\\]|\b_|_\b)", r"\\\1", text)
-
-
-def _target(url: str) -> str:
-    return re.sub(r"[\s()<>]", lambda match: f"%{ord(match[0]):02X}", url)

@@ -71,7 +71,7 @@ class Post:
     files: tuple[File, ...] = ()
     private_to: str = ""  # a person's id: only they see it, where the platform allows
     token: str = ""  # of the command or press that this answers
-    asked_by: str = ""  # the id of whoever made that command or press
+    asked_by: str = ""  # the id of whoever made the request that this answers
     reply_to: str = ""  # the id of the message that this answers
     ping: str = ""  # a person's id: a mention that is live, put before the text
     unfinished: bool = False  # a preview or a progress note, which a later edit replaces

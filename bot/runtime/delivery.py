@@ -7,6 +7,7 @@ import asyncio
 import logging
 from collections.abc import Callable
 from dataclasses import replace
+from urllib.parse import urlsplit
 
 from bot.config import logs
 from bot.config.backoff import Backoff
@@ -23,6 +24,7 @@ from bot.conversation.envelopes import (
     Undelivered,
     add_receipt,
 )
+from bot.conversation.inert import with_true_hosts
 from bot.conversation.platforms import Platforms
 from bot.ports.chat import Chat, ChatError, ChatFault
 from bot.ports.events import Place
@@ -39,8 +41,10 @@ LONGEST_BACKOFF = 60
 GIVE_UP_AFTER = 24 * 3600
 _FEWEST_TRIES = 5  # for a post that is past its deadline only because the bot was down
 _WORTH_TELLING = 5  # seconds of delay to a thread
+_RENDERED_IN_PLACE = 3000  # characters; a longer post is rendered in a thread, outside the transaction
 _WITHHELD = "A message was not posted."
 _PASSING = (ChatFault.UNSURE, ChatFault.RATE_LIMITED)
+_Rendered = tuple[Post | ThreadRequest, list[Post]]
 
 
 class Delivery:
@@ -80,6 +84,7 @@ class _LaneSender:
         self._clock = clock
         self._chat = chat
         self._lane = lane
+        self._rendered: tuple[str, _Rendered | None] = "", None
         self._backoff = Backoff(FIRST_BACKOFF, LONGEST_BACKOFF)
 
     async def empty_lane(self, nudge: asyncio.Event) -> None:
@@ -91,20 +96,33 @@ class _LaneSender:
                 if not row or not conversation:
                     return
                 place = PLACE.load(conversation.place)
-                try:
-                    item = OUTGOING.load(row.payload)
-                    parts = self._chat.parts(item) if isinstance(item, Post) else []
-                except Exception:
-                    log.exception("A post could not be rendered")
+                is_quick = len(row.payload) <= _RENDERED_IN_PLACE or row.payload == self._rendered[0]
+                rendered, now = self._render(place, row.payload) if is_quick else None, self._clock()
+                if is_quick and not rendered:
                     await self._give_up(tx, place, row, Post(""), ChatError(ChatFault.REJECTED, UNEXPECTED))
                     continue
-                now = self._clock()
-                if now >= row.not_before and row.state == "new" and _posts_next(row, parts):
+                if rendered and now >= row.not_before and row.state == "new" and _posts_next(row, rendered[1]):
                     await tx.outbox.begin(row.id, now)
-            if now < row.not_before:
+            if not rendered:
+                await asyncio.to_thread(self._render, place, row.payload)
+            elif now < row.not_before:
                 await self._wait_until(row.not_before, nudge)
             else:
-                await self._attempt(place, row, item, parts)
+                await self._attempt(place, row, *rendered)
+
+    def _render(self, place: Place, payload: str) -> _Rendered | None:
+        """Once for a post, however many parts it has. None if it cannot be rendered."""
+        if payload != self._rendered[0]:
+            try:
+                item, parts = OUTGOING.load(payload), []
+                if isinstance(item, Post):
+                    own_host = urlsplit(self._chat.link(place, "0")).hostname or ""
+                    parts = self._chat.parts(replace(item, text=with_true_hosts(item.text, own_host)))
+                self._rendered = payload, (item, parts)
+            except Exception:
+                log.exception("A post could not be rendered")
+                self._rendered = payload, None
+        return self._rendered[1]
 
     async def _wait_until(self, time: float, nudge: asyncio.Event) -> None:
         """In short sleeps, since the clock can jump, and the row can be dropped to make way for another."""

@@ -8,6 +8,7 @@ import asyncio
 import logging
 from dataclasses import dataclass
 
+from bot.calls.budget import BudgetError
 from bot.config import logs
 from bot.config.errors import UNEXPECTED, CommandError, StepError
 from bot.conversation.jobs import Job, SupersededError, Work
@@ -19,6 +20,7 @@ from bot.panel.work import work_for
 from bot.runtime.catch_up import CatchUp
 from bot.runtime.dispatch import UnhandledEventError, consume_inbox, give_up_on
 from panel_agents.flow import plan
+from panel_agents.panel import Phase
 from storage.sql import StorageError
 
 log = logging.getLogger(__name__)
@@ -29,6 +31,7 @@ class _Agenda:
     work: list[Work]
     due: float | None
     gathering: bool
+    may_be_retried: bool  # a panel here is interrupted, and will want the replies that it has paid for
 
 
 class Engine:
@@ -83,7 +86,8 @@ class Engine:
                         await consume_inbox(locked)
                         agenda = await _agenda(locked)
                         if not agenda.work:
-                            await locked.tx.replies.clear(key)
+                            if not agenda.may_be_retried:
+                                await locked.tx.replies.clear(key)
                             await locked.tx.conversations.rest(key, agenda.due, agenda.gathering)
                         return locked, agenda
             except UnhandledEventError as unhandled:
@@ -103,7 +107,7 @@ class Engine:
             raise
         except (StepError, CommandError) as error:
             log.warning("%s failed: %s", work.key, error)
-            await _record_failure(job, work, str(error))
+            await _record_failure(job, work, str(error), keeps_replies=isinstance(error, BudgetError))
         except Exception:
             log.exception("%s failed", work.key)
             await _record_failure(job, work, UNEXPECTED)
@@ -111,18 +115,21 @@ class Engine:
 
 async def _agenda(locked: LockedConversation) -> _Agenda:
     (work, due), gathering = await queued_work(locked), False
-    for stored in await unfinished_panels(locked):
+    panels = await unfinished_panels(locked)
+    for stored in panels:
         planned = plan(stored.panel, locked.now, locked.settings.pause_window)
         work += [work_for(stored, step) for step in planned.steps]
         if planned.due is not None and (due is None or planned.due < due):
             due, gathering = planned.due, planned.gathering
-    return _Agenda(work, due, gathering)
+    return _Agenda(work, due, gathering, any(stored.panel.phase is Phase.FAILED for stored in panels))
 
 
-async def _record_failure(job: Job, work: Work, cause: str) -> None:
+async def _record_failure(job: Job, work: Work, cause: str, *, keeps_replies: bool = False) -> None:
+    """After most failures the replies so far are suspect. After a budget's refusal they are sound, and paid for."""
     try:
         async with job.commit() as locked:
-            await locked.tx.replies.clear(locked.key, work.key)
+            if not keeps_replies:
+                await locked.tx.replies.clear(locked.key, work.key)
             await work.fail(locked, cause)
     except SupersededError:
         return

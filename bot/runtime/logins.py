@@ -16,11 +16,17 @@ SECONDS_BETWEEN_LATER_LOGINS = 150
 
 async def wait_for_login(database: Database, clock: Callable[[], float], platform: str) -> None:
     """Counts one login, once it is allowed."""
+    began = clock()
     while True:
         now = clock()
         async with database.transaction() as tx:
             logins = await tx.logins.since(platform, now - DAY)
-            wait = logins[-1] + SECONDS_BETWEEN_LATER_LOGINS - now if len(logins) >= FREE_LOGINS else 0
+            # One that seems to lie ahead was made before the clock was set back.
+            wait = (
+                (logins[-1] if logins and logins[-1] <= now else began) + SECONDS_BETWEEN_LATER_LOGINS - now
+                if len(logins) >= FREE_LOGINS
+                else 0
+            )
             if wait <= 0:
                 await tx.logins.add(platform, now)
                 return

@@ -139,14 +139,46 @@ async def test_researchers_that_cannot_all_be_reserved_for_take_turns(stage):
     assert len(stage.calls("search the web")) == 3
 
 
+def read_on(call):
+    tool = next(name for name in call.tools if "read" in name)
+    return default_answer(call) if call.must_answer else UseTools((tool, {}), (tool, {}), (tool, {}))
+
+
+@pytest.mark.on("discord")
+@pytest.mark.parametrize("left", [0.45, 0.7])
+async def test_an_admitted_panel_reads_less_to_reach_its_pause(stage, left):
+    for _ in range(50):
+        await stage.driver.say(stage.room, "Bo", "We have been over the API before. " * 55)
+    await spend(stage, 20 - left)
+    stage.script.on("research", read_on)
+    thread = await stage.panel()
+
+    assert all(call.results for call in stage.calls("research") if call.must_answer)
+    assert "daily budget" not in notices(stage, thread)
+    assert stage.speakers(thread) == ["Marcus", "Dmitri", "Marcus", "Eleanor", "Marcus", "Mara", "Marcus"]
+
+
+@pytest.mark.on("terminal")
+async def test_research_that_a_budget_interrupts_is_not_bought_again(stage):
+    gate = stage.script.hold("research")
+    stage.script.on("research", lambda call: default_answer(call) if call.results else UseTools(("read_history", {})))
+    await stage.command(f"voices {QUESTION}", wait=False)
+    await until(lambda: len(stage.calls("research")) == 3)
+    await spend(stage, 20)
+    gate.open()
+    await stage.idle()
+    assert "daily budget" in notices(stage)
+
+    await spend(stage, -20)
+    await stage.command("greenroom retry")
+    assert len(stage.speakers()) == 7
+    assert len([call for call in stage.calls("research") if not call.results]) == 3
+
+
 @pytest.mark.on("discord")
 async def test_the_default_budgets_hold_a_panel_that_reads_all_it_may(stage):
     for _ in range(50):
         await stage.driver.say(stage.room, "Bo", "We have been over the API before. " * 55)
-
-    def read_on(call):
-        tool = next(name for name in call.tools if "read" in name)
-        return default_answer(call) if call.must_answer else UseTools((tool, {}))
 
     stage.script.on("research", read_on)
     thread = await stage.panel()

@@ -30,7 +30,12 @@ async def test_six_thousand_characters_arrive_once_and_in_order(stage):
 
 
 async def test_bold_links_lists_cjk_and_emoji_render_and_code_is_untouched(stage):
-    lines = ["**bold** [a](https://example.com) 🎉", "這是**重點**。", "- one\n  - two", "`**kwargs` and `a < b && c`"]
+    lines = [
+        "**bold** [example.com](https://example.com) 🎉",
+        "這是**重點**。",
+        "- one\n  - two",
+        "`**kwargs` and `a < b && c`",
+    ]
     (post,) = await answered(stage, "\n\n".join(lines))
 
     assert post.text == "\n\n".join(lines)

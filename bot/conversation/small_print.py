@@ -1,0 +1,42 @@
+"""Sources, links and quotations, as chat answers and panels both show them."""
+
+import re
+from collections.abc import Sequence
+
+from panel_agents.log import Source
+from panel_agents.transcript import clipped, one_line
+
+_MOST_SOURCES = 6
+_MOST_UNVERIFIED = 3
+
+
+def source_notes(sources: Sequence[Source], unverified: Sequence[str]) -> list[str]:
+    shown = ", ".join(map(source_link, sources[:_MOST_SOURCES]))
+    more = f" and {len(sources) - _MOST_SOURCES} more" if len(sources) > _MOST_SOURCES else ""
+    doubted = ", ".join(map(_code, unverified[:_MOST_UNVERIFIED]))
+    return [*([f"Sources: {shown}{more}"] if shown else []), *([f"Not verified: {doubted}"] if doubted else [])]
+
+
+def source_link(source: Source) -> str:
+    label = re.sub(r"[\[\]]", "", clipped(one_line(source.label), 70))
+    return f"[{_escaped(label)}]({_target(source.url)})" if 0 < len(source.url) <= 220 else _code(label)
+
+
+def linked(text: str, label: str, url: str) -> str:
+    return f"{text} ([{label}]({_target(url)}))" if url else text
+
+
+def quote(text: str) -> str:
+    return "\n".join(f"> {line}" for line in text.splitlines())
+
+
+def _code(text: str) -> str:
+    return f"`{clipped(text.replace('`', ''), 70)}`"
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"([*`<\\]|\b_|_\b)", r"\\\1", text)
+
+
+def _target(url: str) -> str:
+    return re.sub(r"[\s()<>]", lambda match: f"%{ord(match[0]):02X}", url)
