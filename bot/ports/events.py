@@ -97,6 +97,7 @@ class Command:
     attachments: tuple[Attachment, ...] = ()  # likewise
     type: Literal["command"] = "command"
     about: Message | None = None  # the message from whose menu it was chosen
+    obstacle: str = ""  # why the bot cannot post in this place, and the fix
 
 
 @dataclass(frozen=True)
@@ -135,7 +136,7 @@ class Edited:
 
 @dataclass(frozen=True)
 class Deleted:
-    """Messages were deleted, whoever wrote them."""
+    """Messages were deleted, whoever wrote them. With no `ids`, the whole place was, with any threads."""
 
     place: Place
     ids: tuple[str, ...]
