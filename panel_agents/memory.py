@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from panel_agents.log import STANDS
+from panel_agents.log import STANDS, Verdict
 from panel_agents.panel import Panel
 from panel_agents.personas import Persona
 from panel_agents.transcript import clipped, one_line
@@ -45,6 +45,23 @@ class Record:
     at: float
     author: str = ""
     link: str = ""
+    why: str = ""
+    dissent: str = ""
+    reopen: str = ""  # what would reopen the question
+    id: int = 0  # given when it is stored; people know a decision by this number
+    superseded_by: int = 0
+
+
+@dataclass(frozen=True)
+class Note:
+    """A standing fact about the team. No prompt gets its `text` or its author: only the `point` that weighing left."""
+
+    text: str
+    author: str
+    at: float
+    verdict: Verdict
+    point: str
+    id: int = 0
 
 
 @dataclass(frozen=True)
