@@ -36,13 +36,13 @@ def split_post(post: Post, limit: int, measure: Callable[[str], int] = len) -> l
         first = next(pieces(post.text, limit, measure), None)
         return [replace(post, text=first.of(post.text) if first else "")]
     texts = split(post.text, limit, measure)
-    bare = replace(post, frame="", ping="", reply_to="", footer="", buttons=(), files=())
+    bare = replace(post, frame="", ping="", also_ping=(), reply_to="", footer="", buttons=(), choice=None, files=())
     parts = [replace(bare, text=text) for text in texts]
     files = post.files
     if len(parts) > ATTACH_BEYOND_MESSAGES:
         files += _large_code(post.text, limit, measure)[: max(0, MAX_FILES - len(files))]
-    parts[0] = replace(parts[0], frame=post.frame, ping=post.ping, reply_to=post.reply_to)
-    parts[-1] = replace(parts[-1], footer=post.footer, buttons=post.buttons, files=files)
+    parts[0] = replace(parts[0], frame=post.frame, ping=post.ping, also_ping=post.also_ping, reply_to=post.reply_to)
+    parts[-1] = replace(parts[-1], footer=post.footer, buttons=post.buttons, choice=post.choice, files=files)
     return parts
 
 

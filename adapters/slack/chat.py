@@ -4,7 +4,7 @@ import asyncio
 import time
 from dataclasses import dataclass, replace
 
-from adapters.slack import files, history, render
+from adapters.slack import files, history, outsiders, render
 from adapters.slack.api import PLATFORM, Api
 from adapters.slack.budget import EditBudget
 from adapters.slack.connection import stay_connected
@@ -96,7 +96,8 @@ class Slack:
         return await asyncio.gather(*(live.reader.message(place.channel, message, deadline) for message in found))
 
     async def has_outsiders(self, place: Place) -> bool:
-        return True
+        live = self._opened
+        return live is None or await outsiders.may_be_in(live.api, place.channel, live.reader.me.workspace_id)
 
     async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
         return await files.download(self._live.api, attachment, max_bytes)

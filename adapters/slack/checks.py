@@ -4,7 +4,7 @@ Each raises `SetupError` for a token that will not do, and `ChatError` when Slac
 """
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.resources import files
 from urllib.parse import quote
 
@@ -15,21 +15,34 @@ from adapters.slack.connection import Connection
 from adapters.slack.faults import missing_scope
 from adapters.slack.tokens import Identity, identify, require_app_shape, require_bot_shape, require_shapes, socket_url
 
+_MANIFEST = files("adapters.slack").joinpath("manifest.yaml")
+
 
 @dataclass(frozen=True)
 class Inspection:
     bot_name: str
     workspace: str
     problems: list[str]
+    advice: str = field(default="", compare=False)  # worth knowing, and no fault
 
 
 def manifest() -> Json:
-    return dict(yaml.safe_load(files("adapters.slack").joinpath("manifest.yaml").read_text(encoding="utf-8")))
+    return dict(yaml.safe_load(_MANIFEST.read_text(encoding="utf-8")))
 
 
 def create_app_link() -> str:
     packed = json.dumps(manifest(), separators=(",", ":"))
     return f"https://api.slack.com/apps?new_app=1&manifest_json={quote(packed, safe='')}"
+
+
+def update_advice() -> str:
+    """No call that a bot token may make shows an app's shortcuts, so a person has to look."""
+    names = " and ".join(f'"{shortcut["name"]}"' for shortcut in manifest()["features"]["shortcuts"])
+    return (
+        f"If a message's menu lacks the shortcut {names}, the app was made from an older manifest. All else works. "
+        f"To add it, which starts a panel from any message and in threads, paste {_MANIFEST} "
+        "under App Manifest at https://api.slack.com/apps."
+    )
 
 
 async def check_bot_token(bot_token: str, api_url: str | None = None) -> Inspection:
@@ -62,7 +75,7 @@ async def inspect(bot_token: str, app_token: str, api_url: str | None = None, *,
     try:
         me = await identify(api)
         problems = _missing_scopes(api) + await _socket_problems(api, me, app_token, ours)
-        return Inspection(me.bot_name, me.workspace, problems)
+        return Inspection(me.bot_name, me.workspace, problems, update_advice())
     finally:
         await api.close()
 

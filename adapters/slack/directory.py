@@ -75,7 +75,7 @@ class Directory:
             api,
             "users.info",
             "user",
-            ("name", "real_name", "display_name", "team_id", "is_bot", "is_admin", "is_owner"),
+            ("name", "real_name", "display_name", "team_id", "enterprise_user", "is_bot", "is_admin", "is_owner"),
         )
         self.channels = Lookup(
             api, "conversations.info", "channel", ("name", "creator", "is_member", "is_private", "is_im")

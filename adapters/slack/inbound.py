@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
 from slack_bolt import BoltResponse
@@ -12,6 +13,7 @@ from slack_bolt.async_app import AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
 from adapters.common.locks import Locks
+from adapters.slack import controls
 from adapters.slack.api import SDK_LOG, Api, Json
 from adapters.slack.directory import Directory
 from adapters.slack.faults import SlackError
@@ -19,17 +21,19 @@ from adapters.slack.private import send_privately
 from adapters.slack.reader import Reader, is_spoken
 from adapters.slack.render import render
 from bot.ports.chat import Host
-from bot.ports.events import Added, Command, Event, Place, Press
-from bot.ports.posts import Post
+from bot.ports.events import Added, Command, Deleted, Edited, Event, Place, Press
+from bot.ports.posts import Form, Post
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 E = TypeVar("E", bound=Event)
 
-COMMANDS = ("/agent-soul", "/voices", "/greenroom")
+COMMANDS = ("/agent-soul", "/voices", "/greenroom")  # for a host that does not list its own
 # Slack waits 3 s for an acknowledgement. These count from arrival; the rest is for storing.
 NAMES_WAIT = 1.2
 REQUEST_WAIT = 2.0
+FORM_WAIT = 2.3
+ANSWER_WAIT = 2.7
 
 
 class Inbound:
@@ -38,6 +42,7 @@ class Inbound:
         self._reader = reader
         self._directory = directory
         self._host = host
+        self._commands = [f"/{one.name}" for one in host.commands()] if hasattr(host, "commands") else COMMANDS
         self._lines = Locks()
         self._joined: set[str] = set()
 
@@ -61,23 +66,53 @@ class Inbound:
         return app
 
     async def _handle(self, body: Json) -> BoltResponse:
-        answer: Json | str = ""
+        answer: Json | None = None
         try:
             if handle := EVENTS.get(body.get("event", {}).get("type")):
                 await handle(self, body["event"])
-            elif body.get("command") in COMMANDS:
+            elif body.get("command") in self._commands:
                 answer = await self._on_command(body)
-            elif body.get("type") == "block_actions" and "channel" in body and "value" in body["actions"][0]:
+            elif body.get("type") == "message_action" and f"/{body['callback_id'].split()[0]}" in self._commands:
+                await self._on_shortcut(body)
+            elif body.get("type") == "block_actions" and "channel" in body and controls.value_of(body["actions"][0]):
                 await self._on_press(body)
+            elif body.get("type") == "view_submission":
+                answer = await self._on_submission(body)
         except Exception as error:
             log.error("A Slack event was not stored (%s), so it was not acknowledged.", type(error).__name__)
             return BoltResponse(status=500)
-        return BoltResponse(status=200, body=answer)
+        return BoltResponse(status=200, body=answer or "")
 
     async def on_message(self, event: Json) -> None:
-        if is_spoken(event) and "edited" not in event and not self._reader.is_ours(event):
-            reading = self._reader.message(event["channel"], event, time.monotonic() + NAMES_WAIT)
-            await self._in_order(self._reader.place_of(event["channel"], event), reading, self._host.receive)
+        channel, subtype = event["channel"], event.get("subtype")
+        if subtype == "message_deleted":
+            await self._on_deletion(event, {**(event.get("previous_message") or {}), "ts": event["deleted_ts"]})
+        elif subtype == "message_changed":
+            await self._on_change(event, event["message"])
+        elif is_spoken(event) and "edited" not in event and not self._reader.is_ours(event):
+            reading = self._reader.message(channel, event, time.monotonic() + NAMES_WAIT)
+            await self._in_order(self._reader.place_of(channel, event), reading, self._host.receive)
+
+    async def _on_change(self, event: Json, message: Json) -> None:
+        async def edited() -> Edited:
+            now = await self._reader.message(event["channel"], message, time.monotonic() + NAMES_WAIT)
+            return Edited(now, float(event["ts"]))
+
+        if message.get("subtype") == "tombstone":  # stands in for a deleted message that has replies
+            await self._on_deletion(event, message)
+            return
+        # Slack also reports a change when only a reply count, a reaction or a pin has moved.
+        looks_different = _shown(message) != _shown(event.get("previous_message") or {})
+        if looks_different and is_spoken(message) and not self._reader.is_ours(message):
+            await self._in_order(self._reader.place_of(event["channel"], message), edited(), self._host.receive)
+
+    async def _on_deletion(self, event: Json, message: Json) -> None:
+        place = self._reader.place_of(event["channel"], message)
+
+        async def deleted() -> Deleted:
+            return Deleted(place, (message["ts"],), float(event["ts"]))
+
+        await self._in_order(place, deleted(), self._host.receive)
 
     async def on_member_joined(self, event: Json) -> None:
         if event["user"] != self._reader.me.user_id:
@@ -89,34 +124,71 @@ class Inbound:
         else:
             await self._host.receive(Added(self._reader.place(channel), float(event["event_ts"])))
 
-    async def _on_command(self, body: Json) -> Json | str:
+    async def _on_command(self, body: Json) -> Json | None:
         arrived = time.monotonic()
-
-        async def accept(command: Command) -> str | None:
-            refusal = self._host.refusal(command) or await self._enter(command.place, arrived + REQUEST_WAIT)
-            if not refusal:
-                await self._host.receive(command)
-            return refusal
-
         reading = self._reader.command(body, arrived + NAMES_WAIT)
-        refusal = await self._in_order(self._reader.place(body["channel_id"]), reading, accept)
-        return {"response_type": "ephemeral", **render(Post(refusal))} if refusal else ""
+        refusal = await self._in_order(self._reader.place(body["channel_id"]), reading, partial(self._run, arrived))
+        return {"response_type": "ephemeral", **render(refusal)} if refusal else None
+
+    async def _on_shortcut(self, body: Json) -> None:
+        arrived = time.monotonic()
+        place = self._reader.place_of(body["channel"]["id"], body["message"])
+        reading = self._reader.shortcut(body, arrived + NAMES_WAIT)
+        if refusal := await self._in_order(place, reading, partial(self._run, arrived)):
+            await self._tell(place, refusal, arrived + ANSWER_WAIT)
+
+    async def _run(self, arrived: float, command: Command) -> Post | None:
+        if refusal := self._host.refusal(command) or await self._enter(command.place, arrived + REQUEST_WAIT):
+            return _answer(command, refusal)
+        await self._host.receive(command)
+        return None
 
     async def _on_press(self, body: Json) -> None:
         arrived = time.monotonic()
         place = self._reader.place_of_press(body)
 
-        async def accept(press: Press) -> Post | None:
-            if refusal := self._host.refusal(press):
-                return Post(refusal, private_to=press.author.id, token=press.token)
-            await self._host.receive(press)
-            return None
+        async def accept(press: Press) -> tuple[Press, str | Form | None]:
+            instead = self._host.refusal(press) or await self._form_for(press)
+            if not instead:
+                await self._host.receive(press)
+            return press, instead
 
-        if refusal := await self._in_order(place, self._reader.press(body, arrived + NAMES_WAIT), accept):
-            # A press's acknowledgement cannot carry text.
-            with suppress(SlackError, TimeoutError):
-                async with asyncio.timeout(arrived + REQUEST_WAIT - time.monotonic()):
-                    await send_privately(self._api, place, refusal, render(refusal, place.thread))
+        press, instead = await self._in_order(place, self._reader.press(body, arrived + NAMES_WAIT), accept)
+        if isinstance(instead, Form):
+            instead = await self._open(instead, press, body["trigger_id"], arrived + FORM_WAIT)
+        if instead:
+            await self._tell(place, _answer(press, instead), arrived + ANSWER_WAIT)
+
+    async def _form_for(self, press: Press) -> Form | None:
+        return await self._host.form_for(press) if hasattr(self._host, "form_for") else None
+
+    async def _open(self, form: Form, press: Press, trigger: str, deadline: float) -> str | None:
+        """Returns what to tell the person when the form does not open."""
+        pressed = {"channel": press.place.channel, "thread": press.place.thread}
+        view = controls.view(form, pressed | {"value": press.value, "token": press.token})
+        try:
+            async with asyncio.timeout(deadline - time.monotonic()):
+                await self._api.call("views.open", trigger_id=trigger, view=view)
+        except (SlackError, TimeoutError) as error:
+            log.warning("A form did not open on Slack (%s).", getattr(error, "code", "") or "no answer")
+            return "Slack did not open the form. Press the button again."
+        return None
+
+    async def _on_submission(self, body: Json) -> Json | None:
+        async def accept(press: Press) -> str | None:
+            if not (refusal := self._host.refusal(press)):
+                await self._host.receive(press)
+            return refusal
+
+        reading = self._reader.submission(body, time.monotonic() + NAMES_WAIT)
+        refusal = await self._in_order(self._reader.place_of_submission(body), reading, accept)
+        return controls.kept_open(body["view"], refusal) if refusal else None
+
+    async def _tell(self, place: Place, answer: Post, deadline: float) -> None:
+        """Only a slash command's acknowledgement can carry text, so the others are answered apart."""
+        with suppress(SlackError, TimeoutError):
+            async with asyncio.timeout(deadline - time.monotonic()):
+                await send_privately(self._api, place, answer, render(answer, place.thread))
 
     async def _in_order(self, place: Place, reading: Awaitable[E], accept: Callable[[E], Awaitable[T]]) -> T:
         """Looks names up at once, but accepts events in the order they came. Nothing may suspend before this."""
@@ -145,6 +217,14 @@ class Inbound:
         except (SlackError, TimeoutError):
             return f"I couldn't join this channel. {invite}"
         return None
+
+
+def _answer(request: Command | Press, text: str) -> Post:
+    return Post(text, private_to=request.author.id, token=request.token)
+
+
+def _shown(message: Json) -> list[object]:
+    return [message.get(field) or None for field in ("text", "blocks", "attachments", "files")]
 
 
 EVENTS = {

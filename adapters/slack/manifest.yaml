@@ -10,6 +10,11 @@ features:
   bot_user:
     display_name: Greenroom
     always_online: false
+  shortcuts:
+    - name: Ask the panel
+      type: message
+      callback_id: voices
+      description: Put this message to a panel of experts
   slash_commands:
     - command: /agent-soul
       description: Give this channel a voice

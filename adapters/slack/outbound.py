@@ -9,7 +9,7 @@ from typing import TypeVar
 from adapters.slack import files, history
 from adapters.slack.api import Api, Json
 from adapters.slack.budget import EditBudget
-from adapters.slack.faults import BAD_LAYOUT, SlackError, refused
+from adapters.slack.faults import BAD_LAYOUT, PASSING, SlackError, refused
 from adapters.slack.private import send_privately
 from adapters.slack.reader import Reader
 from adapters.slack.render import appearance, labelled, render, without_layout
@@ -31,7 +31,12 @@ class Outbound:
         self._budget = budget
 
     async def send(self, place: Place, part: Post, key: str) -> Sent:
-        sent = await self._send_text(place, part, key)
+        try:
+            sent = await self._send_text(place, part, key)
+        except SlackError as error:
+            if not part.is_secret or error.fault in PASSING:
+                raise
+            return Sent("", self._api.now())  # even a notice of the failure would give the person away
         await self._attach(place, part, part.files)
         return sent
 

@@ -2,9 +2,10 @@
 
 import asyncio
 
-from adapters.slack import markup
+from adapters.slack import controls, markup
 from adapters.slack.api import PLATFORM, Api, Json
 from adapters.slack.directory import Directory
+from adapters.slack.outsiders import is_member
 from adapters.slack.private import reply_token
 from adapters.slack.render import thread_of_button
 from adapters.slack.tokens import Identity
@@ -36,6 +37,10 @@ class Reader:
 
     def place_of_press(self, body: Json) -> Place:
         return self.place(body["channel"]["id"], thread_of_button(body["actions"][0]["action_id"]))
+
+    def place_of_submission(self, body: Json) -> Place:
+        pressed = controls.pressed_for(body["view"])
+        return self.place(pressed["channel"], pressed["thread"])
 
     def is_ours(self, message: Json) -> bool:
         return message.get("user") == self.me.user_id or message.get("bot_id") == self.me.bot_id
@@ -71,12 +76,35 @@ class Reader:
         name = body["command"].removeprefix("/")
         return Command(body["trigger_id"], place, author, at, name, text, mentioned=mentioned, token=token)
 
+    async def shortcut(self, body: Json, deadline: float) -> Command:
+        """A command chosen from a message's menu. The shortcut's id is the command, as it would be typed."""
+        place = self.place_of(body["channel"]["id"], body["message"])
+        author, about, _ = await asyncio.gather(
+            self._actor(body, place, deadline),
+            self.message(place.channel, body["message"], deadline),
+            self._directory.channels.get(place.channel, deadline, fresh=True),
+        )
+        at = self._api.now()
+        token = reply_token(body.get("response_url", ""), place, at)
+        name, _, text = body["callback_id"].partition(" ")
+        return Command(body["trigger_id"], place, author, at, name, text, token=token, about=about)
+
     async def press(self, body: Json, deadline: float) -> Press:
         place, action = self.place_of_press(body), body["actions"][0]
-        author = await self._person(body["user"]["id"], body["user"].get("username", ""), place, deadline)
+        author = await self._actor(body, place, deadline)
         at = float(action["action_ts"])
         token = reply_token(body.get("response_url", ""), place, at)
-        return Press(f"{author.id}-{action['action_ts']}", place, author, at, action["value"], token)
+        return Press(f"{author.id}-{action['action_ts']}", place, author, at, controls.value_of(action), token)
+
+    async def submission(self, body: Json, deadline: float) -> Press:
+        """A submitted form, as a press of the button that opened it."""
+        place, view = self.place_of_submission(body), body["view"]
+        pressed, fields = controls.pressed_for(view), controls.answers(view)
+        author = await self._actor(body, place, deadline)
+        return Press(view["id"], place, author, self._api.now(), pressed["value"], pressed["token"], fields=fields)
+
+    async def _actor(self, body: Json, place: Place, deadline: float) -> Person:
+        return await self._person(body["user"]["id"], body["user"].get("username", ""), place, deadline)
 
     async def _author(self, message: Json, place: Place, deadline: float) -> Person:
         if message.get("bot_id") or not message.get("user"):
@@ -88,9 +116,9 @@ class Reader:
     async def _person(self, id: str, hint: str, place: Place, deadline: float) -> Person:
         user, creator = await asyncio.gather(self._directory.users.get(id, deadline), self._creator(place, deadline))
         # A guest from another organisation may be an admin, but of their own workspace.
-        admin = user.get("team_id") == self.me.workspace_id and bool(user.get("is_admin") or user.get("is_owner"))
+        admin = is_member(user, self.me.workspace_id) and bool(user.get("is_admin") or user.get("is_owner"))
         is_bot = bool(user.get("is_bot")) or id == _SLACKBOT
-        return Person(id, _name(user) or hint or id, is_bot, manager=admin or id == creator)
+        return Person(id, _name(user) or hint or id, is_bot, manager=admin or id == creator, admin=admin)
 
     async def _creator(self, place: Place, deadline: float) -> str:
         if place.direct:

@@ -6,17 +6,17 @@ from dataclasses import replace
 
 from adapters.common.text import shorten
 from adapters.markdown.parts import split_post
-from adapters.slack import inline
+from adapters.slack import controls, inline
 from adapters.slack.api import Json
 from adapters.slack.blocks import blocks
 from adapters.slack.markup import escape
-from bot.ports.posts import Button, Post, Speaker
+from bot.ports.posts import Post, Speaker
 
 MAX_TEXT = 4000  # chat.update's limit, counted here in bytes; any part may be edited
 MAX_BLOCKS = 50
 MAX_BLOCK_BYTES = 12_000  # below where msg_blocks_too_long has been reported
 MAX_FOOTER = 3000
-MAX_LABEL = 75
+MAX_LABEL = controls.MAX_LABEL
 MAX_USERNAME = 80
 BUTTONS_PER_BLOCK = 25
 LEAST_ROOM = 100
@@ -48,14 +48,16 @@ def render(part: Post, thread: str = "") -> Json:
     """`text` is for notifications, screen readers and history; `blocks` is what shows."""
     lead: list[Json] = []
     if part.frame:
-        lead.append(inline.text(part.frame + ("\n\n" if part.text or part.ping else "")))
-    if part.ping:
-        lead += [{"type": "user", "user_id": part.ping}, inline.text(" ")]
+        lead.append(inline.text(part.frame + ("\n\n" if part.text or part.pinged else "")))
+    for id in _pinged(part):
+        lead += [{"type": "user", "user_id": id}, inline.text(" ")]
     shown = blocks(part.text, lead)
     if footer := inline.mrkdwn(part.footer).strip():
         # Without `verbatim`, Slack turns a bare @here into a mention.
         shown.append({"type": "context", "elements": [{"type": "mrkdwn", "text": footer, "verbatim": True}]})
-    buttons = [_button(button, number, thread) for number, button in enumerate(part.buttons)]
+    if part.choice and part.choice.options:
+        shown.append({"type": "actions", "elements": [controls.menu(part.choice, thread)]})
+    buttons = [controls.button(button, number, thread) for number, button in enumerate(part.buttons)]
     for start in range(0, len(buttons), BUTTONS_PER_BLOCK):
         shown.append({"type": "actions", "elements": buttons[start : start + BUTTONS_PER_BLOCK]})
     text = _fallback(part).encode(errors="replace")[:MAX_TEXT].decode(errors="ignore")
@@ -83,14 +85,13 @@ def thread_of_button(action_id: str) -> str:
     return action_id.partition(":")[2]
 
 
-def _button(button: Button, number: int, thread: str) -> Json:
-    # The button remembers its thread, because a press on a private post need not say.
-    label = {"type": "plain_text", "text": shorten(button.label.replace("<", "‹").replace(">", "›"), MAX_LABEL)}
-    return {"type": "button", "text": label, "value": button.value, "action_id": f"{number}:{thread}"}
+def _pinged(part: Post) -> list[str]:
+    """Anything but an id could close its mention and open another."""
+    return [id for id in part.pinged if id.isalnum()]
 
 
 def _fallback(part: Post) -> str:
-    text = (f"<@{part.ping}> " if part.ping else "") + escape(part.text)
+    text = "".join(f"<@{id}> " for id in _pinged(part)) + escape(part.text)
     return "\n\n".join(piece for piece in (escape(part.frame), text) if piece)
 
 

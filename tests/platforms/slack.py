@@ -8,6 +8,7 @@ import time
 from adapters.slack.chat import Slack
 from tests.platforms.driver import Room, Seen, ServerDriver, Trouble
 from tests.servers.slack import screen
+from tests.servers.slack.rules import nodes
 from tests.servers.slack.server import Fault, SlackServer
 from tests.servers.slack.workspace import APP_TOKEN, BOT_TOKEN, BOT_USER, Upload
 
@@ -71,15 +72,33 @@ class SlackDriver(ServerDriver):
         return room if room in self._threads or self._channel(room).rooms.get(message.id) else None
 
     async def say(self, room, who, text, *, mention=False, reply_to=None, files=None, bot=False):
+        uploads = [self._upload(name, data) for name, data in (files or {}).items()]
+        return self._say(room, who, {"text": self._typed(text)}, mention, bot, uploads)
+
+    async def say_raw(self, room, who, fields, *, mention=False, bot=False):
+        return self._say(room, who, fields, mention, bot, [])
+
+    def _say(self, room, who, fields, mention, bot, uploads):
         user = self._user(who, bot=bot)
         extra = {"bot_id": f"B{user.id}", "bot_profile": {"name": who}} if bot else {}
-        uploads = [self._upload(name, data) for name, data in (files or {}).items()]
         if uploads:
             extra["subtype"] = "file_share"
-        content = {"text": (f"<@{BOT_USER}> " if mention else "") + self._typed(text)}
+        content = {**fields, "text": (f"<@{BOT_USER}> " if mention else "") + fields.get("text", "")}
         message = self.workspace.add(self._channel(room), room.thread, user.id, content, extra=extra, files=uploads)
         self.server.announce(message)
         return self._seen(message)
+
+    async def edit(self, message, text, *, mention=False):
+        stored = self.stored(message)
+        stored.versions.append({"text": (f"<@{BOT_USER}> " if mention else "") + self._typed(text)})
+        self.server.announce_change(stored)
+
+    async def delete_messages(self, *messages):
+        for message in messages:
+            self.server.remove(self.stored(message))
+
+    def admit_outsiders(self, room):
+        self._channel(room).sharing |= {"is_shared": True, "is_ext_shared": True}
 
     async def command(self, room, who, name, text="", **options):
         flags = {"mode": "--{}", "with_": "--with {}", "inline": "--inline", "wait": "--wait {}"}
@@ -97,13 +116,39 @@ class SlackDriver(ServerDriver):
         buttons = [button for content in reversed(stored.versions) for button in screen.buttons_of(content)]
         matching = [button for button in buttons if button["text"]["text"] == label]
         assert matching, f"That message never had a button {label!r}"
-        await self.acknowledged(self.server.press(stored, matching[0], self._user(who)))
+        envelope = self.server.press(stored, matching[0], self._user(who))
+        await self.acknowledged(envelope)
+        return self.server.views.get(envelope.payload["trigger_id"])
+
+    async def choose(self, message, label, who):
+        stored = self.stored(message)
+        menu = next(menu for content in reversed(stored.versions) for menu in screen.menus_of(content))
+        action = {"type": menu["type"], "action_id": menu["action_id"], "selected_option": _option(menu, label)}
+        await self.acknowledged(self.server.press(stored, action, self._user(who)))
+
+    async def fill_in(self, message, label, who, **answers):
+        """Where the bot answers the press and opens no form, there are no words."""
+        if not (view := await self.press(message, label, who)):
+            return ""
+        inputs = {block["block_id"]: block for block in view["blocks"] if block["type"] == "input"}
+        assert answers.keys() <= inputs.keys(), f"The form has only {list(inputs)}"
+        values = {name: _filled(block, answers.get(name)) for name, block in inputs.items()}
+        words = [screen.unescape(node["text"]) for node in nodes(view) if isinstance(node.get("text"), str)]
+        words += [node["initial_value"] for node in nodes(view) if "initial_value" in node]
+        await self.acknowledged(
+            self.server.submit(view, values, self._user(who), lambda answer: words.extend(answer["errors"].values()))
+        )
+        return "\n".join(words)
+
+    async def ask_panel_about(self, message, who):
+        (shortcut,) = self.server.shortcuts
+        await self.acknowledged(self.server.shortcut(self.stored(message), shortcut["callback_id"], self._user(who)))
 
     def messages(self, room):
         return [
             self._seen(message)
             for message in self._channel(room).rooms.get(room.thread, ())
-            if message.extra.get("subtype") != "channel_join"
+            if message.extra.get("subtype") not in ("channel_join", "tombstone")
             and not (message.follows and not message.follows.private_to)
         ]
 
@@ -206,10 +251,30 @@ class SlackDriver(ServerDriver):
             ours=ours,
             author=author,
             role=role,
-            footer=screen.footer_of(content),
-            buttons=[button["text"]["text"] for button in screen.buttons_of(content)],
+            footer=screen.footer_of(content) if ours else "",
+            buttons=[button["text"]["text"] for button in screen.buttons_of(content) if ours],
+            choices=[screen.label_of(one) for menu in screen.menus_of(content) if ours for one in menu["options"]],
             files={file.name: file.data for one in (message, *message.followed_by) for file in one.files},
             private_to=self._name(message.private_to),
             pinged=[self._name(id) for id in message.pinged],
             versions=versions,
         )
+
+
+def _option(element, label):
+    matching = [one for one in element["options"] if screen.label_of(one) == label]
+    assert matching, f"There is no option {label!r}"
+    return matching[0]
+
+
+def _filled(block, answer):
+    """One input's state, as Slack's own form would let it be submitted."""
+    element = block["element"]
+    if "options" in element:
+        value = _option(element, answer) if answer else element.get("initial_option")
+    else:
+        value = (element.get("initial_value") if answer is None else answer) or None
+        assert len(value or "") <= element["max_length"], f"{block['block_id']} is too long"
+    assert value or block["optional"], f"{block['block_id']} is required"
+    state = {"type": element["type"], "selected_option" if "options" in element else "value": value}
+    return {element["action_id"]: state}

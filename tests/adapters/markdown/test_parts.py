@@ -3,11 +3,12 @@ from dataclasses import replace
 import pytest
 
 from adapters.markdown.parts import split_post
-from bot.ports.posts import Button, File, Post, Speaker
+from bot.ports.posts import Button, Choice, File, Post, Speaker
 
 SHARED = Post("", speaker=Speaker("kai", "Kai", "AI Engineer"), private_to="U1", token="t")
-FIRST = {"frame": "---", "ping": "U2", "reply_to": "7"}
+FIRST = {"frame": "---", "ping": "U2", "also_ping": ("U3",), "reply_to": "7"}
 LAST = {"footer": "small", "buttons": (Button("Go", "go"),), "files": (File("a.md", "a"),)}
+LAST["choice"] = Choice("Pick", LAST["buttons"])
 
 
 def test_each_field_lands_on_its_part():

@@ -1,13 +1,14 @@
 import asyncio
+from dataclasses import replace
 
 import pytest
 
 from adapters.slack import inbound
 from bot.config.errors import SetupError
-from bot.ports.events import Added, Person
+from bot.ports.events import Added, Deleted, Person
 from bot.ports.posts import Post, Speaker
 from tests.servers.slack.server import Fault
-from tests.servers.slack.workspace import BOT_USER
+from tests.servers.slack.workspace import BOT_USER, TEAM
 from tests.stage.stage import until
 
 
@@ -63,7 +64,7 @@ async def test_debug_logs_hold_no_token_and_no_text(slack, caplog):
 
 
 async def test_lookups_that_never_answer_do_not_hold_up_the_acknowledgement(live, monkeypatch):
-    assert inbound.NAMES_WAIT < inbound.REQUEST_WAIT < 3
+    assert inbound.NAMES_WAIT < inbound.REQUEST_WAIT < inbound.FORM_WAIT < inbound.ANSWER_WAIT < 3
     monkeypatch.setattr(inbound, "NAMES_WAIT", 0.05)
     live.server.hold("users.info")
     live.server.hold("conversations.info")
@@ -88,16 +89,38 @@ async def test_a_slow_lookup_does_not_let_a_later_message_overtake(live):
     assert len(live.server.calls("users.info")) == 2
 
 
-async def test_edits_notices_and_our_own_posts_are_acknowledged_and_dropped(live):
-    said = await live.people.say(live.room, "Sam", "hello")
-    stored = live.people.stored(said)
-    stored.versions.append({"text": f"<@{BOT_USER}> hello"})
-    assert len(live.server.announce_change(stored)) == 2
-    for subtype in ("channel_join", "channel_topic", "message_deleted", "message_replied", "pinned_item"):
+async def test_notices_and_our_own_posts_and_edits_are_acknowledged_and_dropped(live):
+    for subtype in ("channel_join", "channel_topic", "message_replied", "pinned_item"):
         raw(live, "notice", subtype=subtype)
-    await live.post(Post("mine"))
+    (mine,) = await live.post(Post("mine"))
+    await live.chat.edit(live.place(), mine.id, Post("still mine"))
     await live.post(Post("mine", Speaker("kai", "Kai", "AI Engineer")))
-    assert [event.text for event in await live.heard()] == ["hello"]
+    assert await live.heard() == []
+
+
+@pytest.mark.parametrize("in_thread", [False, True])
+async def test_an_edit_and_a_deletion_follow_their_message(live, in_thread):
+    room = await live.thread() if in_thread else live.room
+    said = await live.people.say(room, "Sam", "5k")
+    await live.people.edit(said, "50k", mention=True)
+    await live.people.delete_messages(said)
+    first, edited, deleted = [event for event in await live.heard() if event.place == live.place(room)]
+    assert edited.message == replace(first, text="50k", mentions_bot=True)
+    assert (type(deleted), deleted.ids) == (Deleted, (said.id,))
+    assert first.at < edited.at < deleted.at
+
+
+async def test_a_new_reply_count_is_no_edit_and_a_tombstone_is_a_deletion(live):
+    (root,) = await live.post(Post("mine"))
+    thread = await live.people.thread(root)
+    reply = live.people.stored(await live.people.say(thread, "Sam", "reply"))
+    reply.versions.append({**reply.versions[-1], "reply_count": 1, "pinned_to": [live.room.channel]})
+    live.server.announce_change(reply)
+    await live.heard()
+    await live.people.delete_messages(root)
+    _, deleted = await live.heard()
+    assert (deleted.place, deleted.ids) == (live.place(), (root.id,))
+    assert [one.text for one in await live.chat.history(live.place(thread), 10)] == ["reply"]
 
 
 @pytest.mark.parametrize("subtype", ["file_share", "me_message", "thread_broadcast"])
@@ -131,15 +154,18 @@ async def test_people_and_channels_are_named_but_private_channels_are_not(live):
     raw(live, f"<@{maya}> see <#{live.room.channel}|> and <#{secret.id}>")
     (event,) = await live.heard()
     assert event.text == "@Maya see #general and #private-channel"
-    assert (event.mentioned, event.mentions_bot) == ((Person(maya, "Maya", manager=True),), False)
+    assert (event.mentioned, event.mentions_bot) == ((Person(maya, "Maya", manager=True, admin=True),), False)
 
 
 async def test_managers_are_our_admins_and_the_channels_creator(live):
     live.server.workspace.user("Guest", admin=True, team="T0THER")
     live.channel.creator = live.people.person_id("Ada")
-    for who in ("Maya", "Ada", "Sam", "Guest"):
+    for who, teams in (("Grid", ["T0THER", TEAM]), ("Sibling", ["T0THER"])):
+        live.server.workspace.user(who, admin=True, team="T0THER", extra={"enterprise_user": {"teams": teams}})
+    for who in ("Maya", "Ada", "Sam", "Guest", "Grid", "Sibling"):
         await live.people.say(live.room, who, "hello")
-    assert [event.author.name for event in await live.heard() if event.author.manager] == ["Maya", "Ada"]
+    assert [event.author.name for event in await live.heard() if event.author.manager] == ["Maya", "Ada", "Grid"]
+    assert [event.author.name for event in await live.heard() if event.author.admin] == ["Maya", "Grid"]
 
 
 async def test_direct_messages_and_other_apps_are_marked(live):

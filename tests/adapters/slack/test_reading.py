@@ -5,7 +5,7 @@ import pytest
 from adapters.slack.files import may_have_token
 from bot.ports.chat import ChatError, ChatFault
 from bot.ports.posts import Post, Speaker
-from tests.servers.slack.server import SlackServer
+from tests.servers.slack.server import Fault, SlackServer
 
 
 @pytest.mark.parametrize("page_size", [3, 1000])
@@ -112,3 +112,29 @@ def test_only_slacks_file_host_counts_as_slack():
     others = ["http://files.slack.com/a", "https://files.slack.com.example/a", "https://files.slack.com@a.example/"]
     others += ["https://files.slack.com:8443/a", "https://a.example/files.slack.com", "", "https://[", "/a"]
     assert [url for url in allowed + others if may_have_token(url, "https://proxy.example/api/")] == allowed
+
+
+@pytest.mark.parametrize(
+    ("sharing", "outsiders"),
+    [
+        ({"is_ext_shared": False}, False),
+        ({"is_ext_shared": False, "is_shared": True, "is_org_shared": True}, False),
+        ({"is_ext_shared": True, "is_shared": True, "is_org_shared": True}, True),
+        ({"is_ext_shared": False, "is_shared": True}, True),
+        ({"is_ext_shared": False, "is_pending_ext_shared": True}, True),
+        ({"is_ext_shared": False, "pending_shared": ["T0THER"]}, True),
+        ({}, True),
+    ],
+)
+async def test_a_share_with_outsiders_counts_at_once(slack, sharing, outsiders):
+    assert not await slack.chat.has_outsiders(slack.place())
+    slack.channel.sharing = sharing
+    assert await slack.chat.has_outsiders(slack.place()) is outsiders
+
+
+async def test_outsiders_are_assumed_in_a_strangers_dm_and_when_slack_does_not_say(slack):
+    slack.server.workspace.user("Guest", team="T0THER")
+    for who in ("Sam", "Guest"):
+        assert await slack.chat.has_outsiders(slack.place(await slack.people.dm(who))) is (who == "Guest")
+    slack.server.fail("conversations.info", Fault(503))
+    assert await slack.chat.has_outsiders(slack.place())

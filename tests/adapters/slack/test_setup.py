@@ -7,9 +7,10 @@ import pytest
 
 from adapters.slack import checks
 from adapters.slack.chat import Slack
-from adapters.slack.inbound import COMMANDS, EVENTS
+from adapters.slack.inbound import EVENTS
 from bot.config.errors import SetupError
 from bot.ports.chat import ChatError, ChatFault
+from bot.registry import REGISTRY
 from tests.servers.slack import rules
 from tests.servers.slack.server import Fault
 from tests.servers.slack.workspace import APP_TOKEN, BOT_TOKEN
@@ -18,7 +19,9 @@ MANIFEST = checks.manifest()
 SCOPES = MANIFEST["oauth_config"]["scopes"]["bot"]
 SUBSCRIBED = MANIFEST["settings"]["event_subscriptions"]["bot_events"]
 SOURCE = "".join(path.read_text("utf-8") for path in Path(checks.__file__).parent.glob("*.py"))
-METHODS = set(re.findall(r'"((?:apps|assistant|auth|bots|chat|conversations|files|reactions|users)\.[\w.]+)"', SOURCE))
+METHODS = set(
+    re.findall(r'"((?:apps|assistant|auth|bots|chat|conversations|files|reactions|users|views)\.[\w.]+)"', SOURCE)
+)
 needs_reference = pytest.mark.skipif(not rules.REFERENCE.is_dir(), reason="../shared/data/slack is absent")
 
 
@@ -33,7 +36,24 @@ def test_the_manifest_asks_for_exactly_what_the_code_uses():
     used |= set(re.findall(r"""(?:granted|missing_scope)\(["']([\w:.]+)["']\)""", SOURCE))  # tied to no method
     assert sorted(used | {"commands"}) == SCOPES
     assert {event.partition(".")[0] for event in SUBSCRIBED} == set(EVENTS)
-    assert [command["command"] for command in MANIFEST["features"]["slash_commands"]] == list(COMMANDS)
+
+
+def test_the_manifest_agrees_with_the_hosts_commands():
+    commands, features = REGISTRY.commands.signatures, MANIFEST["features"]
+    assert sorted(one["command"] for one in features["slash_commands"]) == sorted(f"/{one.name}" for one in commands)
+    actions = {one.name: one.message_action for one in commands}
+    actions |= {f"{one.name} {verb.name}": verb.message_action for one in commands for verb in one.subcommands}
+    assert {one["callback_id"]: one["name"] for one in features["shortcuts"]} == {
+        name: label for name, label in actions.items() if label
+    }
+
+
+async def test_an_older_app_has_no_problem_and_is_told_what_an_update_adds(slack):
+    slack.server.shortcuts.clear()
+    found = await checks.inspect(BOT_TOKEN, APP_TOKEN, slack.server.api_url)
+    assert found.problems == []
+    assert '"Ask the panel"' in found.advice
+    assert Path(re.search(r"paste (.+) under", found.advice)[1]).is_file()
 
 
 def test_the_docs_give_a_reason_for_every_scope():
@@ -43,8 +63,9 @@ def test_the_docs_give_a_reason_for_every_scope():
 
 @needs_reference
 def test_the_servers_scopes_are_the_documented_ones():
-    assert {method: scopes_of(method) for method in METHODS} == {
-        method: set(rules.reference(method)["scope"].get("bot", ())) for method in METHODS
+    described = METHODS - {"views.open"}  # which the reference leaves out
+    assert {method: scopes_of(method) for method in described} == {
+        method: set(rules.reference(method)["scope"].get("bot", ())) for method in described
     }
 
 

@@ -15,6 +15,10 @@ class ResponseUrl:
     uses: int = 0
 
 
+def _actor(user):
+    return {"team": {"id": TEAM}, "user": {"id": user.id, "username": user.name.lower(), "team_id": user.team}}
+
+
 class Events:
     def as_json(self, message, *, metadata=False):
         found = {"type": "message", "ts": message.ts, "team": TEAM, **message.versions[-1], **message.extra}
@@ -53,6 +57,23 @@ class Events:
         event |= {"message": edited, "previous_message": {**edited, **message.versions[-2]}}
         return self._message_event(channel, event) + self._mention_event(channel, {**edited, "channel": channel.id})
 
+    def remove(self, message):
+        """Deletes a message. One that has replies leaves a tombstone."""
+        channel, now = self.workspace.channels[message.channel], self.workspace.stamp()
+        event = {"type": "message", "hidden": True, "ts": now, "channel": channel.id}
+        event["previous_message"] = self.as_json(message)
+        for file in message.files:
+            self.workspace.uploads.pop(file.id, None)
+        if channel.rooms.get(message.ts):
+            message.user, message.files, message.metadata = "USLACKBOT", [], None
+            message.versions.append({"text": "This message was deleted."})
+            message.extra = {"subtype": "tombstone", "hidden": True}
+            event |= {"subtype": "message_changed", "message": self.as_json(message)}
+        else:
+            channel.rooms[message.thread].remove(channel.by_ts.pop(message.ts))
+            event |= {"subtype": "message_deleted", "deleted_ts": message.ts}
+        return self._message_event(channel, event)
+
     def admit_bot(self, channel, inviter=""):
         channel.member = True
         content = {"text": f"<@{BOT_USER}> has joined the channel"}
@@ -77,14 +98,24 @@ class Events:
         container = {"type": "message", "message_ts": message.ts, "channel_id": channel.id}
         payload = {
             "type": "block_actions",
-            "team": {"id": TEAM},
-            "user": {"id": user.id, "username": user.name.lower(), "team_id": user.team},
+            **_actor(user),
             "channel": {"id": channel.id, "name": channel.name},
             "container": {**container, "is_ephemeral": bool(message.private_to)},
             "actions": [{**button, "block_id": "b1", "action_ts": self.workspace.stamp()}],
         }
         if not message.private_to:  # a private post is not sent back, so nothing here names its thread
             payload["message"] = self.as_json(message)
+        return self.sockets.send(Envelope("interactive", payload | self._interaction(channel, user)))
+
+    def submit(self, view, values, user, on_answer=None):
+        payload = {"type": "view_submission", **_actor(user), "view": {**view, "state": {"values": values}}}
+        return self.sockets.send(Envelope("interactive", payload, on_answer=on_answer))
+
+    def shortcut(self, message, callback_id, user):
+        channel = self.workspace.channels[message.channel]
+        payload = {"type": "message_action", "callback_id": callback_id, "action_ts": self.workspace.stamp()}
+        payload |= {"channel": {"id": channel.id, "name": channel.name}, "message_ts": message.ts}
+        payload |= {"message": self.as_json(message), **_actor(user)}
         return self.sockets.send(Envelope("interactive", payload | self._interaction(channel, user)))
 
     def _interaction(self, channel, user):

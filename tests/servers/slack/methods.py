@@ -28,13 +28,14 @@ class Methods:
             raise Refusal("user_not_found")
         traits = {"team_id": user.team, "is_admin": user.admin, "is_owner": False, "is_bot": user.bot}
         profile = {"display_name": user.name, "real_name": user.name}
-        return {"user": {"id": user.id, "name": user.name.lower(), "profile": profile, **traits}}
+        return {"user": {"id": user.id, "name": user.name.lower(), "profile": profile, **traits, **user.extra}}
 
     def conversations_info(self, arguments):
         channel = self.workspace.visible(arguments["channel"])
         if channel.kind == "im":
             return {"channel": {"id": channel.id, "is_im": True, "user": channel.name}}
         traits = {"is_member": channel.member, "is_private": channel.kind != "channel", "is_archived": channel.archived}
+        traits |= channel.sharing
         return {"channel": {"id": channel.id, "name": channel.name, "creator": channel.creator, **traits}}
 
     def conversations_join(self, arguments):
@@ -105,6 +106,14 @@ class Methods:
         message.metadata = arguments.get("metadata", message.metadata)
         self.server.announce_change(message)
         return {"channel": channel.id, "ts": message.ts}
+
+    def views_open(self, arguments):
+        trigger = self.server.response_urls.get(arguments["trigger_id"].rpartition(".")[2])
+        if not trigger or arguments["trigger_id"] in self.server.views:
+            raise Refusal("exchanged_trigger_id" if trigger else "invalid_trigger_id")
+        rules.check_view(arguments["view"])
+        view = self.server.views[arguments["trigger_id"]] = {**arguments["view"], "id": self.workspace.new_id("V")}
+        return {"view": view}
 
     def files_getUploadURLExternal(self, arguments):
         if int(arguments["length"]) <= 0:

@@ -26,6 +26,7 @@ METHOD_SCOPES = {
     "files.completeUploadExternal": "files:write",
     "files.getUploadURLExternal": "files:write",
     "users.info": "users:read",
+    "views.open": None,
 }
 MESSAGE_EVENTS = {"channel": "message.channels", "group": "message.groups", "im": "message.im", "mpim": "message.mpim"}
 EVENT_SCOPES = {
@@ -85,10 +86,22 @@ def check_content(arguments, text_limit):
         raise Refusal("msg_too_long")
     if len(json.dumps(blocks, ensure_ascii=False, separators=(",", ":")).encode()) > 13_200:
         raise Refusal("msg_blocks_too_long")
-    actions = [node["action_id"] for node in nodes(blocks) if node.get("type") == "button"]
+    actions = [node["action_id"] for node in nodes(blocks) if "action_id" in node]
     tables = [block for block in blocks if block["type"] == "table"]
     if len(blocks) > 50 or len(tables) > 1 or len(set(actions)) < len(actions) or not all(map(_valid, nodes(blocks))):
         raise Refusal("invalid_blocks")
+
+
+def check_view(view):
+    fits = all(len(view[part]["text"]) <= 24 for part in ("title", "submit")) and len(view["private_metadata"]) <= 3000
+    names = [block["block_id"] for block in view["blocks"] if block["type"] == "input"]
+    if not (fits and len(set(names)) == len(names) and all(map(_valid, nodes(view["blocks"])))):
+        raise Refusal("invalid_arguments")
+
+
+def _valid_option(option):
+    labels = [option[part]["text"] for part in ("text", "description") if part in option]
+    return 0 < len(option["value"]) <= 150 and all(len(label) <= 75 for label in labels)
 
 
 def _valid(node):
@@ -101,6 +114,13 @@ def _valid(node):
             return bool(node["url"]) and node.get("text") != ""
         case "button":
             return len(node["text"]["text"]) <= 75 and 0 < len(node["value"]) <= 2000 and len(node["action_id"]) <= 255
+        case "static_select" | "radio_buttons":
+            options, most = node["options"], 100 if node["type"] == "static_select" else 10
+            is_offered = "initial_option" not in node or node["initial_option"] in options
+            prompt = node.get("placeholder", {}).get("text", "")
+            return 0 < len(options) <= most and all(map(_valid_option, options)) and is_offered and len(prompt) <= 150
+        case "plain_text_input":
+            return len(node.get("initial_value", "")) <= node["max_length"] <= 3000
         case "actions":
             return 0 < len(node["elements"]) <= 25
         case "context":
@@ -115,7 +135,7 @@ def _valid(node):
         case "rich_text_section" | "rich_text_quote" | "rich_text_preformatted":
             return bool(node["elements"])
         case kind:
-            return kind in (None, "section", "divider", "markdown", "emoji", "user", "usergroup", "broadcast")
+            return kind in (None, "input", "section", "divider", "markdown", "emoji", "user", "usergroup", "broadcast")
 
 
 def pings(arguments):

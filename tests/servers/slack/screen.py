@@ -58,6 +58,16 @@ def buttons_of(content):
     return [node for node in nodes(content.get("blocks", [])) if node.get("type") == "button"]
 
 
+def menus_of(content):
+    return [node for node in nodes(content.get("blocks", [])) if node.get("type") == "static_select"]
+
+
+def label_of(option):
+    """With the line beneath, where a long label goes on."""
+    first, rest = option["text"]["text"], option.get("description", {}).get("text")
+    return first.removesuffix("…") + rest.removeprefix("…") if rest else first
+
+
 def _letters(text):
     return Counter(filter(str.isalpha, text))
 

@@ -63,6 +63,8 @@ class SlackServer(Events):
         self.requests = []
         self.violations = []
         self.response_urls = {}
+        self.views = {}  # the forms that were opened, by trigger id
+        self.shortcuts = list(MANIFEST["features"]["shortcuts"])
         self.url = ""
         self.on_write = lambda kind: None  # a `post` or an `edit` has taken effect, and is not yet answered
         self._faults = defaultdict(deque)

@@ -49,7 +49,7 @@ class Sockets:
         self.unacknowledged[id] = envelope
         if self.links:
             frame = {"type": envelope.kind, "envelope_id": id, "payload": envelope.payload}
-            frame["accepts_response_payload"] = envelope.kind == "slash_commands"
+            frame["accepts_response_payload"] = envelope.kind != "events_api"
             if envelope.kind == "events_api":
                 frame |= {"retry_attempt": envelope.attempts, "retry_reason": "timeout" if envelope.attempts else ""}
             self.links[-1].frames.put_nowait(frame)

@@ -23,6 +23,7 @@ class User:
     admin: bool = False
     bot: bool = False
     team: str = TEAM
+    extra: dict = field(default_factory=dict)  # further fields of its JSON
 
 
 @dataclass
@@ -60,6 +61,7 @@ class Channel:
     member: bool = True
     archived: bool = False
     deleted: bool = False
+    sharing: dict = field(default_factory=lambda: {"is_shared": False, "is_ext_shared": False, "pending_shared": []})
     rooms: dict[str, list[Stored]] = field(default_factory=lambda: defaultdict(list))  # by thread, "" for none
     by_ts: dict[str, Stored] = field(default_factory=dict)
     forbidden: set[str] = field(default_factory=set)  # threads, or "" for all of it

@@ -1,0 +1,24 @@
+"""Tells our workspace's people and channels from those of other organisations."""
+
+from adapters.slack.api import Api, Json
+from adapters.slack.faults import SlackError
+
+_SHARED_OUTSIDE = ("is_ext_shared", "is_pending_ext_shared", "pending_shared", "pending_connected_team_ids")
+
+
+def is_member(user: Json, workspace: str) -> bool:
+    """On Enterprise Grid a person belongs to several workspaces, and `team_id` names only one of them."""
+    return workspace in (user.get("team_id"), *(user.get("enterprise_user") or {}).get("teams", ()))
+
+
+async def may_be_in(api: Api, channel_id: str, workspace: str) -> bool:
+    """Asks Slack each time: an answer from before the channel was shared would be the harmful one."""
+    try:
+        channel = (await api.call("conversations.info", channel=channel_id))["channel"]
+        if any(map(channel.get, _SHARED_OUTSIDE)) or (channel.get("is_shared") and not channel.get("is_org_shared")):
+            return True
+        if channel.get("is_im"):
+            return not is_member((await api.call("users.info", user=channel["user"]))["user"], workspace)
+    except (SlackError, KeyError):
+        return True
+    return "is_ext_shared" not in channel
