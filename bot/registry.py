@@ -46,4 +46,5 @@ REGISTRY = Registry(
         ]
     ),
     sources=(history.offer, repository.offer, *(each for area in _AREAS for each in area.SOURCES)),
+    after_recommendation=getattr(decisions_area, "AFTER_RECOMMENDATION", None),
 )

@@ -1,7 +1,7 @@
 """Builds the core's parts and holds them. Only wiring takes all of this: other code is handed the parts it needs."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -25,6 +25,7 @@ from storage.database import Database
 
 if TYPE_CHECKING:
     from bot.conversation.jobs import EvidenceSource
+    from bot.conversation.locked import LockedConversation
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class Registry:
     tasks: Kinds[QueuedTask]
     questions: Kinds[Question]
     sources: Sequence["EvidenceSource"]
+    # Gets the panel's id, the invitation that follows its closing, and whether that was a tie.
+    after_recommendation: Callable[["LockedConversation", int, str, bool], Awaitable[None]] | None = None
 
 
 @keeps_old_members

@@ -36,6 +36,7 @@ class Traits:
     dm_setting: str = ""  # the field of `Settings` that must be on before a DM is answered
     has_forms: bool = True
     id_before_all: str = "0"  # `history(after=...)` with this id reads from the beginning
+    time_of: Callable[[str], float | None] = lambda id: None  # a message's `at`, where its id tells
     holds: Callable[[str], bool] = lambda workspace: True  # whether this process delivers to a workspace
 
 
@@ -109,6 +110,9 @@ class Chat(Protocol):
 
         A thread's history begins with the message it was opened on.
         """
+
+    async def name_of(self, place: Place) -> str:
+        """The channel's name without a `#`, or empty."""
 
     async def has_outsiders(self, place: Place) -> bool:
         """Whether another organisation is, or may be, in this place. True wherever that cannot be ruled out."""
