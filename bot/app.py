@@ -17,7 +17,7 @@ from bot.runtime.engine import Engine
 from bot.runtime.idle import wait_until_idle
 from bot.runtime.intake import Intake
 from bot.runtime.logins import wait_for_login
-from bot.runtime.retention import keep_pruning
+from bot.runtime.retention import keep_pruning, keep_scrubbing
 from bot.runtime.scheduler import LocalScheduler, Scheduler
 from souls.matching import suggest
 from storage.sql import StorageError
@@ -49,7 +49,13 @@ class Greenroom:
             await self._catch_up.fall_behind(platform)
         connections = Connections(self.services.platforms)
         pruning = keep_pruning(self.services.database, self.services.clock, self.services.settings.retention_days)
-        duties = [stop.wait(), self.scheduler.run(), self.delivery.run(), pruning]
+        duties = [
+            stop.wait(),
+            self.scheduler.run(),
+            self.delivery.run(),
+            pruning,
+            keep_scrubbing(self.services.database),
+        ]
         duties += [connections.keep(chat, self._listen) for chat in self.services.platforms.chats.values()]
         tasks = [asyncio.create_task(duty) for duty in duties]
         try:

@@ -1,5 +1,6 @@
 """The way into the store: a transaction, holding one small class per subject. None may span a network call."""
 
+import secrets
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
@@ -23,6 +24,8 @@ from storage.subjects.sessions import Sessions
 from storage.subjects.spending import Spending
 from storage.subjects.tasks import QueuedTasks
 
+_PROBE, _PROBE_BYTES = "probe", 2**16
+
 
 class Transaction:
     def __init__(self, sql: Sql, signals: Signals) -> None:
@@ -45,6 +48,8 @@ class Transaction:
 
 
 class Database(ABC):
+    beyond_scrubbing = ""  # tells users where deleted text stays although `scrub` has succeeded
+
     def __init__(self) -> None:
         self.listeners: list[Callable[[Signals], None]] = []
 
@@ -74,6 +79,20 @@ class Database(ABC):
     async def reading(self) -> AsyncIterator[Transaction]:
         async with self.connection(None) as sql:
             yield Transaction(sql, Signals())
+
+    async def scrub(self) -> bool:
+        """Clears out of the files what was deleted under `scrub_soon`. False if that must be tried again later."""
+        return True
+
+    async def check_writable(self) -> None:
+        """Writes more than any event takes, since a full disk may still have room for a page or two."""
+        async with self.writing(Signals(urgent=True), _PROBE) as sql:
+            await sql(
+                "INSERT INTO replies (conversation, job, request, payload) VALUES (?, '', '', ?)",
+                _PROBE,
+                secrets.token_hex(_PROBE_BYTES // 2),
+            )
+            await sql("DELETE FROM replies WHERE conversation = ?", _PROBE)
 
     def tell_listeners(self, signals: Signals) -> None:
         for listener in self.listeners:

@@ -2,8 +2,9 @@
 
 from collections.abc import Sized
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
+Dialect = Literal["sqlite", "postgres"]
 Value = str | int | float | None
 Row = tuple[Any, ...]
 
@@ -26,11 +27,13 @@ class Signals:
 
     woken: dict[str, float] = field(default_factory=dict)  # conversation -> when
     lanes: set[str] = field(default_factory=set)
-    erased: bool = False
+    erased: bool = False  # what it deleted must leave the files too
     urgent: bool = False  # someone is waiting for an acknowledgement
+    is_bulk: bool = False  # its next statements may be slow, so they keep off the event loop
 
 
 class Sql(Protocol):
+    dialect: Dialect  # for what the two cannot say alike, such as a full-text search
     for_update: str  # ends a SELECT that must lock its rows
 
     async def __call__(self, statement: str, /, *values: Value) -> list[Row]: ...

@@ -1,12 +1,15 @@
 """`forget`: erases what is stored of a channel, once a manager has confirmed it."""
 
-from dataclasses import dataclass
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from bot.config.errors import CommandError
-from bot.conversation import questions
+from bot.conversation import questions, tasks
 from bot.conversation.access import Access
 from bot.conversation.commands import CommandKind, always
+from bot.conversation.jobs import Job
 from bot.conversation.locked import LockedConversation
 from bot.ports.events import Command, Message, Person, Place, Press
 from bot.ports.posts import Button, Post
@@ -15,6 +18,75 @@ ERASE = Button("Erase", "erase")
 CANCEL = Button("Cancel", "cancel")
 _CONFIRM_WITHIN = 600
 _BACKUPS = "Backups made earlier still hold it, and the messages in the chat itself stay."
+_LONG_HISTORY = (
+    "I am erasing this channel. There is a lot of it, so I will say when it is done. "
+    "What you ask me here until then may be erased too."
+)
+_STILL_IN_FILES = (
+    "I no longer use anything that I had stored of this channel, but copies are still in my database's files. "
+    "Clearing them waits for any backup or other program that is reading the database. I will say when it is done."
+)
+_TASK_NAME = "forget"
+_SILENT_SECONDS = 2  # how long the manager waits before hearing that the work is still under way
+_RETRY_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Forget(tasks.QueuedTask):
+    """The rest of a confirmed `forget`, up to saying that it is done."""
+
+    person: str
+    clock_offset: float  # the platform's clock less ours
+    reply: Post | None  # addresses the answer to the confirmation, until one has been given
+    is_deleted: bool = False
+    kind: Literal["forget"] = "forget"
+
+    @property
+    def asker(self) -> str:
+        return self.person
+
+    async def run(self, job: Job, id: int) -> None:
+        if self.is_deleted:
+            await self._confirm_once_scrubbed(job, id)
+            return
+        while True:
+            async with job.commit() as locked:
+                if await self.delete_some(locked):
+                    return
+
+    async def fail(self, locked: LockedConversation, id: int, cause: str) -> None:
+        await tasks.finish(locked, id)
+        await self._say(locked, f"I could not finish erasing this channel. {cause} Ask again with `forget`.")
+
+    async def delete_some(self, locked: LockedConversation) -> bool:
+        """Whether that was the last of it."""
+        if await locked.tx.erasure.trim(locked.place.channel_key):
+            return False
+        await locked.tx.erasure.forget(locked.place.channel_key, locked.now, locked.now + self.clock_offset)
+        await locked.interrupt()
+        await tasks.schedule(locked, _TASK_NAME, replace(self, is_deleted=True), locked.now)
+        return True
+
+    async def go_on_later(self, locked: LockedConversation, why: str, seconds: float) -> None:
+        if self.reply:
+            await self._say(locked, why)
+        await tasks.schedule(locked, _TASK_NAME, replace(self, reply=None), locked.now + seconds)
+
+    async def _confirm_once_scrubbed(self, job: Job, id: int) -> None:
+        is_scrubbed = False
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_SILENT_SECONDS if self.reply else None):
+                is_scrubbed = await job.database.scrub()
+        async with job.commit() as locked:
+            await tasks.finish(locked, id)
+            if is_scrubbed:
+                notes = " ".join(filter(None, (job.database.beyond_scrubbing, _BACKUPS)))
+                await self._say(locked, f"I have erased all that I had stored of this channel. {notes}")
+            else:
+                await self.go_on_later(locked, _STILL_IN_FILES, _RETRY_SECONDS)
+
+    async def _say(self, locked: LockedConversation, text: str) -> None:
+        await locked.post(replace(self.reply, text=text) if self.reply else Post(text))
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,14 @@ from storage.postgres.database import Postgres
 from storage.sql import Signals, StorageError
 from storage.sqlite.database import Sqlite
 
-# In the order of their making, which puts each after those that it refers to.
+# In the order of their making, which puts each after those that it refers to. A full-text index and the tables that
+# it is kept in are SQLite's own.
 _TABLES = (
-    "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND name <> 'schema_versions'"
-    " ORDER BY rowid"
+    "SELECT name FROM sqlite_master AS ours WHERE type = 'table' AND name NOT GLOB 'sqlite_*'"
+    " AND name <> 'schema_versions'"
+    " AND NOT EXISTS (SELECT 1 FROM sqlite_master AS search WHERE search.sql LIKE 'CREATE VIRTUAL TABLE%'"
+    " AND substr(ours.name, length(search.name) + 1) IN ('', '_data', '_idx', '_content', '_docsize', '_config')"
+    " AND instr(ours.name, search.name) = 1) ORDER BY rowid"
 )
 _ROWS_AT_ONCE = 1000
 

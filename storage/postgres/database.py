@@ -22,7 +22,7 @@ from storage.postgres.connections import Server
 from storage.postgres.jobs import defer
 from storage.postgres.locks import channel_of, lock_for_writing
 from storage.postgres.schema import expect_latest, migrate
-from storage.sql import Row, Signals, Sql, StorageError, Value, storable
+from storage.sql import Dialect, Row, Signals, Sql, StorageError, Value, storable
 
 POOL_SIZE = 10
 WOKEN = "greenroom_woken"  # NOTIFY channels; a payload is the sender, a space, and a conversation or a lane
@@ -37,6 +37,7 @@ class TakenOverError(StorageError):
 
 
 class Statements:
+    dialect: Dialect = "postgres"
     for_update = "FOR UPDATE"
 
     def __init__(self, server: Server, connection: AsyncConnection) -> None:
@@ -52,6 +53,11 @@ class Statements:
 
 
 class Postgres(Database):
+    beyond_scrubbing = (
+        "It is gone from the tables, but PostgreSQL keeps deleted bytes on its disk until it reuses the space, "
+        "and in any archive of its log."
+    )
+
     def __init__(self, server: Server) -> None:
         super().__init__()
         self.server = server

@@ -1,7 +1,8 @@
 """The default database: one file, one writing process, every commit synced to disk."""
 
 import sqlite3
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from pathlib import Path
 from typing import Self
 
@@ -12,6 +13,7 @@ from storage.database import Database
 from storage.schema import latest_version, upgrade_script
 from storage.sql import Row, Signals, Sql, StorageError, Value, storable
 from storage.sqlite.errors import damaged, explained
+from storage.sqlite.scrubber import Scrubber, count_owed
 from storage.sqlite.writer import BUSY_SECONDS, Writer
 
 # Checking reads the whole file, so a large one is left to `greenroom doctor`.
@@ -27,6 +29,7 @@ class Sqlite(Database):
         self.path = path
         self._thread = thread
         self._writer = Writer(path, connection, thread)
+        self._scrubber = Scrubber(path, self._writer, lambda: _connect(path, "ro"))
         self._file_lock = file_lock
 
     @classmethod
@@ -52,8 +55,17 @@ class Sqlite(Database):
     def connection(self, signals: Signals | None) -> AbstractAsyncContextManager[Sql]:
         return self._writer.transaction(signals or Signals())
 
-    def writing(self, signals: Signals, conversation: str) -> AbstractAsyncContextManager[Sql]:
-        return self._writer.transaction(signals, is_bulk=not conversation)
+    @asynccontextmanager
+    async def writing(self, signals: Signals, conversation: str) -> AsyncIterator[Sql]:
+        async with self._writer.transaction(signals, is_bulk=not conversation) as sql:
+            yield sql
+            if signals.erased:
+                await count_owed(sql, 1)
+        if signals.erased and not conversation:  # nobody in a chat waits for this one, and no bot may be running
+            await self.scrub()
+
+    async def scrub(self) -> bool:
+        return await self._scrubber.scrub()
 
     async def check(self) -> None:
         if await self("PRAGMA quick_check(1)") != [("ok",)]:
@@ -74,8 +86,10 @@ class Sqlite(Database):
                 partial.unlink(missing_ok=True)
 
     async def close(self) -> None:
+        await self._scrubber.stop()
         async with self._writer.alone():
             await self._thread.close()
+        self._scrubber.close()
         if self._file_lock:
             self._file_lock.release()
 

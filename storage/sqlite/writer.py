@@ -17,7 +17,7 @@ from typing import NoReturn, cast
 
 import aiosqlite
 
-from storage.sql import Row, Signals, Sql, StorageError, Value, storable
+from storage.sql import Dialect, Row, Signals, Sql, StorageError, Value, storable
 from storage.sqlite.errors import explanation
 from storage.sqlite.turns import Turns, uninterrupted
 
@@ -30,7 +30,6 @@ class _Group:
     def __init__(self) -> None:
         self.ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self.failure: Exception | None = None
-        self.erased = False
 
 
 class Writer:
@@ -57,8 +56,6 @@ class Writer:
             finally:
                 if (group := self._group) and (signals.urgent or group is not joined):
                     self._queue_commit(group, signals.urgent)
-            if group:
-                group.erased |= signals.erased
         if group:
             await uninterrupted(group.ended)
             if group.failure:
@@ -89,6 +86,15 @@ class Writer:
                 self._end_group(StorageError("A write to the database was interrupted."))
             raise
 
+    async def empty_log(self) -> bool:
+        """For whoever is `alone`. False if another program is reading, which nobody waits for."""
+        self.run("PRAGMA busy_timeout = 0")
+        try:
+            ((is_busy, _, _),) = await self.run_in_thread("PRAGMA wal_checkpoint(TRUNCATE)")
+        finally:
+            self.run(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
+        return not is_busy
+
     async def begin(self) -> _Group:
         if self._group is None:
             self._group = _Group()
@@ -101,6 +107,7 @@ class Writer:
         return self._group
 
     def abandon(self, failure: Exception) -> None:
+        log.debug("Rolling back a group of transactions after %s", type(failure).__name__)
         self._end_group(failure)
         self._connection.rollback()
 
@@ -130,27 +137,14 @@ class Writer:
                 await self._commit()
 
     async def _commit(self) -> None:
-        if not (group := self._group):
+        if not self._group:
             return
         try:
             await self.run_in_thread("COMMIT")
         except Exception as error:
             self.abandon(error)
             return
-        self._group = None  # committed, so nothing can fail it now
-        try:
-            if group.erased:
-                await self._wipe()
-        finally:
-            group.ended.set_result(None)
-
-    async def _wipe(self) -> None:
-        """Pages that were rebalanced, and the log, still hold copies of what was deleted."""
-        for statement in ("VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)"):
-            try:
-                await self.run_in_thread(statement)
-            except StorageError as error:
-                log.warning("Traces of what was erased may remain in the file: %s", error)
+        self._end_group(None)
 
     def _end_group(self, failure: Exception | None) -> None:
         if group := self._group:
@@ -161,6 +155,7 @@ class Writer:
 class _Member:
     """One transaction. It needs no group until it first writes."""
 
+    dialect: Dialect = "sqlite"
     for_update = ""  # one transaction runs at a time
 
     def __init__(self, writer: Writer, signals: Signals, is_bulk: bool) -> None:
@@ -175,7 +170,7 @@ class _Member:
             group = await self._writer.begin()
             self._writer.run("SAVEPOINT member")
             self._group = group
-        if self._is_bulk or self._signals.erased:
+        if self._is_bulk or self._signals.is_bulk:
             return await self._writer.run_in_thread(statement, storable(values))
         return self._writer.run(statement, storable(values))
 

@@ -1,46 +1,101 @@
 """Deleting: all of one channel on request, and what is old on a schedule. Spending stays, or budgets would reset."""
 
-from storage.sql import Subject
+from storage.sql import Subject, slots
 from storage.subjects.channels import Channels
 from storage.subjects.records import Records
 
+_IN_CHANNEL = "IN (SELECT key FROM conversations WHERE channel = ?)"
+_AT_REST = "IN (SELECT key FROM conversations WHERE channel = ? AND due_at IS NULL)"
+_NO_TASK_WAITS = "NOT EXISTS (SELECT 1 FROM errands WHERE conversation = sessions.conversation AND due_at IS NULL)"
+
+# The rows of each table that one statement takes: about 2 MB, with those that hang on them.
+_BATCH = {"panels": 20, "sessions": 20, "inbox": 2000, "calls": 2000}
+_USUAL_BATCH = 500
+
+# What a channel may hold a great deal of, and no running work needs.
+_HISTORY = (
+    ("panels", f"origin {_IN_CHANNEL} AND finished = 1"),
+    ("panels", f"conversation {_AT_REST}"),
+    ("sessions", f"conversation {_IN_CHANNEL} AND {_NO_TASK_WAITS}"),
+    ("outbox", f"conversation {_IN_CHANNEL} AND state = 'sent'"),
+    ("memos", "channel = ?"),
+    ("checkpoints", "channel = ?"),
+    ("calls", "channel = ? AND person <> ''"),
+)
+
+# Open panels, memos, checkpoints and the team's record are kept whatever their age.
+PRUNED = {
+    "panels": "updated_at < ? AND phase IN ('closed', 'stopped')",
+    "outbox": "queued_at < ? AND state IN ('sent', 'held')"
+    " AND NOT EXISTS (SELECT 1 FROM panels WHERE id = outbox.panel)",
+    "inbox": "sent_at < ? AND consumer IS NOT NULL",
+    "errands": "failed_at < ?",
+    "sessions": f"active_at < ? AND {_NO_TASK_WAITS}",
+    "questions": "asked_at < ?"
+    " AND NOT EXISTS (SELECT 1 FROM panels WHERE conversation = questions.conversation AND phase = 'asking')",
+    "visits": "at < ?",
+}
+_WITHOUT_IDS = ("visits",)  # a few bytes for each person, so one statement will do
+
 
 class Erasure(Subject):
-    async def forget(self, channel: str, now: float, sent_at: float) -> None:
-        rows = await self._sql(
-            "UPDATE conversations SET epoch = epoch + 1, due_at = ?, reset_at = ?, partner = '', read_up_to = '',"
-            " behind_since = NULL WHERE channel = ? RETURNING key",
-            *(now, sent_at, channel),
-        )
-        self._signals.woken.update({key: now for (key,) in rows})
+    async def scrub_soon(self) -> None:
+        """Has what this transaction deletes cleared out of the database's files too, in the background."""
         self._signals.erased = True
-        inside = "IN (SELECT key FROM conversations WHERE channel = ?)"
-        await self._sql(f"DELETE FROM panels WHERE origin {inside}", channel)
+
+    async def trim(self, channel: str) -> bool:
+        """Erases one batch of a long history. False once `forget` can take the rest without holding anyone up."""
+        self._signals.is_bulk = True
+        for table, condition in _HISTORY:
+            batch = _BATCH.get(table, _USUAL_BATCH)
+            ids = [id for (id,) in await self._sql(f"SELECT id FROM {table} WHERE {condition} LIMIT {batch}", channel)]
+            if len(ids) == batch:
+                erase = "UPDATE calls SET person = ''" if table == "calls" else f"DELETE FROM {table}"
+                await self._sql(f"{erase} WHERE id IN ({slots(ids)})", *ids)
+                return True
+        return False
+
+    async def forget(self, channel: str, now: float, sent_at: float) -> None:
+        self._signals.is_bulk = True
+        await self.scrub_soon()
+        await self._sql(
+            "UPDATE conversations SET epoch = epoch + 1, reset_at = ?, partner = '', read_up_to = '',"
+            " behind_since = NULL WHERE channel = ?",
+            *(sent_at, channel),
+        )
+        busy = await self._sql(
+            "UPDATE conversations SET due_at = ? WHERE channel = ? AND due_at IS NOT NULL RETURNING key", now, channel
+        )
+        self._signals.woken.update({key: now for (key,) in busy})
+        await self._sql(f"DELETE FROM panels WHERE origin {_IN_CHANNEL}", channel)
         for table in ("outbox", "questions", "errands", "sessions", "replies"):
-            await self._sql(f"DELETE FROM {table} WHERE conversation {inside}", channel)
+            await self._sql(f"DELETE FROM {table} WHERE conversation {_IN_CHANNEL}", channel)
         for table in ("memos", "visits"):
             await self._sql(f"DELETE FROM {table} WHERE channel = ?", channel)
         for subject in (Records, Channels):
             await subject(self._sql, self._signals).forget(channel)
-        await self._sql("UPDATE calls SET person = '' WHERE channel = ?", channel)
+        await self._sql("UPDATE calls SET person = '' WHERE channel = ? AND person <> ''", channel)
         # The ids stay, so that a late repeat of an event is still dropped.
         await self._sql(
-            f"UPDATE inbox SET consumer = 'nobody', payload = '' WHERE consumer IS NULL AND conversation {inside}",
+            f"UPDATE inbox SET consumer = 'nobody', payload = '' WHERE consumer IS NULL AND conversation {_IN_CHANNEL}",
             channel,
         )
 
     async def prune(self, before: float) -> None:
-        """Open panels, memos, checkpoints and the team's record are kept whatever their age."""
-        for statement in (
-            "DELETE FROM panels WHERE updated_at < ? AND phase IN ('closed', 'stopped')",
-            "DELETE FROM outbox WHERE queued_at < ? AND state IN ('sent', 'held')"
-            " AND panel NOT IN (SELECT id FROM panels)",
-            "DELETE FROM inbox WHERE sent_at < ? AND consumer IS NOT NULL",
-            "DELETE FROM errands WHERE failed_at < ?",
-            "DELETE FROM sessions WHERE active_at < ?"
-            " AND conversation NOT IN (SELECT conversation FROM errands WHERE due_at IS NULL)",
-            "DELETE FROM questions WHERE asked_at < ?"
-            " AND conversation NOT IN (SELECT conversation FROM panels WHERE phase = 'asking')",
-            "DELETE FROM visits WHERE at < ?",
-        ):
-            await self._sql(statement, before)
+        """All at once. Beside a running bot, give each `prune_batch` a transaction of its own."""
+        for table in PRUNED:
+            after: int | None = 0
+            while after is not None:
+                after = await self.prune_batch(table, after, before)
+
+    async def prune_batch(self, table: str, after: int, before: float) -> int | None:
+        """Looks at the next rows past the id `after`. Returns the id to go on from, or None at the table's end."""
+        if table in _WITHOUT_IDS:
+            await self._sql(f"DELETE FROM {table} WHERE {PRUNED[table]}", before)
+            return None
+        batch = f"SELECT id FROM {table} WHERE id > ? ORDER BY id LIMIT {_BATCH.get(table, _USUAL_BATCH)}"
+        ((last,),) = await self._sql(f"SELECT MAX(id) FROM ({batch}) AS batch", after)
+        if last is None:
+            return None
+        await self._sql(f"DELETE FROM {table} WHERE id > ? AND id <= ? AND {PRUNED[table]}", after, last, before)
+        return int(last)

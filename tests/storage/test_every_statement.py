@@ -45,7 +45,9 @@ def methods():
 async def outcome(database, subject, name, method):
     hints, positional, named = get_type_hints(method), [], {}
     for parameter in inspect.signature(method).parameters.values():
-        if parameter.kind is parameter.KEYWORD_ONLY:
+        if parameter.name == "table":
+            positional.append("outbox")
+        elif parameter.kind is parameter.KEYWORD_ONLY:
             named[parameter.name] = example(hints[parameter.name])
         else:
             positional.append(example(hints[parameter.name]))
