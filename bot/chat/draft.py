@@ -3,13 +3,16 @@
 import math
 from dataclasses import dataclass
 
+from bot.calls.toolbox import CHAT
 from bot.chat.attached import files_meant
 from bot.config.errors import StepError
 from bot.conversation.history import Said, shared_files
 from bot.conversation.jobs import Job
 from bot.ports.events import Message
 from bot.ports.model import Request, Tier
-from bot.tools.gather import Gathered
+from bot.ports.tools import Reader
+from bot.tools.gather import Gathered, gather
+from panel_agents.citations import Ledger
 from panel_agents.transcript import clipped, one_line, teammate_says
 from souls.marks import disarm
 from souls.prompt import Prompt, Turn
@@ -22,6 +25,7 @@ _SHORT_HISTORY_CHARS = 2000
 _OUTPUT_TOKENS = 4000
 _SHORT_OUTPUT_TOKENS = 600
 _BARE_MENTION = "[mentioned you, about what was said above]"
+_NOTHING_GATHERED = Gathered(None, "", "", ())
 
 
 @dataclass(frozen=True)
@@ -31,9 +35,25 @@ class Drafting:
     new: list[SessionLine]  # what was overheard since, then the message itself
     problems: tuple[str, ...]  # with what could not be read
     others_present: bool
+    gathered: Gathered = _NOTHING_GATHERED
 
 
-async def prepare(job: Job, session: Session, message: Message, reset_at: float, gathered: Gathered) -> Drafting:
+async def prepare(
+    job: Job,
+    session: Session,
+    message: Message,
+    reset_at: float,
+    gathered: Gathered | None = None,
+    *,
+    ledger: Ledger | None = None,
+    instructions: tuple[str, ...] | None = None,
+    extra: str = "",
+) -> Drafting:
+    """The one place where a chat's context is read.
+
+    Evidence is gathered here unless it is given. `instructions` take the place of the neutral draft's.
+    `extra` is shown just before the message, and is not kept in the session.
+    """
     place, is_short = message.place, job.profile.short_prompts
     start = math.ceil(max(session.length - MOST_LINES, 0) / _LINES_DROPPED_AT_ONCE) * _LINES_DROPPED_AT_ONCE
     async with job.database.reading() as tx:
@@ -56,18 +76,22 @@ async def prepare(job: Job, session: Session, message: Message, reset_at: float,
     asked = SessionLine("user", "\n\n".join(filter(None, blocks)), message.at)
     new = [*(SessionLine("user", said.block, said.at) for said in overheard), asked]
 
-    instructions = (draft_instructions(is_short), gathered.instructions)
-    room = job.profile.prompt_chars - sum(map(len, (session.identity, *instructions, gathered.material, asked.text)))
+    if gathered is None:
+        pointed_at = [replied_to.block] if replied_to and replied_to.person else []
+        gathered = await gather(job, Reader(ledger or Ledger(), asked=(message.whole_text, *pointed_at)), CHAT)
+    instructions = (*(instructions or [draft_instructions(is_short)]), gathered.instructions)
+    looked_up = [Turn("user", text) for text in (extra, disarm(gathered.material)) if text]
+    fixed = (session.identity, *instructions, *(turn.text for turn in looked_up), asked.text)
+    room = job.profile.prompt_chars - sum(map(len, fixed))
     if room < 0:
         raise StepError(f"That is about {-room:,} characters more than this model can read. Send less of it.")
     history = _latest([*earlier, *new[:-1]], min(room, _SHORT_HISTORY_CHARS) if is_short else room)
-    looked_up = [Turn("user", disarm(gathered.material))] if gathered.material else []
     turns = (*(Turn(line.role, line.text) for line in history), *looked_up, Turn("user", asked.text, material.images))
     tokens = _SHORT_OUTPUT_TOKENS if is_short else _OUTPUT_TOKENS
     request = Request(Prompt(session.identity, instructions, turns), Tier.MAIN, tokens)
     others = any(said.person not in ("", message.author.id) and said.id != place.thread for said in talk)
     problems = (*(material.problems if files.were_asked_about else ()), *gathered.problems)
-    return Drafting(request, earlier, new, problems, others)
+    return Drafting(request, earlier, new, problems, others, gathered)
 
 
 def _in_reply_to(said: Said, *, briefly: bool) -> str:

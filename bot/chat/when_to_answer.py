@@ -22,7 +22,7 @@ def partner_after(locked: LockedConversation, message: Message, is_ours: bool) -
 async def take_message(locked: LockedConversation, message: Message, address: Address) -> bool:
     is_follow_up = address.from_partner and not message.mentioned
     points_at_something = message.attachments or (message.mentions_bot and (message.reply_to or locked.place.thread))
-    if not (address.to_us or is_follow_up) or not (message.text.strip() or points_at_something):
+    if not (address.to_us or is_follow_up) or not (message.whole_text.strip() or points_at_something):
         return False
     if locked.place.thread and not locked.conversation.partner:
         await locked.set_partner(message.author.id)

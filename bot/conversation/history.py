@@ -11,7 +11,7 @@ from bot.conversation.platforms import Platforms
 from bot.ports.chat import ChatError
 from bot.ports.events import Attachment, Message, Place, is_aside
 from panel_agents.pause import HOUR
-from panel_agents.transcript import clipped, plain_name, quoted, teammate_says
+from panel_agents.transcript import clipped, has_label, plain_name, quoted, teammate_says
 from souls.sentinels import sentinel
 from storage.database import Database
 from storage.subjects.posted import OurMessage
@@ -131,7 +131,8 @@ def shared_files(message: Message) -> str:
 
 
 def _our_said(id: str, at: float, post: OurMessage) -> Said:
-    block = post.draft if post.panel else f"**Greenroom** *(You, earlier)*\n{quoted(post.draft)}"
+    is_labelled = post.panel or has_label(post.draft.partition("\n")[0])
+    block = post.draft if is_labelled else f"**Greenroom** *(You, earlier)*\n{quoted(post.draft)}"
     return Said(id, at, "Greenroom", block, is_chat_answer=not post.panel, panel=post.panel)
 
 
