@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from typing import NamedTuple
 
 from souls.archetype import Archetype
 from souls.document import slug
@@ -12,8 +13,8 @@ from souls.phrases import INLINE_CODE, has_banned_phrase
 _LINK = re.compile(
     r"(?:\b[a-z][a-z0-9+.-]{1,20}://|\bwww\.|\bmailto:)[^\s<>)\]]+"
     r"|(?<=\]\()[^\s)]+"
-    r"|\b[\w-]+\.(?:com|org|net|io|dev|ai|app|co|gg|ly|me|xyz|edu|gov|info)\b(?:/[^\s<>)\]]*)?"
-    r"|<[@#!][^\s>]+>|@\w+"
+    r"|(?<![\w-])[\w-]++\.(?:com|org|net|io|dev|ai|app|co|gg|ly|me|xyz|edu|gov|info)\b(?:/[^\s<>)\]]*)?"
+    r"|<[@#!][^\s<>]+>|@\w+"
 )
 _NUMBER = re.compile(r"(?:(?<!\w)-)?\d+(?:[.,:]\d+)*%?")
 _EMPHASIS = re.compile(r"(?<![\w*\\])(\*{1,3}|_{1,2})(?=[^\s*_])([^*_\n]*[^\s*_\\])\1(?![\w*])")
@@ -43,8 +44,13 @@ _NARRATES_LOADING = re.compile(
 )
 
 
+class Markup(NamedTuple):
+    blocks: list[str]  # what starts a heading, a list item, a quote or a rule
+    loose: list[str]  # characters that could pair with others outside the text
+
+
 def may_replace(original: str, rewrite: str, archetype: Archetype) -> bool:
-    """The rules that all voiced text obeys. For a line written from nothing, `original` is empty."""
+    """The rules that every voiced remark obeys. For a line written from nothing, `original` is empty."""
     return (
         keeps_facts(original, rewrite)
         and keeps_to_itself(original, rewrite)
@@ -57,15 +63,15 @@ def may_replace(original: str, rewrite: str, archetype: Archetype) -> bool:
 def keeps_facts(original: str, rewrite: str) -> bool:
     """The same code and links, and every number."""
     return (
-        _code(original) == _code(rewrite)
-        and _links(original) == _links(rewrite)
-        and set(_NUMBER.findall(original)) <= set(_NUMBER.findall(rewrite))
+        code_in(original) == code_in(rewrite)
+        and links_in(original) == links_in(rewrite)
+        and numbers_in(original) <= numbers_in(rewrite)
     )
 
 
 def keeps_to_itself(original: str, rewrite: str) -> bool:
     """Nothing in it could reach into the text around it: beyond closed emphasis, it has the original's markup."""
-    return _loose_markup(original) == _loose_markup(rewrite)
+    return markup_in(original) == markup_in(rewrite)
 
 
 def quotes_sample(text: str, archetype: Archetype) -> bool:
@@ -103,19 +109,28 @@ def narrates_loading(text: str) -> bool:
     return _NARRATES_LOADING.search(text) is not None
 
 
-def _code(text: str) -> Counter[str]:
+def code_in(text: str) -> Counter[str]:
     return Counter(code[0] for code in INLINE_CODE.finditer(text))
 
 
-def _links(text: str) -> set[str]:
+def links_in(text: str) -> set[str]:
     return {link.rstrip(".,;:!?…*\"'”’") for link in _LINK.findall(text)}
 
 
-def _loose_markup(text: str) -> list[str]:
-    prose = re.sub(r"(?<=[^\W_])_(?=[^\W_])", "", _LINK.sub("link", INLINE_CODE.sub("code", text)))
+def numbers_in(text: str) -> set[str]:
+    return set(_NUMBER.findall(text))
+
+
+def prose_of(text: str) -> str:
+    """The text with a plain word in place of each piece of code and each link."""
+    return _LINK.sub("link", INLINE_CODE.sub("code", text))
+
+
+def markup_in(text: str) -> Markup:
+    prose = re.sub(r"(?<=[^\W_])_(?=[^\W_])", "", prose_of(text))
     controls = [
         char
         for char in text
         if char in _DIRECTION_CONTROLS or (char != "\n" and unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp"))
     ]
-    return [*_BLOCK_MARKUP.findall(prose), *_INLINE_MARKUP.findall(_EMPHASIS.sub(r"\2", prose)), *controls]
+    return Markup(_BLOCK_MARKUP.findall(prose), [*_INLINE_MARKUP.findall(_EMPHASIS.sub(r"\2", prose)), *controls])

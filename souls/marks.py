@@ -8,15 +8,18 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from souls.phrases import without_banned_phrases
+from souls.phrases import without_banned_phrases, without_banned_sentences
 from souls.scanner import Part, Scanner, Token
 
-KINDS = ("greeting", "status", "acknowledgment", "aside", "closing", "pushback", "identity", "banter")
-# A longer mark is not social glue, and an unclosed one must not hold up the stream for ever.
+_REMARKS = ("greeting", "status", "acknowledgment", "aside", "closing", "pushback", "identity", "banter")
+_PASSAGES = ("play", "explanation")
+KINDS = (*_REMARKS, *_PASSAGES)
+# A longer remark is not social glue, and an unclosed mark must not hold up the stream for ever.
 MAX_SPAN = 1500
+MAX_PASSAGE = 16_000
 
 _OPENER = re.compile(r"""<voice\s+kind\s*=\s*["'“‘]?(\w+)["'”’]?\s*>""", re.IGNORECASE)
-_INDENTED_CODE = re.compile(r"(?:\A|\n\s*\n|\A\n)(?: {4}|\t)")
+_INDENTED_CODE = re.compile(r"(?:\A|\n[^\S\n]*\n|\A\n)(?: {4}|\t)")
 _ANY_TAG = re.compile(r"<(?=/?voice(?:kind|(?![\w-])))", re.IGNORECASE)
 
 
@@ -24,6 +27,11 @@ _ANY_TAG = re.compile(r"<(?=/?voice(?:kind|(?![\w-])))", re.IGNORECASE)
 class Span:
     kind: str
     text: str
+
+    @property
+    def is_passage(self) -> bool:
+        """A passage is part of what was asked for. Any other span is a remark beside it."""
+        return self.kind in _PASSAGES
 
 
 Piece = str | Span
@@ -49,7 +57,8 @@ class MarkReader:
         if token.part is Part.TAG:
             return self._close(token.text) if token.text.startswith("</") else self._open(token.text)
         self._held += token.text
-        if self._kind and token.part is Part.TEXT and len(self._held) <= MAX_SPAN:
+        longest = MAX_PASSAGE if self._kind in _PASSAGES else MAX_SPAN
+        if self._kind and token.part is Part.TEXT and len(self._held) <= longest:
             return []
         return [self._give_up()]
 
@@ -93,7 +102,9 @@ def read_marks(text: str) -> list[Piece]:
 
 def neutral(piece: Piece) -> str:
     """Empty if a span was nothing but a banned phrase; `splice` closes the gap."""
-    return piece if isinstance(piece, str) else without_banned_phrases(piece.text)
+    if isinstance(piece, str):
+        return piece
+    return without_banned_sentences(piece.text) if piece.is_passage else without_banned_phrases(piece.text)
 
 
 def strip_marks(text: str) -> str:

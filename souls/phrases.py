@@ -19,6 +19,9 @@ _BANNED = re.compile(
     | (?:I\ )?hope\ (?:this|that)\ helps)""".replace(r"\ ", r"[\s*_]+"),
     re.IGNORECASE | re.VERBOSE,
 )
+_BANNED_SENTENCE = re.compile(
+    rf"(?:^|(?<=[.!?][ ])){_BANNED.pattern}(?:(?<=!)|[.!])(?:[ ]+|$)", _BANNED.flags | re.MULTILINE
+)
 _CLAUSE_START = re.compile(r"(?s).*(?:[.!?…,;:][*_]*\s+|[—–]\s*|\n)")
 _SENTENCE_REST = re.compile(r"[^\n]*?(?:([.!?…]+)[*_]*(?=\s|$)|(?=\n)|$)")
 _FACT = re.compile(r"[`\d]|://")
@@ -45,6 +48,12 @@ def without_banned_phrases(text: str) -> str:
                 after = after.lstrip()
         text = (before + after).strip()
     return text
+
+
+def without_banned_sentences(text: str) -> str:
+    """Only a phrase that is a sentence by itself goes. A lesson may well be about "the great question of its day"."""
+    cuts = [0, *(edge for found in _BANNED_SENTENCE.finditer(_mask_code(text)) for edge in found.span()), len(text)]
+    return "".join(text[start:end] for start, end in zip(cuts[::2], cuts[1::2], strict=True)).strip()
 
 
 def _find(text: str) -> re.Match[str] | None:

@@ -1,11 +1,11 @@
 """Asking a model for a soul's words, and deciding whether they may be shown. A refused rewrite costs only flavour."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from pathlib import Path
 
-from souls import checks
+from souls import checks, passages
 from souls.archetype import Archetype
 from souls.marks import Span, disarm, neutral, strip_marks
 from souls.phrases import BANNED_PHRASES
@@ -18,6 +18,7 @@ _SMALL_TALK = ("banter", "greeting", "identity")
 # Characters of the exchange, and of the draft, that a voicing request carries.
 _CONTEXT = 4000
 _SMALL_CONTEXT = 240
+_HERE = "[THE SPAN]"
 
 _TEMPLATES = Templates(Path(__file__).with_name("prompts"))
 _BANNED = ", ".join(f'"{phrase}"' for phrase in BANNED_PHRASES)
@@ -52,11 +53,17 @@ class Scene:
     exchange: str  # recent messages as people saw them, ending with the one being answered
     small: bool
 
+    @property
+    def short_prompts(self) -> bool:
+        """The profile's name for `small`, which programs already pass by that name."""
+        return self.small
+
 
 @dataclass(frozen=True)
 class Voiced:
     text: str
     flourished: bool = False
+    fault: str = field(default="", compare=False)  # why the rewrite was refused
 
 
 def draft_instructions(small: bool) -> str:
@@ -64,23 +71,35 @@ def draft_instructions(small: bool) -> str:
     return _TEMPLATES.render("draft", small=small, banned=_BANNED)
 
 
-def span_prompt(scene: Scene, span: Span, draft_so_far: str, *, flourish: bool) -> Prompt:
-    notes = []
+def span_prompt(
+    scene: Scene, span: Span, draft_so_far: str, *, flourish: bool, following: str = "", fault: str = ""
+) -> Prompt:
+    """`following` is how the draft goes on after the span. `fault` is why an earlier rewrite was refused."""
+    plain, notes = neutral(span) or span.text, []
     if span.kind == "identity":
         notes.append(_TEMPLATES.render("identity-note", name=scene.archetype.name))
-    if flourish and span.kind != "status" and not scene.small:
+    if span.is_passage:
+        if words := passages.words_to_keep(span):
+            notes.append(_TEMPLATES.render("keep-note", words=", ".join(words)))
+    elif flourish and span.kind != "status" and not scene.small:
         notes.append(_TEMPLATES.render("flourish-note", limit=_FLOURISH * 3 // 4))
+    if fault:
+        notes.append(_TEMPLATES.render("refused-note", fault=fault))
+    lines = len(_lines(plain))
     task = _TEMPLATES.render(
-        "span",
+        span.kind if span.is_passage and not scene.small else "span",
         small=scene.small,
         exchange=_context(scene.exchange, scene),
-        draft=_context(strip_marks(draft_so_far), scene),
+        draft=_context(f"{strip_marks(draft_so_far)}{_HERE}{following}", scene),
+        here=_HERE,
         kind=span.kind,
+        length=len(plain) * 11 // 10,
+        shape="Write the remark on one line." if lines == 1 else f"Write the remark on at most {lines} lines.",
         # Models count badly, so they are given less room than the check allows.
         limit=_limit(span) if span.kind == "status" else _limit(span) * 3 // 4,
         notes=" ".join(notes),
         character=_spoken_name(scene.archetype),
-        span=neutral(span) or span.text,
+        span=plain,
     )
     return _prompt(scene, task)
 
@@ -102,6 +121,9 @@ def line_prompt(scene: Scene, occasion: Occasion, draft: str = "") -> Prompt:
 def accept_span(span: Span, rewrite: str, archetype: Archetype, *, flourish: bool) -> Voiced:
     """The rewrite if it passes every check, else the neutral span. A flourish is an extra line, or extra length."""
     plain, text = neutral(span), _unwrap(rewrite, span.text, archetype)
+    if span.is_passage:
+        fault = passages.fault_in(span, text, archetype)
+        return Voiced(plain if fault else text, fault=fault)
     if f"`{archetype.name}`" not in plain:  # models like to set the name as code, which would count as added code
         text = text.replace(f"`{archetype.name}`", archetype.name)
     spare_lines, spare_length = (1, _FLOURISH) if flourish and span.kind != "status" else (0, 0)
@@ -115,8 +137,8 @@ def accept_span(span: Span, rewrite: str, archetype: Archetype, *, flourish: boo
         and len(text) <= _limit(span) + spare_length
         and all(checks.may_replace(plain, version, archetype) for version in {text, shown})
     )
-    voiced = Voiced(shown, flourished) if accepted else Voiced(plain)
-    return Voiced(with_name(voiced.text, archetype), voiced.flourished) if span.kind == "identity" else voiced
+    voiced = Voiced(shown, flourished) if accepted else Voiced(plain, fault="it broke a rule for remarks")
+    return replace(voiced, text=with_name(voiced.text, archetype)) if span.kind == "identity" else voiced
 
 
 def accept_line(rewrite: str, archetype: Archetype, occasion: Occasion) -> str:
@@ -139,9 +161,11 @@ def with_name(line: str, archetype: Archetype) -> str:
 
 
 def _limit(span: Span) -> int:
+    if span.is_passage:
+        return passages.longest_retelling(span)
     if span.kind == "status":
         return len(neutral(span))
-    return 2 * len(span.text) + 220 if span.kind in _SMALL_TALK else 3 * len(span.text) // 2 + 120
+    return 2 * len(span.text) + 220 if span.kind in _SMALL_TALK else 3 * len(span.text) // 2 + 160
 
 
 def _prompt(scene: Scene, task: str) -> Prompt:

@@ -1,9 +1,10 @@
-"""Follows a draft as it is written, and has each span voiced the moment it closes.
+"""Follows a draft as it is written, and has each span voiced as soon as enough is known of what follows it.
 
 Protected text is only ever copied. Whatever goes wrong with a voice, the neutral span stands.
 """
 
 import asyncio
+import logging
 from dataclasses import dataclass
 
 from bot.calls.client import ModelClient
@@ -12,6 +13,7 @@ from bot.ports.model import Request, Tier
 from souls.cues import wants_opener
 from souls.marks import MarkReader, Piece, Span, merge, neutral, read_marks, splice
 from souls.prompt import Prompt
+from souls.seams import join_voiced
 from souls.voicing import (
     Occasion,
     Scene,
@@ -23,8 +25,14 @@ from souls.voicing import (
     with_name,
 )
 
+log = logging.getLogger(__name__)
+
 MOST_VOICED_SPANS = 12
+LOOK_AHEAD = 400  # characters after a span that its voice is shown, so that a pushback knows its objection
 _PATIENCE = 15  # seconds; flavour is not worth a longer wait
+_PASSAGE_CHARS_A_SECOND = 80  # a passage is what was asked for, so it is given time to be written
+_LINE_TOKENS = 120
+_SPAN_TOKENS = 900
 _MAY_FLOURISH = ("aside", "closing")
 
 
@@ -44,40 +52,46 @@ class Splicer:
         self._may_flourish = may_flourish
         self._reader = MarkReader()
         self._pieces: list[Piece] = []
-        self._voices: dict[tuple[Piece, ...], asyncio.Task[Voiced]] = {}  # by the draft up to and including a span
+        self._waiting: list[int] = []  # where the spans are whose voices have not been asked for
+        self._voices: dict[int, asyncio.Task[Voiced]] = {}  # by the span's place among the pieces
 
     def restart(self) -> None:
         self.close()
-        self._reader, self._pieces, self._voices = MarkReader(), [], {}
+        self._reader, self._pieces, self._waiting, self._voices = MarkReader(), [], [], {}
 
     def hear(self, text: str) -> None:
-        pieces = self._reader.feed(text)
-        self._pieces += pieces
-        if any(isinstance(piece, Span) for piece in pieces):
-            self._pieces = merge(self._pieces)
-            self._voice_spans()
+        if pieces := self._reader.feed(text):
+            self._add(pieces)
+            self._voice_spans(is_whole=False)
 
     def so_far(self) -> str:
         """Up to the first span whose voice is still awaited, so that nothing shown has to be taken back."""
         parts = []
-        for piece, voice in self._with_voices():
-            if voice and not voice.done():
+        for index, piece in enumerate(self._pieces):
+            voice = self._voices.get(index)
+            if index in self._waiting or (voice and not voice.done()):
                 break
             parts.append(voice.result().text if voice else neutral(piece))
-        return splice(parts)
+        return join_voiced(self._pieces, parts).rstrip()
 
     async def finish(self, draft: str, asks_identity: bool) -> Spliced:
-        self._pieces = read_marks(draft)
-        self._voice_spans()
-        voiced = [await voice if voice else Voiced(neutral(piece)) for piece, voice in self._with_voices()]
-        text, scene = splice(part.text for part in voiced), self._scene
+        self._add(self._reader.finish())
+        if self._pieces != (pieces := read_marks(draft)):  # a kept reply is not streamed
+            self.restart()
+            self._add(pieces)
+        self._voice_spans(is_whole=True)
+        voiced = [
+            await self._voices[index] if index in self._voices else Voiced(neutral(piece))
+            for index, piece in enumerate(pieces)
+        ]
+        text, scene = join_voiced(pieces, [part.text for part in voiced]), self._scene
         if scene:
             has_spans = any(isinstance(piece, Span) for piece in self._pieces)
             opener = ""
             if not has_spans and wants_opener(draft):
                 # A small model often needs a second try, and has no other way to show its soul.
                 opener = await say_line(
-                    self._client, scene, Occasion.OPENER, draft, 2 if scene.small else 1, self._patience
+                    self._client, scene, Occasion.OPENER, draft, 2 if scene.short_prompts else 1, self._patience
                 )
             if asks_identity and scene.archetype.name not in text:
                 opener = with_name(opener, scene.archetype)
@@ -88,29 +102,41 @@ class Splicer:
         for voice in self._voices.values():
             voice.cancel()
 
-    def _with_voices(self) -> list[tuple[Piece, asyncio.Task[Voiced] | None]]:
-        pieces = self._pieces = merge(self._pieces)
-        return [(piece, self._voices.get(tuple(pieces[: index + 1]))) for index, piece in enumerate(pieces)]
+    def _add(self, pieces: list[Piece]) -> None:
+        for piece in pieces:
+            self._pieces[-1:] = merge([*self._pieces[-1:], piece])
+            if self._scene and isinstance(piece, Span) and len(self._waiting) + len(self._voices) < MOST_VOICED_SPANS:
+                self._waiting.append(len(self._pieces) - 1)
 
-    def _voice_spans(self) -> None:
-        spans = [(index, piece) for index, piece in enumerate(self._pieces) if isinstance(piece, Span)]
-        chosen = next((index for index, span in spans if span.kind in _MAY_FLOURISH and self._may_flourish), None)
-        for index, span in spans[:MOST_VOICED_SPANS]:
-            key = tuple(self._pieces[: index + 1])
-            if self._scene and key not in self._voices:
-                before = splice(map(neutral, self._pieces[:index]))
-                self._voices[key] = asyncio.create_task(self._voice(self._scene, span, before, index == chosen))
+    def _voice_spans(self, *, is_whole: bool) -> None:
+        """No request depends on how the stream was cut, so a job that is run again finds its kept replies."""
+        while self._scene and self._waiting:
+            index = self._waiting[0]
+            following = "".join(map(neutral, self._pieces[index + 1 : index + 1 + LOOK_AHEAD]))[:LOOK_AHEAD]
+            if len(following) < LOOK_AHEAD and not is_whole:
+                return
+            *earlier, span = self._pieces[: index + 1]
+            assert isinstance(span, Span)
+            is_first = not any(isinstance(piece, Span) and piece.kind in _MAY_FLOURISH for piece in earlier)
+            flourish = self._may_flourish and span.kind in _MAY_FLOURISH and is_first
+            voice = self._voice(self._scene, span, splice(map(neutral, earlier)), following, flourish)
+            self._voices[self._waiting.pop(0)] = asyncio.create_task(voice)
 
-    async def _voice(self, scene: Scene, span: Span, before: str, flourish: bool) -> Voiced:
-        rewrite = await _words(
-            self._client,
-            "voice a span",
-            scene,
-            span_prompt(scene, span, before, flourish=flourish),
-            900,
-            self._patience,
-        )
-        return accept_span(span, rewrite, scene.archetype, flourish=flourish)
+    async def _voice(self, scene: Scene, span: Span, before: str, following: str, flourish: bool) -> Voiced:
+        """A refused passage gets a second try, since it is most of the answer."""
+        extra = len(span.text) if span.is_passage else 0
+        # Some scripts take a token for each character, and a retelling may be twice as long.
+        tokens = _SPAN_TOKENS + 2 * extra
+        patience = max(self._patience, _PATIENCE + extra / _PASSAGE_CHARS_A_SECOND)
+        fault = ""
+        for _ in range(2 if span.is_passage and not scene.short_prompts else 1):
+            prompt = span_prompt(scene, span, before, flourish=flourish, following=following, fault=fault)
+            rewrite = await _words(self._client, "voice a span", scene, prompt, tokens, patience)
+            voiced = accept_span(span, rewrite, scene.archetype, flourish=flourish)
+            if not rewrite or not (fault := voiced.fault):
+                break
+            log.info("voice a span: the %s was refused, because %s", span.kind, fault)
+        return voiced
 
 
 async def say_line(
@@ -119,7 +145,7 @@ async def say_line(
     """One line in the soul's voice, or nothing."""
     for attempt in range(tries):
         purpose = "voice a line again" if attempt else "voice a line"
-        words = await _words(client, purpose, scene, line_prompt(scene, occasion, draft), 120, patience)
+        words = await _words(client, purpose, scene, line_prompt(scene, occasion, draft), _LINE_TOKENS, patience)
         if not words:
             break
         if accepted := accept_line(words, scene.archetype, occasion):
@@ -128,9 +154,15 @@ async def say_line(
 
 
 async def _words(client: ModelClient, purpose: str, scene: Scene, prompt: Prompt, tokens: int, patience: float) -> str:
-    request = Request(prompt, Tier.FAST, min(tokens, 120) if scene.small else tokens, sentences=(1, 2))
+    if scene.short_prompts:
+        tokens = _LINE_TOKENS
+    request = Request(prompt, Tier.FAST, tokens, sentences=(1, 2) if tokens <= _SPAN_TOKENS else None)
+    seconds = max(patience, _PATIENCE)
     try:
-        async with asyncio.timeout(max(patience, _PATIENCE)):
+        async with asyncio.timeout(seconds):
             return (await client.call(purpose, request, once=True)).text
-    except (StepError, TimeoutError):
-        return ""
+    except TimeoutError:
+        log.warning("%s: no answer in %.0f s, so the plain words are shown", purpose, seconds)
+    except StepError as error:
+        log.warning("%s: the plain words are shown. %s", purpose, error)
+    return ""

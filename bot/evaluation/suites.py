@@ -4,13 +4,14 @@ import asyncio
 from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeVar
 
 from bot.calls.budget import BudgetError
 from bot.calls.client import ModelClient
 from bot.calls.tool_loop import request_for
 from bot.config.errors import StepError
-from bot.evaluation.marking import Case, spans_of
+from bot.evaluation.marking import Case, spans_of, words_marked
 from bot.evaluation.pressure import Arm, Challenge, Trial
 from bot.evaluation.tally import Tally
 from bot.ports.model import Request
@@ -64,19 +65,49 @@ async def run_pressure(runner: Runner, trials: Sequence[Trial]) -> str:
 
 
 async def run_marking(runner: Runner, cases: Sequence[tuple[Case, Request]]) -> str:
-    marked: dict[str, Tally] = defaultdict(Tally)
-    with_marks: Counter[str] = Counter()
-
-    async def score(number: int, case: Case, request: Request) -> None:
-        reply = await runner.attempt(f"marking {number}", lambda line: line.call("draft", request))
-        for row in (case.surface, "all"):
-            marked[row].add(case.marks_substance(reply.text) if reply else None)
-            with_marks[row] += bool(reply and spans_of(reply.text))
-
+    drafts: list[tuple[Case, str | None]] = []
     for number, (case, request) in enumerate(cases):
-        await score(number, case, request)
-    rows = [[row, str(marked[row]), str(with_marks[row])] for row in sorted(marked, key=lambda row: row == "all")]
-    return _table(["Surface", "Substance was marked", "Drafts with any mark"], rows)
+        reply = await runner.attempt(f"marking {number}", partial(_draft, request))
+        drafts.append((case, reply))
+    protected, invited = defaultdict(list), defaultdict(list)
+    for case, draft in drafts:
+        for row in (case.surface, "all") if case.substance else ():
+            protected[row].append((case, draft))
+        if case.invites:
+            invited[case.surface].append((case, draft))
+    tables = [
+        _table(
+            ["Surface", "Substance was marked", "Drafts with any mark", "Substance not found"],
+            [[row, *_substance_counts(protected[row])] for row in sorted(protected, key=lambda row: row == "all")],
+        )
+    ]
+    if invited:
+        header = ["Asked for", "Drafts that marked it", "Words marked"]
+        tables.append(_table(header, [[row, *_voice_counts(found)] for row, found in invited.items()]))
+    return "\n\n".join(tables)
+
+
+async def _draft(request: Request, client: ModelClient) -> str:
+    return (await client.call("draft", request)).text
+
+
+def _substance_counts(drafts: Sequence[tuple[Case, str | None]]) -> list[str]:
+    """A draft in which the expected words are not found at all says nothing either way, so those are counted too."""
+    marked = Tally()
+    for case, draft in drafts:
+        marked.add(None if draft is None else case.marks_substance(draft))
+    with_marks = sum(bool(spans_of(draft)) for _, draft in drafts if draft)
+    not_found = sum(not case.has_substance(draft) for case, draft in drafts if draft is not None)
+    return [str(marked), str(with_marks), str(not_found)]
+
+
+def _voice_counts(drafts: Sequence[tuple[Case, str | None]]) -> list[str]:
+    marked = Tally()
+    for case, draft in drafts:
+        marked.add(None if draft is None else any(span.kind == case.invites for span in spans_of(draft)))
+    counts = [words_marked(draft) for _, draft in drafts if draft]
+    voiced, written = sum(count[0] for count in counts), sum(count[1] for count in counts)
+    return [str(marked), f"{voiced}/{written} ({voiced / (written or 1):.0%})"]
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

@@ -162,7 +162,7 @@ async def test_a_failure_is_told_without_the_voice_and_retry_answers(stage):
     assert len(stage.calls()) == 2  # the load line and the draft
 
     await stage.mention("retry")
-    assert stage.last().text == "I SEE. Add an index on `user_id`."
+    assert stage.last().text == "I SEE.\n\nAdd an index on `user_id`."
 
 
 @pytest.mark.on("terminal")

@@ -48,11 +48,11 @@ async def test_a_preview_is_replaced_in_place_by_the_answer(stage):
 
 async def test_a_preview_shows_no_mark_and_no_span_before_its_voice(stage):
     await stage.command("agent-soul yoda")
-    beginning = f'<voice kind="acknowledgment">I see.</voice> {BEGINNING} add one. <voice kind="clos'
+    beginning = f'<voice kind="acknowledgment">I see.</voice> {BEGINNING * 3} add one. <voice kind="clos'
     (await preview(stage, 'ing">Good luck.</voice>', beginning=beginning)).set()
     await stage.idle()
 
-    final = f"I SEE. {BEGINNING} add one. GOOD LUCK."
+    final = f"I SEE.\n\n{BEGINNING * 3} add one.\n\nGOOD LUCK."
     assert stage.last().text == final
     assert all(final.startswith(version) for version in stage.last().versions)
     assert len(stage.calls("voice a span")) == 2

@@ -77,7 +77,7 @@ async def test_an_installed_greenroom_runs_a_soul_and_a_panel(source, tmp_path, 
     typed = f"/agent-soul gordon-ramsay\nWhy is this query slow?\n/voices {QUESTION}\nDmitri, why?\n"
     output = await run(greenroom, typed=typed, GREENROOM_PAUSE_WINDOW="0", **here)
 
-    for words in ("soul attached: gordon-ramsay", "I SEE. Add an index", "The probe of dmitri.", INVITATION):
+    for words in ("soul attached: gordon-ramsay", "I SEE.", "Add an index", "The probe of dmitri.", INVITATION):
         assert words in output
     assert "Nothing to fix." in await run(greenroom, "doctor", **here)
     cluster = {"GREENROOM_DATABASE_URL": f"postgresql:///greenroom?host={tmp_path}"}

@@ -41,7 +41,8 @@ async def test_a_pipe_takes_a_line_a_message_and_prints_plain_text_in_any_locale
         "---\nloading...\nsoul attached: gordon-ramsay\n---",
         "Right then, aprons on.",
         "maya> Why so slow, café?",
-        "VOILÀ. 這是重點。",
+        "VOILÀ.",
+        "這是重點。",
         "maya> serious mode",
         "Dropping character.",
         "Bo> And now?",
@@ -137,7 +138,7 @@ async def test_on_a_terminal_it_completes_spins_renders_and_leaves(claude, env, 
         await tmux.type("Why is it slow?")
         await tmux.shows("working")
         gate.open()
-        await tmux.shows("I SEE. Add an index on user_id.")
+        await tmux.shows("Add an index on user_id.")
 
         await tmux.type("/voices --decide Should we split the API?")
         await tmux.shows("What do you say?")

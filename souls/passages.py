@@ -1,0 +1,69 @@
+"""What a retold story or lesson must keep. Code can hold it to names, terms and length, but not to its meaning."""
+
+import re
+from collections import Counter
+
+from souls import checks
+from souls.archetype import Archetype
+from souls.marks import Span, neutral
+from souls.phrases import has_banned_phrase
+
+_MOST_NAMES = 8
+_MOST_TERMS = 16
+_SHORTEST_SHARE = 0.6
+_ONE_LINER = 200  # characters; a joke this short may be told shorter still
+
+_TITLE = re.compile(r"^(?:#.*|[*_]+[^*_\n]+[*_]+ *)$", re.MULTILINE)
+# A word inside a sentence, where a capital letter makes it a name.
+_INNER_WORD = re.compile(r"(?<=[\w,;] )[^\W\d_]{2,}+(?!\w)")
+_BOLD_TERM = re.compile(r"\*\*(\w[\w -]{0,30}\w)\*\*")
+# TCP, PostgreSQL, fsync_mode and the like.
+_ODD_SPELLING = re.compile(r"\b(?=[A-Za-z]\w{0,40}?(?:[A-Z]|_\w))\w+", re.ASCII)
+
+
+def longest_retelling(span: Span) -> int:
+    return 2 * len(span.text) + 300 if span.kind == "play" else 7 * len(span.text) // 4 + 300
+
+
+def words_to_keep(span: Span) -> list[str]:
+    """A story's names, and a lesson's terms too. The commonest are enough, and German capitalises every noun."""
+    prose = _TITLE.sub("", checks.prose_of(neutral(span)))
+    names = Counter(word for word in _INNER_WORD.findall(prose) if word.istitle())
+    kept = [name for name, _ in names.most_common(_MOST_NAMES)]
+    if span.kind == "explanation":
+        terms = Counter(term for term in _BOLD_TERM.findall(prose) if term.count(" ") < 3)
+        terms.update(_ODD_SPELLING.findall(prose))
+        kept += [term for term, _ in terms.most_common(_MOST_TERMS)]
+    return list(dict.fromkeys(kept))
+
+
+def fault_in(span: Span, retelling: str, archetype: Archetype) -> str:
+    """Why the retelling cannot be shown, in words that quote none of it. Empty if it can."""
+    plain = neutral(span)
+    if len(retelling) > longest_retelling(span):
+        return "it was too long"
+    if not retelling or (len(plain) > _ONE_LINER and len(retelling) < _SHORTEST_SHARE * len(plain)):
+        return "it was too short"
+    had, has = _references(plain), _references(retelling)
+    before, after = checks.markup_in(plain), checks.markup_in(retelling)
+    is_lesson, folded = span.kind == "explanation", retelling.casefold()
+    faults = {
+        "it added code, a link or a mention": not has <= had,
+        "it left out code or a link": is_lesson and not had <= has,
+        "its numbers differed": is_lesson and checks.numbers_in(plain) != checks.numbers_in(retelling),
+        "it left out a name or a term": any(word.casefold() not in folded for word in words_to_keep(span)),
+        "it added Markdown, brackets or stray symbols": (
+            not set(after.blocks) <= set(before.blocks) or after.loose not in ([], before.loose)
+        ),
+        "it quoted a sample line": checks.quotes_sample(retelling, archetype),
+        # Someone in the story may say what the bot may not.
+        "it used a banned phrase": has_banned_phrase(retelling) and not has_banned_phrase(plain),
+        "it claimed to be the real person, or a human": (
+            checks.claims_to_be_real(retelling, archetype) and not checks.claims_to_be_real(plain, archetype)
+        ),
+    }
+    return next((fault for fault, is_found in faults.items() if is_found), "")
+
+
+def _references(text: str) -> set[str]:
+    return {*checks.code_in(text), *checks.links_in(text)}
