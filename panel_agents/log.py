@@ -4,7 +4,7 @@ Entries are stored, so this is a file format: add kinds, and fields with default
 An entry refers to another by its position in the log. A round is named by the position of its `Routed` entry.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
 
@@ -61,6 +61,9 @@ class Source:
     reference: str  # as a persona cites it
     label: str
     url: str = ""
+    repository: str = field(default="", repr=False)  # the operator's name for the one that it came from
+    commit: str = field(default="", repr=False)  # the commit that was read
+    path: str = field(default="", repr=False)  # in the repository; set only for lines that were read on its main line
 
 
 @dataclass(frozen=True)
@@ -92,6 +95,7 @@ class Asked(Logged):
     sent_at: float = 0  # by the platform's clock
     files: str = ""  # the attachments, in whatever form the core can fetch them from
     kind: Literal["asked"] = "asked"
+    message_id: str = ""  # the typed question, or the message that the panel was asked about
 
 
 @dataclass(frozen=True)
@@ -175,6 +179,8 @@ class Heard(Logged):
     addressed: bool = False  # a mention of the bot, a reply to it, or a DM
     mentioned: tuple[Teammate, ...] = ()
     kind: Literal["heard"] = "heard"
+    files: str = ""  # as for `Asked`
+    shown: str = ""  # its cards, its tables and the text of its files; cues never look here
 
 
 @dataclass(frozen=True)
@@ -240,6 +246,13 @@ class Stopped(Logged):
     kind: Literal["stopped"] = "stopped"
 
 
+@dataclass(frozen=True)
+class Revised(Logged):
+    """Stands where a deleted entry was. At the log's end, it says that earlier entries were rewritten."""
+
+    kind: Literal["revised"] = "revised"
+
+
 Entry = (
     Asked
     | Framed
@@ -261,4 +274,5 @@ Entry = (
     | Failed
     | Retried
     | Stopped
+    | Revised
 )

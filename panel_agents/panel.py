@@ -138,7 +138,12 @@ class Panel:
         return {position: reply for position, reply in heard if position >= start and reply.sent_at > pause.sent_at}
 
     def replies_in(self, round: int) -> list[Heard]:
-        return [self.positions(Heard)[position] for position in self.positions(Routed)[round].replies]
+        return self.replies_at(self.positions(Routed)[round].replies)
+
+    def replies_at(self, positions: Sequence[int]) -> list[Heard]:
+        """Without any that have been deleted since."""
+        heard = self.positions(Heard)
+        return [heard[position] for position in positions if position in heard]
 
     @property
     def phase(self) -> Phase:

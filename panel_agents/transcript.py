@@ -53,7 +53,7 @@ def aloud(panel: Panel) -> list[Spoke | Heard]:
 
 def block(entry: Spoke | Heard) -> str:
     if isinstance(entry, Heard):
-        return teammate_says(entry.author.name, entry.text)
+        return teammate_says(entry.author.name, "\n\n".join(filter(None, [entry.text, entry.shown])))
     return persona_says(entry.name, entry.role, entry.text)
 
 

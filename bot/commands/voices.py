@@ -5,13 +5,16 @@ from bot.conversation.locked import LockedConversation
 from bot.conversation.tasks import queue
 from bot.panel.opening import check_allowed, request_panel
 from bot.panel.request import read_request
-from bot.panel.topic import FindQuestion
+from bot.panel.topic import FindQuestion, request_about
 from bot.ports.commands import Option
 from bot.ports.events import Command
 
 
 async def handle(locked: LockedConversation, command: Command, text: str) -> None:
-    request = read_request(command, locked.characters.cast.members())
+    if command.about:
+        command, request = await request_about(locked, command, command.about)
+    else:
+        request = read_request(command, locked.characters.cast.members())
     if request.question:
         await request_panel(locked, command, request)
     else:
@@ -40,5 +43,6 @@ COMMAND = CommandKind(
     ),
     is_private=always,
     is_meant=lambda typed: typed.message.mentions_bot and not typed.reads_as_sentence,
+    message_action="Ask the panel",
     handle=handle,
 )

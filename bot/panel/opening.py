@@ -58,6 +58,8 @@ class ReplaceQuestion(Question):
 
 async def check_allowed(locked: LockedConversation, command: Command) -> None:
     locked.access.require_panel_user(locked.place, command.author)
+    if command.obstacle:
+        raise CommandError(command.obstacle)
     try:
         payer = Payer.of(locked.place, command.author.id)
         await locked.budget.check_panel_fits(locked.tx, payer, locked.now)
@@ -88,9 +90,8 @@ async def request_panel(
     stored = new_panel(locked, row)
     asker = Teammate(command.author.id, command.author.name)
     files = FILES.dump(command.attachments) if command.attachments else ""
-    await stored.append(
-        Asked(request.question, asker, request.mode, request.researchers, request.wait, command.at, files)
-    )
+    asked = Asked(request.question, asker, request.mode, request.researchers, request.wait, command.at, files)
+    await stored.append(replace(asked, message_id=command.about.id if command.about else command.message_id))
     draft = teammate_says(asker.name, f"(to the panel) {request.question}")
     await stored.post(
         wording.opening(stored.panel, ()), name=f"opening:{row.id}", draft=draft, milestone=Milestone.OPENING
@@ -111,6 +112,7 @@ async def make_way(locked: LockedConversation, stored: StoredPanel, current: Sto
     asked = stored.panel.asked
     asker, files = Person(asked.asker.id, asked.asker.name), FILES.load(asked.files) if asked.files else ()
     command = Command(stored.row.opening, locked.place, asker, asked.sent_at, "voices", attachments=files)
+    command = replace(command, message_id=asked.message_id)
     request = PanelRequest(asked.question, asked.mode, asked.researchers, inline=True, wait=asked.wait)
     await _offer_to_replace(locked, ReplaceQuestion(command, request, current.id))
 

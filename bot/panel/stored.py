@@ -9,7 +9,7 @@ from bot.panel import wording
 from bot.ports.events import Command
 from bot.ports.posts import Post, Speaker
 from panel_agents.flow import reflections
-from panel_agents.log import Entry, Failed, Spoke, Stopped
+from panel_agents.log import Entry, Failed, Revised, Spoke, Stopped
 from panel_agents.panel import Panel, Phase
 from panel_agents.transcript import persona_says
 from storage.subjects.panels import PanelRow
@@ -87,7 +87,10 @@ async def load_panel(locked: LockedConversation, row: PanelRow) -> StoredPanel:
     """The same object throughout a transaction. Only entries that were not read before are read."""
     if row.id not in locked.panels:
         known = locked.logs.get(row.id, [])
-        log = locked.logs[row.id] = known + await locked.tx.panels.log(row.id, len(known))
+        newer = await locked.tx.panels.log(row.id, len(known))
+        if known and any(isinstance(entry, Revised) for entry in newer):
+            known, newer = [], await locked.tx.panels.log(row.id)
+        log = locked.logs[row.id] = known + newer
         locked.panels[row.id] = StoredPanel(locked, row, log)
     stored: StoredPanel = locked.panels[row.id]
     return stored

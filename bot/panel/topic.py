@@ -1,4 +1,4 @@
-"""A `/voices` with no question: find one in the recent talk, or else ask for it."""
+"""A panel with no typed question: take the chosen message, find one in the recent talk, or else ask for it."""
 
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -11,11 +11,23 @@ from bot.conversation.jobs import Job
 from bot.conversation.locked import LockedConversation
 from bot.conversation.tasks import QueuedTask, finish
 from bot.panel.opening import request_panel
-from bot.panel.request import PanelRequest, read_request
+from bot.panel.request import PanelRequest, check_length, read_request
 from bot.ports.events import Command, Message, Press
 from bot.ports.posts import Post
 from panel_agents.tasks.framing import question_task
 from souls.document import slug
+
+
+async def request_about(locked: LockedConversation, command: Command, about: Message) -> tuple[Command, PanelRequest]:
+    """The message is the question as it stands: its author typed no flags for us."""
+    question = about.whole_text.strip()
+    if about.ours:  # what is on screen may be a soul's words or a tally, which no persona is shown
+        post = await locked.tx.posted.get(locked.key, about.id)
+        if not (post and post.draft):
+            raise CommandError("That is a notice of mine. Choose a person's message or an answer, or use `/voices`.")
+        question = post.draft
+    check_length(question)
+    return replace(command, attachments=about.attachments), PanelRequest(question)
 
 
 @dataclass(frozen=True)
@@ -70,7 +82,8 @@ class TopicQuestion(questions.Question):
         if slug(message.text) in ("cancel", "never-mind", "nevermind"):
             await locked.tell(message, "No panel, then.")
         else:
-            command = replace(self.command, token="", message_id=message.id, attachments=message.attachments)
+            files = (*self.command.attachments, *message.attachments)
+            command = replace(self.command, token="", message_id=message.id, attachments=files)
             await request_panel(locked, command, self._completed(locked, message))
         await questions.settle(locked, id)
         return True
