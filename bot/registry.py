@@ -1,6 +1,7 @@
 """Every command, kind of queued task, kind of question and source of evidence. A new one is entered here, once."""
 
 from bot.chat.answer import Answer
+from bot.chat.persona_exchange import WriteMemo
 from bot.chat.soul_line import SoulLine
 from bot.commands import (
     agent_soul,
@@ -34,7 +35,9 @@ _AREAS = (context, decisions_area, evidence, panel, souls)
 
 REGISTRY = Registry(
     commands=CommandSet([module.COMMAND for module in _COMMANDS] + [each for area in _AREAS for each in area.COMMANDS]),
-    tasks=Kinds([Answer, SoulLine, FindQuestion, *(each for area in _AREAS for each in area.TASKS)]),
+    tasks=Kinds(
+        [Answer, SoulLine, FindQuestion, WriteMemo, forget.Forget, *(each for area in _AREAS for each in area.TASKS)]
+    ),
     questions=Kinds(
         [
             ModeQuestion,

@@ -36,7 +36,7 @@ class Memos(Subject):
         rows = await self._sql(
             f"SELECT 1 {theirs} AND drift = 1 AND panel IN ("
             f"(SELECT panel {theirs} AND panel <> ? AND at <= ? ORDER BY id DESC LIMIT 1),"
-            f" (SELECT MAX(panel) {theirs} AND panel < ?)) LIMIT 1",
+            f" (SELECT MAX(panel) {theirs} AND panel < ? AND panel > 0)) LIMIT 1",
             *(audience, persona),
             *(audience, persona, panel, asked_at),
             *(audience, persona, panel),
