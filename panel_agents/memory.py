@@ -69,7 +69,7 @@ class Memory:
     """All that a persona brings from earlier panels. Of its memos, only the flag is ever loaded."""
 
     drifted: bool = False
-    records: Sequence[Record] = ()
+    records: Sequence[Record | Note] = ()
     checkpoint: str = ""
 
 
@@ -85,17 +85,31 @@ def reset_block(persona: Persona) -> str:
     )
 
 
-def summary(records: Sequence[Record], most: int) -> str:
-    """What the team decided comes before what panels advised, but never crowds all of it out."""
+def summary(records: Sequence[Record | Note], most: int) -> str:
+    """What the team decided comes before what panels advised, but never crowds all of it out. Notes come last."""
     newest = sorted(records, key=lambda record: -record.at)
-    advice = [record for record in newest if not record.author]
-    decisions = [record for record in newest if record.author][: most - min(len(advice), max(most // 3, 1))]
-    ordered = [*decisions, *advice][:most]
-    return "\n".join(
-        f"- {day_of(record.at)}, {'the team DECIDED' if record.author else 'a panel advised'}"
-        f" on “{clipped(one_line(record.question), 200)}”: {clipped(one_line(record.text), 400)}"
-        for record in ordered
-    )
+    advice = [each for each in newest if isinstance(each, Record) and not each.author]
+    decisions = [each for each in newest if isinstance(each, Record) and each.author and not each.superseded_by]
+    ordered = [*decisions[: most - min(len(advice), max(most // 3, 1))], *advice][:most]
+    is_brief = most < MOST_RECORDS
+    notes = [each for each in newest if isinstance(each, Note) and each.point][: most if is_brief else None]
+    return "\n".join([*(recalled(record, is_brief) for record in ordered), *map(_noted, notes)])
+
+
+def recalled(record: Record, is_brief: bool = False) -> str:
+    """One record as a model reads it."""
+    subject = f" on “{clipped(one_line(record.question), 200)}”" if record.question else ""
+    verb = "the team DECIDED" if record.author else "a panel advised"
+    lines = [f"- {day_of(record.at)}, {verb}{subject}: {clipped(one_line(record.text), 400)}"]
+    if record.author and not is_brief:
+        details = {"Why": record.why, "Dissent": record.dissent, "Would reopen it": record.reopen}
+        lines += [f"  {label}: {clipped(one_line(text), 300)}" for label, text in details.items() if text]
+    return "\n".join(lines)
+
+
+def _noted(note: Note) -> str:
+    kind = "the team NOTED about itself" if note.verdict is Verdict.EVIDENCE else "someone made an UNCHECKED claim"
+    return f"- {day_of(note.at)}, {kind}: {one_line(note.point)}"
 
 
 def checkpoints(panel: Panel) -> dict[str, str]:

@@ -1,9 +1,15 @@
-"""An audience's shared memory: closings, the team's decisions, and each persona's checkpoints."""
+"""An audience's shared memory, as panels use it: closings, the team's decisions and notes, and checkpoints."""
 
-from panel_agents.memory import Record
+from panel_agents.memory import Note, Record
 from storage.sql import Subject, Value
+from storage.subjects.decisions import STANDING, Decisions
+from storage.subjects.fulltext import is_same_subject
+from storage.subjects.notes import Notes
 
-_COLUMNS = "question, text, at, author, link"
+_WRITTEN = "question, text, at, author, link, why, dissent, reopen"
+_COLUMNS = f"{_WRITTEN}, id, superseded_by"
+_CANDIDATES = 10
+_MOST_DECIDED_BEFORE = 2
 
 
 class Records(Subject):
@@ -12,26 +18,44 @@ class Records(Subject):
         if not record.author:
             await self._sql("DELETE FROM records WHERE panel = ? AND author = ''", panel)
         await self._sql(
-            f"INSERT INTO records (channel, audience, panel, {_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            f"INSERT INTO records (channel, audience, panel, {_WRITTEN}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *(channel, audience, panel, record.question, record.text, record.at, record.author, record.link),
+            *(record.why, record.dissent, record.reopen),
         )
 
     async def link_closing(self, panel: int, link: str) -> None:
         await self._sql("UPDATE records SET link = ? WHERE panel = ? AND author = ''", link, panel)
 
     async def of_panel(self, panel: int) -> list[Record]:
-        return [
-            Record(*row)
-            for row in await self._sql(f"SELECT {_COLUMNS} FROM records WHERE panel = ? ORDER BY id", panel)
-        ]
+        """A decision that stands alone has the panel 0, which is no panel."""
+        query = f"SELECT {_COLUMNS} FROM records WHERE panel = ? ORDER BY id"
+        return [Record(*row) for row in await self._sql(query, panel)] if panel else []
+
+    async def closing_of(self, panel: int) -> Record | None:
+        return next((record for record in await self.of_panel(panel) if not record.author), None)
 
     async def of_audience(self, audience: str, limit: int) -> list[Record]:
         return await self._newest("audience = ?", limit, audience)
 
-    async def known_to(self, audience: str, panel: int, limit: int) -> list[Record]:
-        """The latest decisions, and the latest closings of other panels: up to `limit` of each."""
-        decisions = await self._newest("audience = ? AND author <> ''", limit, audience)
-        return decisions + await self._newest("audience = ? AND author = '' AND panel <> ?", limit, audience, panel)
+    async def known_to(self, audience: str, panel: int, limit: int) -> list[Record | Note]:
+        """The latest standing decisions and the latest closings of other panels, up to `limit` of each; and the notes."""
+        return [
+            *await self._newest(f"audience = ? AND {STANDING}", limit, audience),
+            *await self._newest("audience = ? AND author = '' AND panel <> ?", limit, audience, panel),
+            *await Notes(self._sql, self._signals).of_audience(audience),
+        ]
+
+    async def decided_before(self, audience: str, panel: int, question: str) -> list[Record]:
+        """Standing decisions on much the same question, the likeliest first."""
+        decisions = Decisions(self._sql, self._signals)
+        found = [
+            each
+            for each in await decisions.related(audience, question, _CANDIDATES)
+            if not (panel and each.panel == panel)
+            and (is_same_subject(question, each.question) or is_same_subject(question, each.text))
+        ]
+        reopened = await decisions.reopened_by(panel)
+        return list(dict.fromkeys([*reopened, *found]))[:_MOST_DECIDED_BEFORE]
 
     async def add_checkpoint(self, channel: str, audience: str, panel: int, persona: str, text: str) -> None:
         await self._sql(
@@ -47,7 +71,8 @@ class Records(Subject):
         return str(rows[0][0]) if rows else ""
 
     async def forget(self, channel: str) -> None:
-        for table in ("checkpoints", "records"):
+        """Shared copies, watches and the search index go with the records."""
+        for table in ("checkpoints", "records", "notes", "watch_notices"):
             await self._sql(f"DELETE FROM {table} WHERE channel = ?", channel)
 
     async def _newest(self, condition: str, limit: int, *values: Value) -> list[Record]:

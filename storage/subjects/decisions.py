@@ -1,0 +1,122 @@
+"""The team's decisions: the rows of `records` that have an author. Searching also finds panels' closings."""
+
+from dataclasses import astuple, dataclass, fields
+
+from panel_agents.memory import Record
+from storage.sql import Subject, Value, slots
+from storage.subjects.fulltext import MOST_TERMS, keywords_in, postgres_query, sqlite_query, words_in
+
+STANDING = "author <> '' AND superseded_by = 0"
+
+
+@dataclass(frozen=True)
+class Decision(Record):
+    """A number or a time of 0 means that there is none."""
+
+    channel: str = ""
+    audience: str = ""
+    panel: int = 0
+    conversation: str = ""  # where its review and its notices are posted
+    author_id: str = ""
+    owner: str = ""
+    owner_id: str = ""
+    review_at: float = 0
+    outcome: str = ""  # of its review
+    outcome_at: float = 0
+    second_look: int = 0  # the panel that was asked to look at it again
+    copy_of: int = 0  # for a shared copy, the original
+
+
+_NAMES = [field.name for field in fields(Decision)]
+_WRITTEN = [name for name in _NAMES if name != "id"]
+_COLUMNS = ", ".join(f"records.{name}" for name in _NAMES)
+
+
+class Decisions(Subject):
+    async def add(self, decision: Decision) -> int:
+        query = f"INSERT INTO records ({', '.join(_WRITTEN)}) VALUES ({slots(_WRITTEN)}) RETURNING id"
+        return int((await self._sql(query, *_values(decision)))[0][0])
+
+    async def update(self, decision: Decision) -> None:
+        assignments = ", ".join(f"{name} = ?" for name in _WRITTEN)
+        await self._sql(f"UPDATE records SET {assignments} WHERE id = ?", *_values(decision), decision.id)
+
+    async def get(self, audience: str, id: int) -> Decision | None:
+        return next(iter(await self._select("id = ? AND audience = ? AND author <> ''", id, audience)), None)
+
+    async def remove(self, decision: Decision) -> None:
+        """What it superseded stands again, unless it had been superseded itself."""
+        query = "UPDATE records SET superseded_by = ? WHERE superseded_by = ? AND superseded_by > 0"
+        await self._sql(query, decision.superseded_by, decision.id)
+        await self.unshare(decision.id)
+        await self._sql("DELETE FROM records WHERE id = ?", decision.id)
+
+    async def supersede(self, id: int, by: int) -> None:
+        await self._sql("UPDATE records SET superseded_by = ? WHERE id = ?", by, id)
+        await self._sql("UPDATE records SET superseded_by = ? WHERE copy_of = ? AND copy_of > 0", by, id)
+
+    async def superseded_by(self, id: int) -> list[Decision]:
+        return await self._select("superseded_by = ? AND superseded_by > 0 AND copy_of = 0 ORDER BY id", id)
+
+    async def reopened_by(self, panel: int) -> list[Decision]:
+        """The standing decision that this panel is a second look at, if any."""
+        return await self._select("second_look = ? AND second_look > 0 AND superseded_by = 0", panel)
+
+    async def shared_copy(self, id: int) -> Decision | None:
+        return next(iter(await self._select("copy_of = ? AND copy_of > 0", id)), None)
+
+    async def unshare(self, id: int) -> None:
+        await self._sql("DELETE FROM records WHERE copy_of = ? AND copy_of > 0", id)
+
+    async def standing(self, audience: str, limit: int) -> list[Decision]:
+        """Newest first."""
+        return await self._select(f"audience = ? AND {STANDING} ORDER BY id DESC LIMIT ?", audience, limit)
+
+    async def latest(self, audience: str, limit: int) -> list[Decision]:
+        """Newest first, with closings and superseded decisions among them."""
+        return await self._select("audience = ? ORDER BY id DESC LIMIT ?", audience, limit)
+
+    async def page(self, audience: str, after: int, limit: int) -> list[Decision]:
+        """Oldest first, whether they stand or not."""
+        return await self._select(
+            "audience = ? AND id > ? AND author <> '' ORDER BY id LIMIT ?", audience, after, limit
+        )
+
+    async def audiences(self) -> list[tuple[str, int, float]]:
+        """Each with how many decisions it has, and the time of its latest."""
+        return await self._sql(
+            "SELECT audience, COUNT(*), MAX(at) FROM records WHERE author <> '' AND copy_of = 0"
+            " GROUP BY audience ORDER BY MAX(at) DESC"
+        )
+
+    async def search(self, audience: str, words: str, limit: int, only_standing: bool = False) -> list[Decision]:
+        """Those that have all of the words, newest first."""
+        return await self._matching(audience, words_in(words), limit, only_standing, needs_all=True)
+
+    async def related(self, audience: str, text: str, limit: int) -> list[Decision]:
+        """Standing decisions that have any of a sentence's keywords, the best match first."""
+        return await self._matching(audience, keywords_in(text)[:MOST_TERMS], limit, True, needs_all=False)
+
+    async def _matching(
+        self, audience: str, terms: list[str], limit: int, only_standing: bool, *, needs_all: bool
+    ) -> list[Decision]:
+        if not terms:
+            return []
+        if self._sql.dialect == "sqlite":
+            query = sqlite_query(audience, terms, needs_all)
+            source = "records_search CROSS JOIN records ON id = records_search.rowid WHERE records_search MATCH ?"
+            order = "records_search.rowid DESC" if needs_all else "bm25(records_search, 0, 1), id DESC"
+        else:
+            query = postgres_query(terms, needs_all)
+            source = "records, to_tsquery('greenroom', ?) AS query WHERE words @@ query"
+            order = "id DESC" if needs_all else "ts_rank(words, query) DESC, id DESC"
+        among = f"records.audience = ? AND {STANDING}" if only_standing else "records.audience = ?"
+        statement = f"SELECT {_COLUMNS} FROM {source} AND {among} ORDER BY {order} LIMIT ?"
+        return [Decision(*row) for row in await self._sql(statement, query, audience, limit)]
+
+    async def _select(self, condition: str, *values: Value) -> list[Decision]:
+        return [Decision(*row) for row in await self._sql(f"SELECT {_COLUMNS} FROM records WHERE {condition}", *values)]
+
+
+def _values(decision: Decision) -> list[Value]:
+    return [value for name, value in zip(_NAMES, astuple(decision), strict=True) if name != "id"]
