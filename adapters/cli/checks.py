@@ -138,4 +138,7 @@ async def slack(settings: Settings) -> Finding:
     # A cluster's `greenroom run` may be on another machine, so one connection is taken to be its.
     is_running = bool(settings.database_url) or is_in_use(settings.database_path)
     found = await in_time(slack_checks.inspect(*tokens, settings.slack_api_url, ours=int(is_running)))
-    return Finding(f"{found.bot_name} has its scopes in {found.workspace}, and no rival connection.", found.problems)
+    return Finding(
+        f"{found.bot_name} has its scopes in {found.workspace}, and no rival connection. {found.advice}".strip(),
+        found.problems,
+    )

@@ -9,8 +9,9 @@ from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
 from adapters.cli import wiring
+from adapters.cli.evidence import open_evidence
 from adapters.cli.home import prepare_home, read_settings, warn
-from adapters.git.library import GitLibrary, working_repository
+from adapters.git.library import working_repository
 from bot.app import Greenroom
 from bot.config import logs
 from bot.config.errors import SetupError
@@ -66,15 +67,15 @@ async def open_services(stack: AsyncExitStack, settings: Settings, *, in_termina
     stack.push_async_callback(model.close)
     await wiring.check_model(model)
 
-    repositories, working = dict(settings.repos), ""
+    here, working = {}, ""
     if in_terminal:
         from adapters.terminal.chat import open_terminal
 
         chats.append(open_terminal("local"))
         if folder := working_repository(Path.cwd()):
             working = slug(folder.name) or "here"
-            repositories.setdefault(working, str(folder))
-    evidence = GitLibrary(repositories, settings.home / "repositories")
+            here[working] = str(folder)
+    evidence = await stack.enter_async_context(open_evidence(settings, here))
     services = Services(settings, database, model, chats, evidence, registry=REGISTRY, default_repository=working)
     for problem in (*services.characters.cast.problems(), *services.characters.catalog.problems()):
         warn(problem)

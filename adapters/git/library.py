@@ -1,6 +1,7 @@
 """`Evidence` on the repositories that the operator has named: folders where they are, URLs as bare clones."""
 
 import asyncio
+import functools
 import hashlib
 import logging
 import os
@@ -23,6 +24,8 @@ _CLONE_SECONDS = 600
 _FETCH_SECONDS = 60
 _REMOTE = re.compile(r"[a-z][a-z0-9+.-]*://|[^/\\:]{2,}:", re.IGNORECASE)  # a URL or host:path, but not C:\path
 _CREDENTIALS = re.compile(r"(?<=://).*@")
+_FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+_NO_SUCH_REF = "couldn't find remote ref"
 _DENIED = re.compile(
     r"Authentication failed|could not read (Username|Password)|Permission denied|Host key|error: 40[13]"
 )
@@ -41,13 +44,18 @@ class GitLibrary:
             raise EvidenceError(
                 f"No repository has that name. The operator has named: {', '.join(self.names) or 'none'}."
             )
-        source = self._sources[name]
+        source, fetch_pull = self._sources[name], None
         if _REMOTE.match(source):
             folder, origin = await self._copy(name, source, refresh), source
+            fetch_pull = functools.partial(self._fetch_pull, name, folder)
         else:
-            folder = await _top(name, source)
-            origin = (await git(folder, "config", "--get", "remote.origin.url")).text.strip()
-        return GitRepository(name, await _head(name, folder), folder, web_host(origin))
+            origin = await _origin(folder := await _top(name, source))
+        return GitRepository(name, await _head(name, folder), folder, web_host(origin), fetch_pull)
+
+    async def origin(self, name: str) -> str:
+        """Where the repository comes from, or empty. It may hold a credential. Clones nothing."""
+        source = self._sources[name]
+        return source if _REMOTE.match(source) else await _origin(await _top(name, source))
 
     async def check(self, name: str) -> None:
         """Raises `EvidenceError` unless the repository can be read now. Clones nothing."""
@@ -73,6 +81,15 @@ class GitLibrary:
             self._updates[name] += 1
         return folder
 
+    async def _fetch_pull(self, name: str, folder: Path, number: int) -> None:
+        """One at a time and on demand, since a busy project has more of these than branches."""
+        async with self._locks[name]:
+            for theirs in (f"refs/pull/{number}/head", f"refs/merge-requests/{number}/head"):
+                refspec = f"+{theirs}:refs/pull/{number}/head"
+                output = await git(folder, *_FETCH, "--", self._sources[name], refspec, seconds=_FETCH_SECONDS)
+                if _NO_SUCH_REF not in output.complaint:
+                    break
+
 
 def working_repository(folder: Path) -> Path | None:
     """The top of the working tree that holds a folder."""
@@ -88,6 +105,10 @@ def working_repository(folder: Path) -> Path | None:
     except (OSError, subprocess.SubprocessError):
         return None
     return Path(os.fsdecode(found.stdout.removesuffix(b"\n")))
+
+
+async def _origin(folder: Path) -> str:
+    return (await git(folder, "config", "--get", "remote.origin.url")).text.strip()
 
 
 async def _top(name: str, source: str) -> Path:
@@ -159,11 +180,10 @@ def _remove_stale_locks(folder: Path) -> None:
 
 async def _download(name: str, url: str, folder: Path, seconds: float) -> None:
     # The remote's HEAD gets a ref too, so that a change of its default branch is followed.
-    fetch = ("fetch", "--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--", url)
-    branches = "+refs/heads/*:refs/heads/*"
-    output = await git(folder, *fetch, branches, "+HEAD:refs/default", seconds=seconds)
-    if "couldn't find remote ref" in output.complaint:
-        output = await git(folder, *fetch, branches, seconds=seconds)
+    fetch = (*_FETCH, "--prune", "--", url, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+    output = await git(folder, *fetch, "+HEAD:refs/default", seconds=seconds)
+    if _NO_SUCH_REF in output.complaint:
+        output = await git(folder, *fetch, seconds=seconds)
     if output.status:
         raise _download_error(name, output)
     await git(folder, "symbolic-ref", "HEAD", "refs/default")

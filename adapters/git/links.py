@@ -1,4 +1,4 @@
-"""Permanent links into GitHub and GitLab. They are built from a host and a path, so they carry no credential."""
+"""Permanent links into GitHub, GitLab and Gitea. They are built from a host and a path, so they carry no credential."""
 
 import os
 import re
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from urllib.parse import quote, urlsplit
 
 _SCP_STYLE = re.compile(r"(?:[^/]*@)?([\w.-]+):(?!//)(.+)")
+_KINDS = {"github": "github", "gitlab": "gitlab", "gitea": "gitea", "forgejo": "gitea", "codeberg": "gitea"}
 _SSH_ALIASES = {"ssh.github.com": "github.com", "altssh.gitlab.com": "gitlab.com"}
 
 
@@ -13,13 +14,14 @@ _SSH_ALIASES = {"ssh.github.com": "github.com", "altssh.gitlab.com": "gitlab.com
 class WebHost:
     project_url: str
     is_gitlab: bool
+    is_gitea: bool = False
 
     def file_url(self, commit: str, path: bytes, first_line: int, last_line: int) -> str:
-        url = f"{self._pages}/blob/{commit}/{quote(path)}"
+        url = f"{self._pages}/{'src/commit' if self.is_gitea else 'blob'}/{commit}/{quote(path)}"
         if first_line < 1:
             return url
         if os.fsdecode(path).lower().endswith((".md", ".markdown", ".rst", ".adoc")):
-            url += "?plain=1"  # a rendered page has no line numbers
+            url += "?display=source" if self.is_gitea else "?plain=1"  # a rendered page has no line numbers
         if last_line <= first_line:
             return f"{url}#L{first_line}"
         return f"{url}#L{first_line}-{'' if self.is_gitlab else 'L'}{last_line}"
@@ -32,8 +34,22 @@ class WebHost:
         return f"{self.project_url}/-" if self.is_gitlab else self.project_url
 
 
+@dataclass(frozen=True)
+class Project:
+    site: str  # such as https://github.com
+    path: str  # such as team/shop
+    kind: str  # github, gitlab or gitea; empty if the host's name does not tell
+
+
 def web_host(origin: str) -> WebHost | None:
-    """A company's own server is known by having `github` or `gitlab` as a part of its name."""
+    project = project_of(origin)
+    if not (project and project.kind):
+        return None
+    return WebHost(f"{project.site}/{project.path}", project.kind == "gitlab", project.kind == "gitea")
+
+
+def project_of(origin: str) -> Project | None:
+    """A company's own server is known by having `github`, `gitlab` or `gitea` as a part of its name."""
     if scp := _SCP_STYLE.fullmatch(origin):
         origin = f"ssh://{scp[1]}/{scp[2]}"
     try:
@@ -42,10 +58,9 @@ def web_host(origin: str) -> WebHost | None:
     except ValueError:
         return None
     host = _SSH_ALIASES.get(host, re.sub(r"^(github\.com|gitlab\.com)-[\w-]+$", r"\1", host))  # as in an ssh config
-    project = parts.path.strip("/").removesuffix(".git")
-    kinds = {"github", "gitlab"} & set(host.split(".")[:-1])
-    if not kinds or not re.fullmatch(r"[\w.~-]+(/[\w.~-]+)+", project):
+    path = parts.path.strip("/").removesuffix(".git")
+    if not host or parts.scheme == "file" or not re.fullmatch(r"[\w.~-]+(/[\w.~-]+)+", path):
         return None
-    is_web = parts.scheme in ("http", "https")
-    site = f"{parts.scheme if is_web else 'https'}://{host}{f':{port}' if is_web and port else ''}"
-    return WebHost(f"{site}/{project}", "gitlab" in kinds)
+    kind = next((_KINDS[label] for label in host.split(".")[:-1] if label in _KINDS), "")
+    is_web, host = parts.scheme in ("http", "https"), f"[{host}]" if ":" in host else host
+    return Project(f"{parts.scheme if is_web else 'https'}://{host}{f':{port}' if is_web and port else ''}", path, kind)

@@ -1,29 +1,37 @@
 """One repository at one commit, read from git's objects and never from a working tree.
 
-An untrusted path only ever follows `--`, as a literal. An untrusted branch is only compared with the list of
-branches. Everything else that names an object is a hash that git gave us.
+An untrusted path only ever follows `--`, as a literal. An untrusted revision is turned into a hash by
+`revisions`. Everything else that names an object is a hash that git gave us.
 """
 
+import asyncio
 import re
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 from pathlib import Path
 
 from charset_normalizer import from_bytes
 
+from adapters.git import revisions
 from adapters.git.command import Output, git
 from adapters.git.links import WebHost
 from adapters.git.paths import shown, stored
-from bot.ports.evidence import Commit, EvidenceError, Excerpt, Match
+from bot.ports.evidence import Changes, Commit, EvidenceError, Excerpt, Match
 
 MAX_FILE_BYTES = 2_000_000
-MAX_LINE_CHARS = 500
+MAX_LINE_CHARS = 500  # of a line that a search found
 MATCHES_PER_FILE = 3  # unless that one file is all that is searched
 _MAX_ITEMS = 2000
 _MAX_OUTPUT_BYTES = 8_000_000
 _MAX_SEARCH_CHARS = 200
+_COMMITS_OF_A_DIFF = 30
 _SYMLINK, _SUBMODULE, _FOLDER = b"120000", b"160000", b"040000"
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
-_GREP_LINE = re.compile(rb"[0-9a-f]+:([^\0]+)\0(\d+)\0([^\n]*)(?:\n|\Z)")
+_GREP_LINE = re.compile(rb"[0-9a-f]{40,64}:([^\0]+)\0(\d+)\0([^\n]*)(?:\n|\Z)")
+_BLAME_LINE = re.compile(rb"^([0-9a-f]{40,64}) \d+ \d+", re.M)
+_LOG = ("log", "--no-show-signature", "--no-follow", "--no-color", "--no-notes", "--no-patch", "--encoding=UTF-8")
+_COMMIT_FORMAT = "--format=%H%x00%as%x00%<(100,trunc)%aN%x00%<(300,trunc)%s%x00%b%x00"
 _SAFE_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color", "--submodule=short", "--find-renames")
 
 
@@ -40,6 +48,7 @@ class GitRepository:
     commit: str
     folder: Path
     host: WebHost | None
+    fetch_pull: Callable[[int], Awaitable[None]] | None = field(default=None, repr=False)  # None for a folder
 
     async def entries(self, folder: str, limit: int) -> list[str]:
         path, limit = stored(folder), _clamp(limit)
@@ -65,16 +74,15 @@ class GitRepository:
         if b"\0" in data[:8000] and not data.startswith(_UTF16_MARKS):
             raise EvidenceError(f"{path} is a binary file.")
         # Only a line feed ends a line, as for git and the web hosts: the numbers must agree with theirs.
-        lines = _decode(data).removesuffix("\n").split("\n") if data else []
+        lines = (await asyncio.to_thread(_decode, data)).removesuffix("\n").split("\n") if data else []
         first_line = max(1, first_line)
         if first_line > max(1, len(lines)):
             raise EvidenceError(f"{path} has only {len(lines)} lines.")
         wanted = lines[first_line - 1 : first_line - 1 + _clamp(limit)]
-        return Excerpt(path, first_line, tuple(_clip(line.removesuffix("\r")) for line in wanted), len(lines))
+        return Excerpt(path, first_line, tuple(line.removesuffix("\r") for line in wanted), len(lines))
 
     async def search(self, text: str, folder: str, limit: int) -> list[Match]:
-        if not text.strip() or len(text) > _MAX_SEARCH_CHARS or set(text) & set("\0\r\n"):
-            raise EvidenceError(f"Search for one line of text, of up to {_MAX_SEARCH_CHARS} characters.")
+        _require_one_line(text)
         path, limit = stored(folder), _clamp(limit)
         per_file = MATCHES_PER_FILE
         if path:
@@ -85,48 +93,76 @@ class GitRepository:
             self.folder,
             *("grep", "--fixed-strings", "--ignore-case", "-I", "--null", "--line-number", "--full-name"),
             *("--no-color", "--no-column", "--no-textconv", "--no-recurse-submodules"),
-            *(f"--max-count={per_file}", "-e", text.encode(errors="replace"), self.commit, "--"),
+            *(f"--max-count={per_file + 1}", "-e", text.encode(errors="replace"), self.commit, "--"),
             *([path] if path else []),
             max_bytes=_MAX_OUTPUT_BYTES,
-            max_lines=limit,
+            max_lines=2 * limit,
         )
         if output.status == 129:
             raise EvidenceError("Searching needs git 2.38 or later. The operator should upgrade it.")
         if output.status not in (0, 1):  # 1 is for no match
             raise self._unreadable()
-        return [
-            Match(shown(name), int(number), _around(line.decode(errors="replace").removesuffix("\r"), text))
-            for name, number, line in _GREP_LINE.findall(output.data)[:limit]
-        ]
+        matches = []
+        for name, group in groupby(_GREP_LINE.findall(output.data)[: 2 * limit], key=lambda found: found[0]):
+            lines = list(group)
+            for count, (_, number, line) in enumerate(lines[:per_file], 1):
+                around = _around(line.decode(errors="replace").removesuffix("\r"), text)
+                matches.append(Match(shown(name), int(number), around, has_more=count == per_file < len(lines)))
+        return matches[:limit]
+
+    async def paths(self, folder: str) -> list[str]:
+        output = await self._git("ls-tree", "-r", "-z", "--name-only", "--full-tree", self.commit, *_only(folder))
+        return await asyncio.to_thread(lambda: [shown(path) for path in output.data.split(b"\0")[:-1]])
 
     async def log(self, path: str, limit: int) -> list[Commit]:
-        raw_path = stored(path)
+        return await self.commits(path, limit)
+
+    async def commits(self, path: str, limit: int, *, skip: int = 0, text: str = "") -> list[Commit]:
+        options: list[str | bytes] = [f"--max-count={_clamp(limit)}", f"--skip={max(0, min(skip, 10**9))}"]
+        if text:
+            _require_one_line(text)
+            options += ["--fixed-strings", "--regexp-ignore-case", b"--grep=" + text.encode(errors="replace")]
+        commits = await self._log(*options, self.commit, *_only(path))
+        if not (commits or skip or text):
+            raise EvidenceError(f"{shown(stored(path))} has never been in {self.name}.")
+        return commits
+
+    async def blame(self, path: str, first_line: int, last_line: int) -> list[Commit]:
         output = await self._git(
-            *("log", "--no-show-signature", "--no-follow", "--no-color", "--encoding=UTF-8"),
-            f"--max-count={_clamp(limit)}",
-            "--format=%H%x00%as%x00%<(100,trunc)%aN%x00%<(300,trunc)%s",
-            *(self.commit, "--"),
-            *([raw_path] if raw_path else []),
+            *("blame", "--porcelain", "--no-textconv", "--no-ignore-revs-file", "-w"),
+            *(f"-L{first_line:d},{last_line:d}", self.commit, *_only(path)),
         )
-        records = [line.split("\0") for line in output.text.split("\n")[:-1]]
-        if not records:
-            raise EvidenceError(f"{shown(raw_path)} has never been in {self.name}.")
-        return [Commit(sha, date, author.strip(), subject.strip()) for sha, date, author, subject in records]
+        shas = [sha.decode() for sha in _BLAME_LINE.findall(output.data)]
+        commits = {commit.sha: commit for commit in await self._log("--no-walk", *set(shas), "--")}
+        if not commits.keys() >= set(shas):
+            raise self._unreadable()
+        return [commits[sha] for sha in shas]
+
+    async def at(self, revision: str) -> "GitRepository":
+        return replace(self, commit=(await revisions.resolve(self, revision)).sha)
 
     async def diff(self, branch: str, max_chars: int) -> str:
-        tip = await self._branch(branch)
-        base = await git(self.folder, "merge-base", self.commit, tip)
-        if base.status:
-            raise EvidenceError(f"That branch shares no history with the current commit of {self.name}.")
+        await revisions.branch(self, branch)
+        changes = await self.changes(branch, "", max_chars)
+        if changes.is_cut:
+            notice = "\n[The diff is cut short here.]"
+            return changes.patch[: max(0, max_chars - len(notice))] + notice
+        return changes.patch or f"That branch has no changes that the current commit of {self.name} lacks."
+
+    async def changes(self, revision: str, path: str, max_chars: int) -> Changes:
+        base, tip = await revisions.ends_of(self, revision)
         max_chars = max(0, min(max_chars, _MAX_OUTPUT_BYTES // 4))
         output = await self._git(
-            *("diff-tree", "-r", "--patch", "--stat=120", "--stat-count=50", *_SAFE_DIFF, base.text.strip(), tip),
+            *("diff-tree", "-r", "--patch", "--stat=120", "--stat-count=50", *_SAFE_DIFF, "--no-commit-id"),
+            *((base, tip.sha) if base else ("--root", tip.sha)),
+            *_only(path),
             max_bytes=4 * max_chars,
         )
-        if output.is_cut or len(output.text) > max_chars:
-            notice = "\n[The diff is cut short here.]"
-            return output.text[: max(0, max_chars - len(notice))] + notice
-        return output.text or f"That branch has no changes that the current commit of {self.name} lacks."
+        span = f"{base}..{tip.sha}" if base else tip.sha
+        commits = await self._log(f"--max-count={_COMMITS_OF_A_DIFF}", span, "--")
+        patch = output.text
+        is_cut = output.is_cut or len(patch) > max_chars
+        return Changes(tip.sha, tuple(commits), patch[:max_chars], tip.kind, tip.note, is_cut)
 
     def file_url(self, path: str, first_line: int, last_line: int) -> str:
         return self.host.file_url(self.commit, stored(path), first_line, last_line) if self.host else ""
@@ -141,19 +177,9 @@ class GitRepository:
         mode, _, sha, size = output.data.split(b"\t", 1)[0].split()
         return _Entry(mode, sha.decode(), int(size) if size.isdigit() else 0)
 
-    async def _branch(self, branch: str) -> str:
-        output = await self._git(
-            "for-each-ref", "--sort=-committerdate", "--format=%(refname) %(objectname)", "refs/heads", "refs/remotes"
-        )
-        tips = dict(line.rsplit(" ", 1) for line in output.text.split("\n")[:-1])
-        branch = branch.strip()
-        for ref in (f"heads/{branch}", f"remotes/{branch}", f"remotes/origin/{branch}"):
-            if tip := tips.get(f"refs/{ref}"):
-                return tip
-        if tip := tips.get(f"refs/heads/{branch.removeprefix('origin/')}"):  # a bare clone has no remote branches
-            return tip
-        recent = ", ".join([ref.split("/", 2)[2] for ref in tips if not ref.endswith("/HEAD")][:10])
-        raise EvidenceError(f"{self.name} has no such branch. Its latest are: {recent or 'none'}.")
+    async def _log(self, *arguments: str | bytes) -> list[Commit]:
+        fields = (await self._git(*_LOG, _COMMIT_FORMAT, *arguments)).text.split("\0")
+        return [Commit(*map(str.strip, fields[start : start + 5])) for start in range(0, len(fields) - 5, 5)]
 
     async def _git(self, *arguments: str | bytes, max_bytes: int = _MAX_OUTPUT_BYTES) -> Output:
         output = await git(self.folder, *arguments, max_bytes=max_bytes)
@@ -168,6 +194,15 @@ class GitRepository:
     def _refuse_links(entry: _Entry, path: bytes) -> None:
         if kind := {_SYMLINK: "a symbolic link", _SUBMODULE: "a submodule"}.get(entry.mode):
             raise EvidenceError(f"{shown(path)} is {kind}, which is not followed.")
+
+
+def _only(path: str) -> list[str | bytes]:
+    return ["--", raw] if (raw := stored(path)) else ["--"]
+
+
+def _require_one_line(text: str) -> None:
+    if not text.strip() or len(text) > _MAX_SEARCH_CHARS or set(text) & set("\0\r\n"):
+        raise EvidenceError(f"Search for one line of text, of up to {_MAX_SEARCH_CHARS} characters.")
 
 
 def _clamp(limit: int) -> int:

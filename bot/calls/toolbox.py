@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from bot.ports.chat import ChatError
-from bot.ports.evidence import EvidenceError
+from bot.ports.evidence import EvidenceError, UnavailableError
 from bot.ports.model import Tool, ToolCall, ToolResult
 from bot.ports.tools import Toolset
 from panel_agents.tasks.task import schema_of
@@ -17,7 +17,7 @@ from panel_agents.tasks.task import schema_of
 Arguments = TypeVar("Arguments", bound=BaseModel)
 
 RESULT_CHARS = 16_000  # each tool keeps within this itself, so that the ledger holds nothing that was cut off
-_OUR_TAG = re.compile(r"<(?=[\s/]*material\b)", re.I)
+_OUR_TAG = re.compile(r"<(?=[\s/]*+material\b)", re.I)
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,7 @@ class Toolbox:
         self._deadline = asyncio.get_running_loop().time() + allowance.seconds
         self._one_at_a_time = asyncio.Lock()
         self.shown: list[str] = []  # every result so far, as the model was given it
+        self.problems: list[str] = []  # what was out of reach, for people
         self.tools = tuple(tool for tool, _ in offered)
 
     def is_spent(self, rounds: int) -> bool:
@@ -72,6 +73,8 @@ class Toolbox:
                 faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
                 return ToolResult(call.id, f"Bad arguments. {faults}", failed=True)
             except (EvidenceError, ChatError) as error:
+                if isinstance(error, UnavailableError) and str(error) not in self.problems:
+                    self.problems.append(str(error))
                 return ToolResult(call.id, str(error), failed=True)
             except TimeoutError:
                 return ToolResult(call.id, "The time for reading is over. Answer from what you have.", failed=True)

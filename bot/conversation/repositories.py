@@ -1,15 +1,69 @@
-"""Which of the operator's repositories a channel may read."""
+"""Which of the operator's repositories and MCP servers a channel may read, and what has lately been fetched."""
 
-from bot.ports.evidence import Evidence
+import asyncio
+import time
+from collections.abc import Callable, Coroutine, Hashable, Iterable
+from typing import Any, TypeVar
+
+from bot.ports.evidence import AllEvidence, Evidence
 from storage.subjects.channels import Channel
+
+T = TypeVar("T")
+
+MOST_KEPT = 64
+KEPT_SECONDS = 3600
+# Linking a server takes an admin, so a repository's link must not pass to a server that later gets its name.
+_SERVER = "mcp:"
 
 
 class Repositories:
     def __init__(self, evidence: Evidence, default: str) -> None:
         """`default` serves a channel until someone links or unlinks one."""
-        self.evidence = evidence
+        whole = evidence if isinstance(evidence, AllEvidence) else AllEvidence(evidence)
+        self.evidence = whole.repositories
+        self.forges = whole.forges
+        self.links = whole.links
+        self.servers = whole.servers
+        self.recent = Recent()
         self._default = default
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        """All that can be linked."""
+        return (*self.evidence.names, *self.servers)
+
+    def linked(self, channel: Channel) -> tuple[str, ...]:
+        return tuple(name for name in self._stored(channel) if name in self.evidence.names)
+
     def linked_to(self, channel: Channel) -> str:
-        name = self._default if channel.repository is None else channel.repository
-        return name if name in self.evidence.names else ""
+        """The first of the channel's repositories."""
+        return next(iter(self.linked(channel)), "")
+
+    def servers_of(self, channel: Channel) -> tuple[str, ...]:
+        return tuple(name for name in self.servers if _SERVER + name in self._stored(channel))
+
+    def as_stored(self, names: Iterable[str]) -> str:
+        return ",".join(_SERVER + name if name in self.servers else name for name in names)
+
+    def _stored(self, channel: Channel) -> list[str]:
+        return (self._default if channel.repository is None else channel.repository).split(",")
+
+
+class Recent:
+    """Lets all the voices of a panel read one copy of a page. It is kept in memory only."""
+
+    def __init__(self) -> None:
+        self._fetches: dict[Hashable, tuple[float, asyncio.Task[Any]]] = {}
+
+    async def once(self, key: Hashable, fetch: Callable[[], Coroutine[Any, Any, T]]) -> T:
+        """A failure is shared too. `fetch` must end by itself, since it outlives a caller who gives up."""
+        now = time.monotonic()
+        self._fetches = {key: kept for key, kept in self._fetches.items() if kept[0] > now - KEPT_SECONDS}
+        if key not in self._fetches:
+            if len(self._fetches) >= MOST_KEPT:
+                del self._fetches[next(iter(self._fetches))]
+            task = asyncio.create_task(fetch())
+            task.add_done_callback(lambda done: done.cancelled() or done.exception())  # nobody may be left to ask
+            self._fetches[key] = now, task
+        result: T = await asyncio.shield(self._fetches[key][1])
+        return result

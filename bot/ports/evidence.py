@@ -1,11 +1,21 @@
-"""The boundary with the team's repositories. Only committed content can be reached, and every result is bounded."""
+"""The boundary with what a team keeps elsewhere: repositories, their forges, the web and MCP servers.
 
-from dataclasses import dataclass
-from typing import Protocol
+All of it only reads, and every result is bounded. Of a repository, only committed content can be reached.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol, runtime_checkable
+
+from bot.ports.model import Tool
 
 
 class EvidenceError(Exception):
     """The message is fit for a model or a chat: it names no folder of the host and no credential."""
+
+
+class UnavailableError(EvidenceError):
+    """No better argument would help, so people are told as well: a rate limit, a missing token, a dead server."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +31,7 @@ class Match:
     path: str
     line: int
     text: str
+    has_more: bool = field(default=False, compare=False)  # the file has later matches, which were left out
 
 
 @dataclass(frozen=True)
@@ -29,6 +40,17 @@ class Commit:
     date: str  # YYYY-MM-DD
     author: str
     subject: str
+    body: str = ""
+
+
+@dataclass(frozen=True)
+class Changes:
+    tip: str  # the commit whose lines the patch adds
+    commits: tuple[Commit, ...]  # newest first
+    patch: str
+    kind: Literal["branch", "commit", "range", "tag", "pull"]
+    note: str = ""  # a tag's own message
+    is_cut: bool = False
 
 
 class Repository(Protocol):
@@ -57,8 +79,110 @@ class Repository(Protocol):
     def commit_url(self, sha: str) -> str: ...
 
 
+@runtime_checkable
+class RepositoryHistory(Repository, Protocol):
+    """A repository that can also explain its past. A revision is a branch, a tag, a commit or `pull/N/head`."""
+
+    async def commits(self, path: str, limit: int, *, skip: int = 0, text: str = "") -> list[Commit]:
+        """Newest first, with whole messages; only those whose message holds `text` literally, in any case."""
+
+    async def changes(self, revision: str, path: str, max_chars: int) -> Changes:
+        """What a commit or tag changed, what a branch or pull request proposes, or what `OLD..NEW` holds."""
+
+    async def blame(self, path: str, first_line: int, last_line: int) -> list[Commit]:
+        """For each line, the commit that last changed it."""
+
+    async def at(self, revision: str) -> "RepositoryHistory": ...
+
+    async def paths(self, folder: str) -> list[str]:
+        """Every file at any depth."""
+
+
 class Evidence(Protocol):
     names: tuple[str, ...]  # the repositories that the operator has named
 
     async def open(self, name: str, *, refresh: bool = False) -> Repository:
         """A remote repository is cloned on first use. If a refresh fails, the last copy serves."""
+
+
+TicketKind = Literal["pull", "issue"]
+
+
+@dataclass(frozen=True)
+class Comment:
+    author: str
+    at: str  # ISO 8601
+    text: str
+    about: str = ""  # a review's verdict, or the file and line
+
+
+@dataclass(frozen=True)
+class Ticket:
+    """A pull request or an issue."""
+
+    kind: TicketKind
+    number: int
+    title: str
+    state: str
+    url: str
+    opening: Comment
+    comments: tuple[Comment, ...] = ()  # oldest first
+    branches: str = ""  # such as "refunds into main"
+    tip: str = ""  # a pull request's latest commit
+    is_cut: bool = False  # it has more comments than were fetched
+
+
+class Forge(Protocol):
+    """One repository's pull requests and issues. Nothing can point it at another repository."""
+
+    url: str  # of the repository's own web page
+
+    async def ticket(self, number: int, kind: TicketKind | None = None) -> Ticket:
+        """`kind` matters only on GitLab, which numbers the two apart."""
+
+    async def patch(self, number: int, max_chars: int) -> Changes: ...
+
+
+class Forges(Protocol):
+    async def of(self, repository: str) -> Forge | None:
+        """None if the repository has no web host. Sends no request."""
+
+
+@dataclass(frozen=True)
+class LinkText:
+    title: str
+    text: str
+    gap: str = ""  # a sentence on any part that was left out
+
+
+class Links(Protocol):
+    async def read(self, url: str) -> LinkText:
+        """Raises `EvidenceError` with the reason, as words that can follow "because"."""
+
+
+class Server(Protocol):
+    """An MCP server, of which only the tools that the operator has allowed can be seen or called."""
+
+    async def tools(self) -> list[Tool]: ...
+
+    async def call(self, tool: str, arguments: dict[str, Any]) -> str: ...
+
+
+class AllEvidence:
+    """`Evidence` that reaches beyond git. `links` is None while they are off."""
+
+    def __init__(
+        self,
+        repositories: Evidence,
+        forges: Forges | None = None,
+        links: Links | None = None,
+        servers: Mapping[str, Server] | None = None,
+    ) -> None:
+        self.names = repositories.names
+        self.forges = forges
+        self.links = links
+        self.servers = servers or {}
+        self.repositories = repositories
+
+    async def open(self, name: str, *, refresh: bool = False) -> Repository:
+        return await self.repositories.open(name, refresh=refresh)

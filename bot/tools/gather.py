@@ -1,7 +1,7 @@
 """Asks every source of evidence what it has for one reader."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.calls.toolbox import Allowance, Toolbox, fenced
 from bot.conversation.jobs import Job
@@ -15,13 +15,20 @@ class Gathered:
     material: str  # already fenced
     problems: tuple[str, ...]
 
+    @property
+    def late_problems(self) -> tuple[str, ...]:
+        """What the tools have found to be out of reach since."""
+        return tuple(line for line in self.toolbox.problems if line not in self.problems) if self.toolbox else ()
+
 
 async def gather(job: Job, reader: Reader, allowance: Allowance) -> Gathered:
     offers = await asyncio.gather(*(source(job, reader) for source in job.sources))
     toolsets = [toolset for offer in offers for toolset in offer.toolsets]
+    material = "\n\n".join(fenced(offer.material) for offer in offers if offer.material)
+    left = replace(allowance, chars=allowance.chars - len(material))
     return Gathered(
-        Toolbox(toolsets, allowance) if toolsets and job.profile.tools else None,
+        Toolbox(toolsets, left) if toolsets and job.profile.tools else None,
         "\n\n".join(offer.instructions for offer in offers if offer.instructions),
-        "\n\n".join(fenced(offer.material) for offer in offers if offer.material),
+        material,
         tuple(problem for offer in offers for problem in offer.problems),
     )

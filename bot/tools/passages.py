@@ -6,8 +6,11 @@ import re
 from collections import Counter
 from contextlib import suppress
 
+from bot.conversation.jobs import Job
 from bot.ports.evidence import EvidenceError, Match, Repository
-from bot.tools.repository import RepositoryTools
+from bot.tools.repository import RepositoryTools, linked_tools
+from bot.tools.secrets import is_secret
+from panel_agents.citations import Ledger
 
 _PASSAGES = 2
 _LINES = 8
@@ -20,6 +23,18 @@ _TOO_COMMON = frozenset(
         " than that the their them then there these this use was what when where whether which will with would",
     )
 )
+
+
+async def passages_for(job: Job, ledger: Ledger, question: str, brief: str, seat: int, seats: int) -> str:
+    """From the first of the channel's repositories that has any. Each seat starts with another repository."""
+    linked = await linked_tools(job, ledger)
+    for turn in range(len(linked)):
+        with suppress(EvidenceError):  # the team was told when the panel was framed
+            sharing = math.ceil(seats / len(linked))
+            tools = linked[(seat + turn) % len(linked)]
+            if passages := await find_passages(tools, question, brief, seat // len(linked), sharing):
+                return passages
+    return ""
 
 
 async def find_passages(tools: RepositoryTools, question: str, brief: str, seat: int, seats: int) -> str:
@@ -47,7 +62,7 @@ async def _ranked(repository: Repository, text: str) -> list[Match]:
             scores[path] += round(100 / math.log(2 + len(matches)))
         for match in matches:
             best.setdefault(match.path, match)
-    return [best[path] for path, _ in scores.most_common()]
+    return [best[path] for path, _ in scores.most_common() if not is_secret(path)]
 
 
 def _keywords(text: str) -> list[str]:

@@ -1,23 +1,32 @@
-"""Reading the channel's repository. A model chooses paths inside it, never which repository."""
+"""Reading the channel's repositories. A model chooses among those that are linked, and never any other.
 
+Where a channel has several, every path starts with a repository's name, as if each were a folder.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from pydantic import BaseModel, Field
 
-from bot.calls.toolbox import RESULT_CHARS, Handler, fitting
+from bot.calls.toolbox import Handler, fitting
 from bot.conversation.jobs import Job
 from bot.conversation.texts import TEXTS
-from bot.ports.evidence import Evidence, Repository
+from bot.ports.evidence import EvidenceError
 from bot.ports.tools import Offer, Reader
+from bot.tools.commits import CommitTools, ReadBlame, ReadDiff, ReadLog
+from bot.tools.opened import OpenedRepository
+from bot.tools.pages import PAGE_CHARS
+from bot.tools.secrets import is_secret
 from panel_agents.citations import Ledger
-from panel_agents.log import Source
-from panel_agents.transcript import clipped
+from panel_agents.transcript import clipped, listed
 
 _ENTRIES = 200
 _LINES = 250
 _MATCHES = 40
-_COMMITS = 25
-_LINE_CHARS = 400
+_MATCH_CHARS = 500
+_FILES_NAMED = 10
 
 
 class ListFiles(BaseModel):
@@ -31,102 +40,138 @@ class ReadFile(BaseModel):
 
     path: str
     first_line: int = 1
+    last_line: int = Field(default=0, description="0 for as many as fit.")
+    revision: str = Field(default="", description="A branch, tag, commit or pull/N/head. Empty for the main line.")
 
 
 class SearchCode(BaseModel):
     """Find lines that contain a literal text, in any letter case. Cite one as path:line, or read around it."""
 
     text: str = Field(min_length=2)
-    folder: str = Field(default="", description="A folder or one file. Empty for the whole repository.")
+    folder: str = Field(default="", description="A folder or one file. Empty for everywhere.")
 
 
-class ReadLog(BaseModel):
-    """The latest commits, of the repository or of one path. Cite one as commit:SHA."""
-
-    path: str = ""
-
-
-class ReadDiff(BaseModel):
-    """What a named branch has changed, against the main line. Cite it as branch:NAME."""
-
-    branch: str
-
-
-class RepositoryTools:
-    def __init__(self, evidence: Evidence, name: str, ledger: Ledger, *, refresh: bool = False) -> None:
-        self._evidence = evidence
-        self._name = name
-        self._ledger = ledger
-        self._refresh = refresh
-        self._opened: Repository | None = None
-
+class RepositoryTools(OpenedRepository):
     def handlers(self) -> list[Handler[Any]]:
+        commits = CommitTools(self)
         return [
             Handler("list_files", ListFiles, self._list),
             Handler("read_file", ReadFile, self._read),
-            Handler("search_code", SearchCode, self._search),
-            Handler("read_log", ReadLog, self._log),
-            Handler("read_diff", ReadDiff, self._diff),
+            Handler("search_code", SearchCode, self.search),
+            Handler("read_log", ReadLog, commits.log),
+            Handler("read_diff", ReadDiff, commits.diff),
+            Handler("read_blame", ReadBlame, commits.blame),
         ]
 
-    async def repository(self) -> Repository:
-        """Opened at first use, and then the same commit throughout."""
-        self._opened = self._opened or await self._evidence.open(self._name, refresh=self._refresh)
-        return self._opened
-
-    async def excerpt(self, path: str, first_line: int, limit: int, line_chars: int = _LINE_CHARS) -> str:
-        repository = await self.repository()
-        excerpt = await repository.read(path, max(first_line, 1), limit)
-        lines = [
-            f"{number}: {clipped(line, line_chars)}" for number, line in enumerate(excerpt.lines, excerpt.first_line)
-        ]
-        lines = lines[: fitting(lines)]
+    async def excerpt(self, path: str, first_line: int, limit: int, line_chars: int = 0, revision: str = "") -> str:
+        repository = await (await self.history()).at(revision) if revision else await self.repository()
+        excerpt, lines = await self.numbered(repository, path, first_line, limit, line_chars)
+        path = self.prefix + excerpt.path
         if not lines:
-            return f"{excerpt.path} has {excerpt.total_lines} lines."
+            return f"{path} has {excerpt.total_lines} lines."
         last = excerpt.first_line + len(lines) - 1
-        self._ledger.saw_lines(excerpt.path, excerpt.first_line, last, repository.file_url)
-        return "\n".join([f"{excerpt.path}:{excerpt.first_line}-{last} (of {excerpt.total_lines} lines)", *lines])
+        self.saw_lines(repository, excerpt.path, excerpt.first_line, last)
+        return "\n".join([f"{path}:{excerpt.first_line}-{last} (of {excerpt.total_lines} lines)", *lines])
+
+    async def search(self, arguments: SearchCode, room: int = PAGE_CHARS) -> str:
+        repository = await self.repository()
+        found, secrets = await asyncio.gather(
+            repository.search(arguments.text, arguments.folder, 2 * _MATCHES), self.secrets_in(arguments.folder)
+        )
+        # A secret file is named whether it matches or not, or its text could be found out by guessing.
+        found = [match for match in found if match.path not in secrets and not is_secret(match.path)]
+        lines = [f"{self.prefix}{each.path}:{each.line}: {clipped(each.text.strip(), _MATCH_CHARS)}" for each in found]
+        count = min(fitting(lines, room), _MATCHES)
+        for match in found[:count]:
+            self.saw_lines(repository, match.path, match.line, match.line)
+        notes = ["(There are more. Narrow the search.)"] if count < len(found) else []
+        if fuller := [match.path for match in found[:count] if match.has_more]:
+            notes.append(f"(More lines match in {self._named(fuller)}. Search one file to see them.)")
+        if secrets:
+            notes.append(f"(Withheld as secrets, and not searched: {self._named(sorted(secrets))}.)")
+        return "\n".join([*(lines[:count] or ["No line matches."]), *notes])
+
+    def _named(self, paths: Sequence[str]) -> str:
+        rest = [f"{len(paths) - _FILES_NAMED} more"] if len(paths) > _FILES_NAMED else []
+        return listed([*(self.prefix + path for path in paths[:_FILES_NAMED]), *rest])
 
     async def _list(self, arguments: ListFiles) -> str:
-        entries = await (await self.repository()).entries(arguments.folder, _ENTRIES + 1)
+        paths = await (await self.repository()).entries(arguments.folder, _ENTRIES + 1)
+        entries = [f"{self.prefix}{path}{' (withheld as a secret)' if is_secret(path) else ''}" for path in paths]
         shown = entries[: min(fitting(entries), _ENTRIES)]
         more = ["(There are more. Search, or list a subfolder.)"] if len(shown) < len(entries) else []
         return "\n".join([*shown, *more]) or "The folder is empty."
 
     async def _read(self, arguments: ReadFile) -> str:
-        return await self.excerpt(arguments.path, arguments.first_line, _LINES)
+        count = self.line_count(arguments.first_line, arguments.last_line, _LINES)
+        return await self.excerpt(arguments.path, arguments.first_line, count, revision=arguments.revision)
 
-    async def _search(self, arguments: SearchCode) -> str:
-        repository = await self.repository()
-        matches = await repository.search(arguments.text, arguments.folder, _MATCHES)
-        lines = [f"{match.path}:{match.line}: {clipped(match.text.strip(), 200)}" for match in matches]
-        lines = lines[: fitting(lines)]
-        for match in matches[: len(lines)]:
-            self._ledger.saw_lines(match.path, match.line, match.line, repository.file_url)
-        more = ["(There may be more. Narrow the search.)"] if len(matches) >= _MATCHES else []
-        if any(match.path != arguments.folder for match in matches):
-            more.append("(Only the first few lines of each file are shown. Search one file to see the rest.)")
-        return "\n".join([*lines, *more]) or "No line matches."
 
-    async def _log(self, arguments: ReadLog) -> str:
-        repository = await self.repository()
-        commits = await repository.log(arguments.path, _COMMITS)
-        for commit in commits:
-            self._ledger.saw_commit(commit.sha, repository.commit_url(commit.sha))
-        lines = [clipped(f"commit:{each.sha[:10]} {each.date} {each.author}: {each.subject}", 300) for each in commits]
-        return "\n".join(lines) or "No commit touches that path."
+class _SeveralRepositories:
+    def __init__(self, linked: Sequence[RepositoryTools]) -> None:
+        self._linked = {tools.name: tools for tools in linked}
+        self._handlers = {tools.name: {each.name: each for each in tools.handlers()} for tools in linked}
 
-    async def _diff(self, arguments: ReadDiff) -> str:
-        diff = await (await self.repository()).diff(arguments.branch, 3 * RESULT_CHARS)
-        self._ledger.saw(Source(f"branch:{arguments.branch}", f"branch {arguments.branch}"))
-        return diff or "The branch changes nothing."
+    def handlers(self) -> list[Handler[Any]]:
+        first, *_ = self._handlers.values()
+        return [replace(handler, run=self._routed(name)) for name, handler in first.items()]
+
+    def _routed(self, tool: str) -> Callable[[BaseModel], Awaitable[str]]:
+        async def run(arguments: BaseModel) -> str:
+            field = "folder" if isinstance(arguments, ListFiles | SearchCode) else "path"
+            name, _, path = getattr(arguments, field).removeprefix(".").strip("/").partition("/")
+            if name in self._handlers:
+                return await self._handlers[name][tool].run(arguments.model_copy(update={field: path}))
+            if not name and isinstance(arguments, ListFiles):
+                return "\n".join(tools.prefix for tools in self._linked.values())
+            if not name and isinstance(arguments, SearchCode):
+                return "\n\n".join([await self._search(tools, arguments) for tools in self._linked.values()])
+            raise EvidenceError(f"Start `{field}` with a repository's name: {listed(list(self._linked), 'or')}.")
+
+        return run
+
+    async def _search(self, tools: RepositoryTools, arguments: SearchCode) -> str:
+        try:
+            return f"In {tools.name}:\n{await tools.search(arguments, PAGE_CHARS // len(self._linked))}"
+        except EvidenceError as error:
+            return str(error)
+
+
+async def linked_names(job: Job) -> tuple[str, ...]:
+    if not job.repositories.evidence.names:
+        return ()
+    async with job.database.reading() as tx:
+        return job.repositories.linked(await tx.channels.get(job.place.channel_key))
+
+
+async def linked_tools(job: Job, ledger: Ledger, *, refresh: bool = False) -> list[RepositoryTools]:
+    names, evidence = await linked_names(job), job.repositories.evidence
+    return [
+        RepositoryTools(evidence, name, ledger, refresh=refresh, prefix=f"{name}/" if len(names) > 1 else "")
+        for name in names
+    ]
+
+
+async def refresh_linked(job: Job) -> list[str]:
+    """A panel fetches once, when it is framed, so that all of its researchers read the same commits."""
+
+    async def refresh(name: str) -> str:
+        try:
+            await job.repositories.evidence.open(name, refresh=True)
+        except EvidenceError as error:
+            return f"{error} The panel goes on without the repository."
+        return ""
+
+    return list(filter(None, await asyncio.gather(*map(refresh, await linked_names(job)))))
 
 
 async def offer(job: Job, reader: Reader) -> Offer:
-    async with job.database.reading() as tx:
-        name = job.repositories.linked_to(await tx.channels.get(job.place.channel_key))
-    if not (name and job.profile.tools):
+    linked = await linked_tools(job, reader.ledger, refresh=not reader.panel) if job.profile.tools else []
+    if not linked:
         return Offer()
-    # A panel fetches once, when it is framed, so that all of its researchers read the same commit.
-    tools = RepositoryTools(job.repositories.evidence, name, reader.ledger, refresh=not reader.panel)
-    return Offer(tools.handlers(), TEXTS.render("repository", name=name))
+    if len(linked) == 1:
+        return Offer(linked[0].handlers(), TEXTS.render("repository", name=linked[0].name))
+    names = listed([f'"{tools.name}"' for tools in linked])
+    return Offer(
+        _SeveralRepositories(linked).handlers(), TEXTS.render("repositories", names=names, first=linked[0].name)
+    )

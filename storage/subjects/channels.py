@@ -1,4 +1,4 @@
-"""What a channel shares with its threads: its soul, its repository, and who has used the bot there."""
+"""What a channel shares with its threads: its soul, its repositories, and who has used the bot there."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ from storage.sql import Subject
 class Channel:
     soul: str = ""  # the archetype as it was loaded
     muted: int = 0
-    repository: str | None = None  # None until someone links or unlinks one
+    repository: str | None = None  # all that is linked, with commas between; None until someone links or unlinks
 
 
 class Channels(Subject):

@@ -23,11 +23,10 @@ async def test_chat_text_never_names_a_path_or_a_url(stage, tmp_path):
     for source in (folder, folder.as_uri(), f"shop={folder}"):
         await stage.command(f"greenroom repo {source}", who="Maya")
         assert "There is no repository of that name" in stage.last().text
-    await stage.mention("Review https://example.com/pull/1")
+    await stage.mention("What is in the code?")
 
     (draft,) = stage.calls("draft")
     assert not draft.tools
-    assert "cannot open links" in draft.text
 
 
 @pytest.mark.needs("rooms")

@@ -91,7 +91,7 @@ async def test_links_and_submodules_are_not_followed(project, tmp_path):
     assert await repository.search("canary", "", 9) == []
 
 
-async def test_binary_and_huge_files_are_refused_and_long_lines_clipped(project):
+async def test_binary_and_huge_files_are_refused_and_a_long_match_is_clipped(project):
     project.commit(
         {"logo.png": b"\0needle", "min.js": "x" * 9000 + "needle" + "y" * 9000, "dump": "z\n" * MAX_FILE_BYTES}
     )
@@ -99,7 +99,7 @@ async def test_binary_and_huge_files_are_refused_and_long_lines_clipped(project)
     for path, words in [("logo.png", "binary"), ("dump", "too large")]:
         with pytest.raises(EvidenceError, match=words):
             await repository.read(path, 1, 9)
-    assert len((await repository.read("min.js", 1, 9)).lines[0]) == MAX_LINE_CHARS
+    assert len((await repository.read("min.js", 1, 9)).lines[0]) == 18_006
     (match,) = await repository.search("needle", "", 9)
     assert ("xneedley" in match.text, len(match.text)) == (True, MAX_LINE_CHARS)
 

@@ -1,0 +1,124 @@
+"""A repository's history with its reasons: the log, diffs and blame."""
+
+import asyncio
+import re
+from itertools import groupby
+from textwrap import indent
+
+from pydantic import AliasChoices, BaseModel, Field
+
+from bot.calls.toolbox import fitting
+from bot.ports.evidence import Changes, Commit, Repository, RepositoryHistory
+from bot.tools.diffs import MOST_CHARS, diff_pages
+from bot.tools.opened import OpenedRepository
+from bot.tools.pages import PAGE_CHARS, cut, page_note, require_page
+from panel_agents.log import Source
+from panel_agents.transcript import clipped
+
+_COMMITS = 25
+_BLAMED_LINES = 100
+_BODY_CHARS = 8000  # in a list; `read_diff` shows any commit's whole message
+_BODY_CHARS_AMONG_CHANGES = 1000
+_HEADING = re.compile(r"commit:([0-9a-f]{10}) ")
+
+
+class ReadLog(BaseModel):
+    """Commits with their whole messages, newest first. A message often says why. Cite one as commit:SHA."""
+
+    path: str = Field(default="", description="Only commits that touch this file or folder.")
+    text: str = Field(default="", description="Only commits whose message holds this literal text, in any case.")
+    skip: int = Field(default=0, ge=0, description="How many to pass over, to go further back.")
+
+
+class ReadDiff(BaseModel):
+    """What a commit, tag, branch or pull request changed, with its messages. New lines are numbered, and citable."""
+
+    branch: str = Field(
+        validation_alias=AliasChoices("revision", "branch"),
+        description="A commit, a tag, a branch, pull/N/head, or a range such as v1.0..v1.1.",
+    )
+    path: str = Field(default="", description="Only this file or folder.")
+    page: int = Field(default=1, ge=1)
+
+
+class ReadBlame(BaseModel):
+    """Lines of a file under the commit that last changed each. Then read_diff of that commit says why."""
+
+    path: str
+    first_line: int = 1
+    last_line: int = Field(default=0, description=f"0 for {_BLAMED_LINES} lines.")
+
+
+class CommitTools:
+    def __init__(self, opened: OpenedRepository) -> None:
+        self._opened = opened
+
+    async def log(self, arguments: ReadLog) -> str:
+        if arguments.skip or arguments.text or isinstance(await self._opened.repository(), RepositoryHistory):
+            history = await self._opened.history()
+            commits = await history.commits(arguments.path, _COMMITS + 1, skip=arguments.skip, text=arguments.text)
+        else:
+            commits = await (await self._opened.repository()).log(arguments.path, _COMMITS)
+        blocks = [_described(commit, _BODY_CHARS) for commit in commits[:_COMMITS]]
+        count = max(fitting(blocks, PAGE_CHARS), 1)
+        self._opened.saw_commits(await self._opened.repository(), (commit.sha for commit in commits[:count]))
+        more = [f"(For older ones, ask with skip={arguments.skip + count}.)"] if count < len(commits) else []
+        return "\n".join([*blocks[:count], *more]) or "No commit matches."
+
+    async def diff(self, arguments: ReadDiff) -> str:
+        opened, revision = self._opened, arguments.branch.strip()
+        repository = await opened.repository()
+        if isinstance(repository, RepositoryHistory):
+            changes = await repository.changes(revision, arguments.path, MOST_CHARS)
+        else:
+            changes = Changes("", (), await repository.diff(revision, MOST_CHARS), "branch")
+        body_chars = MOST_CHARS if len(changes.commits) == 1 else _BODY_CHARS_AMONG_CHANGES
+        opening = "\n".join([indent(changes.note, "    "), *(_described(each, body_chars) for each in changes.commits)])
+        pages = await asyncio.to_thread(diff_pages, changes.patch, opened.prefix, opening)
+        require_page(arguments.page, len(pages))
+        page = pages[arguments.page - 1]
+
+        listed = {heading[1] for line in page.lines if (heading := _HEADING.match(line))}
+        opened.saw_commits(repository, (commit.sha for commit in changes.commits if commit.sha[:10] in listed))
+        if page.spans and isinstance(repository, RepositoryHistory):
+            tip = await repository.at(changes.tip)
+            for span in page.spans:
+                opened.saw_lines(tip, *span)
+        notes = [] if changes.patch else ["It changes nothing that the main line lacks."]
+        if changes.is_cut and arguments.page == len(pages):
+            notes.append("(The diff is cut short here. Ask for one path at a time.)")
+        heading = f"Cite this as {self._saw_whole(repository, revision, changes)}"
+        return "\n".join([heading, *page.lines, *notes, *page_note(arguments.page, len(pages))])
+
+    async def blame(self, arguments: ReadBlame) -> str:
+        opened, history = self._opened, await self._opened.history()
+        count = opened.line_count(arguments.first_line, arguments.last_line, _BLAMED_LINES)
+        excerpt, lines = await opened.numbered(history, arguments.path, arguments.first_line, count)
+        path, first = opened.prefix + excerpt.path, excerpt.first_line
+        if not lines:
+            return f"{path} has {excerpt.total_lines} lines."
+        commits = await history.blame(excerpt.path, first, first + len(lines) - 1)
+        rows = []
+        for commit, run in groupby(zip(commits, lines, strict=False), key=lambda pair: pair[0]):
+            top, *rest = (line for _, line in run)
+            rows += [f"{_described(commit, 0)}\n{top}", *rest]
+        rows = rows[: fitting(rows, PAGE_CHARS)]
+        last = first + len(rows) - 1
+        opened.saw_lines(history, excerpt.path, first, last)
+        opened.saw_commits(history, dict.fromkeys(commit.sha for commit in commits[: len(rows)]))
+        return "\n".join([f"{path}:{first}-{last} (of {excerpt.total_lines} lines)", *rows])
+
+    def _saw_whole(self, repository: Repository, revision: str, changes: Changes) -> str:
+        opened = self._opened
+        if changes.kind == "commit":
+            opened.saw_commits(repository, [changes.tip])
+            return f"commit:{changes.tip[:10]}"
+        word = changes.kind if changes.kind in ("branch", "tag") else "diff"
+        name = opened.prefix + revision.removeprefix("branch:")
+        opened.ledger.saw(Source(f"{word}:{name}", f"{word} {name}", repository=opened.name, commit=changes.tip))
+        return f"{word}:{name}"
+
+
+def _described(commit: Commit, body_chars: int) -> str:
+    heading = clipped(f"commit:{commit.sha[:10]} {commit.date} {commit.author}: {commit.subject}", 450)
+    return f"{heading}\n{indent(cut(commit.body, body_chars), '    ')}" if commit.body and body_chars else heading

@@ -1,0 +1,66 @@
+"""A patch as a model reads it: in pages, with the new side's line numbers, and without any file of secrets."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from bot.tools.pages import PAGE_CHARS, cut
+from bot.tools.secrets import holds_private_key, is_secret, withheld
+
+MOST_CHARS = 1_000_000
+_LINE_CHARS = 4000
+_FILE_START = re.compile(r"^(?=diff --git )", re.M)
+_HUNK = re.compile(r"@@ -[\d,]{1,20} \+(\d{1,9})")
+_NAMING_LINE = re.compile(r'^(?:--- "?a/|\+\+\+ "?b/|(?:rename|copy) (?:from|to) "?)([^\t"\n]+)', re.M)
+
+
+@dataclass
+class DiffPage:
+    lines: list[str] = field(default_factory=list)
+    spans: list[tuple[str, int, int]] = field(default_factory=list)  # a path, and lines of it that are shown
+    size: int = 0
+
+    def add(self, text: str, path: str = "", number: int = 0) -> None:
+        self.lines.append(text)
+        self.size += len(text) + 1
+        if number and self.spans and self.spans[-1][::2] == (path, number - 1):
+            self.spans[-1] = (path, self.spans[-1][1], number)
+        elif number:
+            self.spans.append((path, number, number))
+
+
+def diff_pages(patch: str, prefix: str = "", opening: str = "", size: int = PAGE_CHARS) -> list[DiffPage]:
+    """`prefix` goes before each path that is shown. A large patch takes a while, so call this in a thread."""
+    pages = [DiffPage()]
+    rows = [(line, "", 0) for line in opening.splitlines()] + list(_rows(patch, prefix))
+    for text, path, number in rows:
+        shown = cut(text, min(_LINE_CHARS, size // 2))
+        if pages[-1].size + len(shown) > size:
+            pages.append(DiffPage([f"File {prefix}{path}, continued"] if path else []))
+        pages[-1].add(shown, path, number)
+    return pages
+
+
+def _rows(patch: str, prefix: str) -> Iterator[tuple[str, str, int]]:
+    """Each line to show, with its file and its number there, or 0."""
+    summary, *files = _FILE_START.split(patch)
+    yield from ((line, "", 0) for line in summary.splitlines())
+    for file in files:
+        header, hunk_start, hunks = file.removesuffix("\n").partition("\n@@")
+        first_line, *details = header.split("\n")
+        names = _NAMING_LINE.findall(header) or [first_line.replace('"', "").rpartition(" b/")[2]]
+        path, number = names[-1], 0
+        if any(map(is_secret, names)) or holds_private_key(hunks):
+            yield withheld(prefix + path), "", 0
+            continue
+        yield f"File {prefix}{path}", "", 0
+        yield from ((line, path, 0) for line in details if not line.startswith(("index ", "--- ", "+++ ")))
+        for line in ("@@" + hunks).split("\n") if hunk_start else ():
+            if hunk := _HUNK.match(line):
+                number = int(hunk[1])
+                yield line, path, 0
+            elif line.startswith(("+", " ")):
+                yield f"{number}: {line}", path, number
+                number += 1
+            else:
+                yield f"    {line}", path, 0

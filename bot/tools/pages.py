@@ -1,0 +1,36 @@
+"""A long text as pages that each make one result."""
+
+from bot.calls.toolbox import RESULT_CHARS
+from bot.ports.evidence import EvidenceError
+
+PAGE_CHARS = RESULT_CHARS - 1000  # leaves room for a heading
+
+
+def pages_of(text: str, size: int = PAGE_CHARS) -> list[str]:
+    """Each ends with a line where it can, and nothing is left out."""
+    pages, start = [], 0
+    while len(text) - start > size:
+        end = text.rfind("\n", start + size // 2, start + size) + 1 or start + size
+        pages.append(text[start:end])
+        start = end
+    return [*pages, text[start:]]
+
+
+def page_of(text: str, number: int) -> str:
+    pages = pages_of(text)
+    require_page(number, len(pages))
+    return "\n".join([pages[number - 1].rstrip("\n"), *page_note(number, len(pages))])
+
+
+def require_page(number: int, count: int) -> None:
+    if number > count:
+        raise EvidenceError(f"The last page is {count}.")
+
+
+def page_note(number: int, count: int) -> list[str]:
+    return [f"(Page {number} of {count}.)"] if count > 1 else []
+
+
+def cut(text: str, limit: int) -> str:
+    """Says how much is missing, so that a part is never taken for the whole."""
+    return text if len(text) <= limit else f"{text[:limit]}… [cut: {len(text) - limit:,} more characters]"

@@ -1,0 +1,31 @@
+"""Files that are plainly secrets. This catches a key committed by accident; it is no scanner for passwords in code."""
+
+import re
+
+KEY_MARK = "-----BEGIN"
+
+_NAMES = re.compile(
+    r"\.env(?:[._-].*)?|.*\.env|\.envrc|\.dev\.vars|[._]netrc|\.(?:pgpass|npmrc|pypirc|htpasswd|git-credentials|dockercfg)"
+    r"|id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?|credentials(?:\.json)?|client_secret.*\.json|secrets?\.(?:json|toml|ya?ml)"
+    r"|kubeconfig|.*\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfstate|tfstate\.backup)"
+)
+_BLANK_FORM = re.compile(r"(?:^|[._-])(?:example|sample|template|dist|defaults)(?:$|\.)")
+# Code that only mentions the header goes on with a quote, not with the key.
+_PRIVATE_KEY = re.compile(
+    r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
+    r"""(?:[ \t\r\\]{0,9}$|(?:\\r)?\\n(?:["'][ +\r]{0,9}$|[\w+/-]{9})| ?[\w+/]{20})""",
+    re.M,
+)
+
+
+def is_secret(path: str) -> bool:
+    name = path.rpartition("/")[2].lower()
+    return bool(_NAMES.fullmatch(name)) and not _BLANK_FORM.search(name)
+
+
+def holds_private_key(text: str) -> bool:
+    return bool(_PRIVATE_KEY.search(text))
+
+
+def withheld(path: str) -> str:
+    return f"{path} is withheld, because it looks like a file of secrets."
