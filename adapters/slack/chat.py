@@ -99,6 +99,12 @@ class Slack:
         live = self._opened
         return live is None or await outsiders.may_be_in(live.api, place.channel, live.reader.me.workspace_id)
 
+    async def name_of(self, place: Place) -> str:
+        if place.direct:
+            return ""
+        channel = await self._live.directory.channels.get(place.channel, time.monotonic() + HISTORY_NAMES_WAIT)
+        return str(channel.get("name", ""))
+
     async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
         return await files.download(self._live.api, attachment, max_bytes)
 

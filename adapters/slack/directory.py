@@ -1,4 +1,4 @@
-"""Who people and channels are. Answers are cached, and a slow or failed lookup never holds up its caller."""
+"""What people, channels and files are. Answers are cached, and a slow or failed lookup never holds up its caller."""
 
 import asyncio
 import time
@@ -10,6 +10,10 @@ from bot.ports.chat import ChatFault
 
 MAX_AGE = 300  # also how long someone stays a manager after losing the right
 MAX_ENTRIES = 5000
+_FILE_FIELDS = (
+    *("id", "name", "title", "mimetype", "filetype", "size", "is_external"),
+    *("url_private", "url_private_download", "list_csv_download_url", "channels", "groups", "ims"),
+)
 
 
 class Lookup:
@@ -80,7 +84,8 @@ class Directory:
         self.channels = Lookup(
             api, "conversations.info", "channel", ("name", "creator", "is_member", "is_private", "is_im")
         )
+        self.files = Lookup(api, "files.info", "file", _FILE_FIELDS)
 
     async def close(self) -> None:
-        await self.users.close()
-        await self.channels.close()
+        for lookup in (self.users, self.channels, self.files):
+            await lookup.close()

@@ -34,6 +34,8 @@ _KNOWN = {
     "thread_not_found": (ChatFault.GONE, _NO_THREAD),
     "cannot_reply_to_message": (ChatFault.GONE, _NO_THREAD),
     "message_not_found": (ChatFault.GONE, "That message was deleted. Ask again for a new one."),
+    **dict.fromkeys(("file_deleted", "file_not_found"), (ChatFault.GONE, "That file is gone. Upload it again.")),
+    "not_visible": (ChatFault.FORBIDDEN, "Slack does not let me open that file. Upload a copy, or paste its text."),
     **dict.fromkeys(
         (
             "external_channel_migrating",

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from decimal import Decimal
 
 from adapters.slack.api import Api, Json
-from adapters.slack.reader import is_spoken
+from adapters.slack.reader import is_shown
 from bot.ports.events import Place
 
 PAGE = 200
@@ -33,7 +33,7 @@ async def pages(
             cursor=cursor,
         )
         # A thread's root comes back whatever the bounds are.
-        yield [message for message in page["messages"] if is_spoken(message) and low < order(message) < high]
+        yield [message for message in page["messages"] if is_shown(message) and low < order(message) < high]
         if not (cursor := page.get("response_metadata", {}).get("next_cursor")):
             return
 

@@ -18,7 +18,7 @@ from adapters.slack.api import SDK_LOG, Api, Json
 from adapters.slack.directory import Directory
 from adapters.slack.faults import SlackError
 from adapters.slack.private import send_privately
-from adapters.slack.reader import Reader, is_spoken
+from adapters.slack.reader import Reader, is_shown, is_spoken, looks_alike
 from adapters.slack.render import render
 from bot.ports.chat import Host
 from bot.ports.events import Added, Command, Deleted, Edited, Event, Place, Press
@@ -98,12 +98,10 @@ class Inbound:
             now = await self._reader.message(event["channel"], message, time.monotonic() + NAMES_WAIT)
             return Edited(now, float(event["ts"]))
 
+        before = event.get("previous_message") or {}
         if message.get("subtype") == "tombstone":  # stands in for a deleted message that has replies
             await self._on_deletion(event, message)
-            return
-        # Slack also reports a change when only a reply count, a reaction or a pin has moved.
-        looks_different = _shown(message) != _shown(event.get("previous_message") or {})
-        if looks_different and is_spoken(message) and not self._reader.is_ours(message):
+        elif is_shown(message) and not self._reader.is_ours(message) and not looks_alike(message, before):
             await self._in_order(self._reader.place_of(event["channel"], message), edited(), self._host.receive)
 
     async def _on_deletion(self, event: Json, message: Json) -> None:
@@ -221,10 +219,6 @@ class Inbound:
 
 def _answer(request: Command | Press, text: str) -> Post:
     return Post(text, private_to=request.author.id, token=request.token)
-
-
-def _shown(message: Json) -> list[object]:
-    return [message.get(field) or None for field in ("text", "blocks", "attachments", "files")]
 
 
 EVENTS = {

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Mapping
+from datetime import UTC, datetime
 
 from adapters.common.text import without_address
 
-_SEQUENCE = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
+_SEQUENCE = re.compile(r"<(![^<>|]+|[^<>|\s]+)(?:\|([^<>]*))?>")
 _ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">"}
 _SEQUENCE_OR_ENTITY = re.compile(rf"{_SEQUENCE.pattern}|{'|'.join(_ENTITIES)}")
 
@@ -39,7 +40,7 @@ def readable(text: str, names: Mapping[str, str]) -> str:
         if target.startswith("!subteam^"):
             return "@" + (label.removeprefix("@") or "group")
         if target.startswith("!date^"):
-            return label
+            return label or _date(target.split("^")[1])
         if target[0] == "!":
             return "@" + target[1:]
         # Slack makes a link of whatever looks like an address, `main.py` included.
@@ -48,3 +49,9 @@ def readable(text: str, names: Mapping[str, str]) -> str:
         return target if label in ("", target, target.removeprefix("https://")) else f"{label} ({target})"
 
     return _SEQUENCE_OR_ENTITY.sub(spell, text)
+
+
+def _date(seconds: str) -> str:
+    if not re.fullmatch(r"[0-9]{1,11}", seconds):
+        return seconds
+    return f"{datetime.fromtimestamp(int(seconds), UTC):%Y-%m-%d %H:%M} UTC"

@@ -1,23 +1,51 @@
 """Turns Slack's payloads into the core's events. Every `deadline` is monotonic, and bounds the wait for names."""
 
 import asyncio
+from dataclasses import replace
+from itertools import starmap
 
-from adapters.slack import controls, markup
+from adapters.slack import controls, files, markup
 from adapters.slack.api import PLATFORM, Api, Json
 from adapters.slack.directory import Directory
+from adapters.slack.elements import bracketed, items, lines, objects, shown, string
+from adapters.slack.embedded import embedded, forwarded_files, reactions, within_limit
 from adapters.slack.outsiders import is_member
 from adapters.slack.private import reply_token
 from adapters.slack.render import thread_of_button
 from adapters.slack.tokens import Identity
 from bot.ports.events import Attachment, Command, Message, Person, Place, Press
 
-# Every other subtype is an edit, a deletion or a notice.
 _SPOKEN = (None, "bot_message", "file_share", "me_message", "thread_broadcast")
+# How the subtypes begin that tell of joining, pinning and the like, and hold nothing that anyone said.
+_HOUSEKEEPING = (
+    *("bot_add", "bot_disable", "bot_enable", "bot_remove", "channel_", "group_", "joiner_", "message_"),
+    *("pinned_", "tombstone", "unpinned_"),
+)
 _SLACKBOT = "USLACKBOT"  # which users.info does not call a bot
+MAX_LOOKUPS = 50  # of each kind, for one text; any further people and channels keep their ids
 
 
 def is_spoken(message: Json) -> bool:
+    """Whether a person or an app said it."""
     return message.get("subtype") in _SPOKEN and not message.get("hidden")
+
+
+def is_shown(message: Json) -> bool:
+    """Whether it belongs in history. Huddles, topics and kinds that we do not know count too."""
+    subtype = message.get("subtype") or ""
+    return not message.get("hidden") and (
+        subtype.endswith(("_topic", "_purpose")) or not subtype.startswith(_HOUSEKEEPING)
+    )
+
+
+def looks_alike(one: Json, other: Json) -> bool:
+    """Slack also reports a change when only a reply count, a reaction, a pin or a thumbnail is new."""
+
+    def look(message: Json) -> tuple[str, str, list[str]]:
+        attached = [*objects(message, "files"), *forwarded_files(message)]
+        return string(message, "text"), embedded(message), [string(file, "id") for file in attached]
+
+    return look(one) == look(other)
 
 
 class Reader:
@@ -47,9 +75,12 @@ class Reader:
 
     async def message(self, channel: str, message: Json, deadline: float) -> Message:
         place = self.place_of(channel, message)
-        raw = _words(message)
-        author, (text, mentioned) = await asyncio.gather(
-            self._author(message, place, deadline), self._text(raw, place, deadline)
+        raw = string(message, "text")
+        author, (text, mentioned), beside, attachments = await asyncio.gather(
+            self._author(message, place, deadline),
+            self._text(markup.without_mention(raw, self.me.user_id), place, deadline),
+            self._embedded(message, place, deadline),
+            self._attachments(message, place, deadline),
         )
         return Message(
             message["ts"],
@@ -57,17 +88,18 @@ class Reader:
             author,
             float(message["ts"]),
             text,
-            mentions_bot=self.me.user_id in markup.mentioned(message.get("text") or "", "@"),
+            mentions_bot=self.me.user_id in markup.mentioned(raw or shown(message.get("blocks")), "@"),
             mentioned=mentioned,
-            attachments=tuple(_attachment(file) for file in message.get("files", ()) if file.get("name")),
+            attachments=attachments,
             ours=self.is_ours(message),
+            embedded=beside,
         )
 
     async def command(self, body: Json, deadline: float) -> Command:
         place = self.place(body["channel_id"])
         author, (text, mentioned), _ = await asyncio.gather(
             self._person(body["user_id"], body.get("user_name", ""), place, deadline),
-            self._text(body.get("text", ""), place, deadline),
+            self._text(markup.without_mention(body.get("text", ""), self.me.user_id), place, deadline),
             # A command can come from anywhere, so whether we are in the channel must be current.
             self._directory.channels.get(place.channel, deadline, fresh=True),
         )
@@ -111,7 +143,32 @@ class Reader:
             name = message.get("username") or message.get("bot_profile", {}).get("name") or "App"
             id = self.me.user_id if self.is_ours(message) else message.get("user") or message.get("bot_id", "")
             return Person(id, name, is_bot=True)
-        return await self._person(message["user"], _name(message.get("user_profile", {})), place, deadline)
+        person = await self._person(message["user"], _name(message.get("user_profile", {})), place, deadline)
+        # Slack words a notice in a person's name, and it must not pass for their request.
+        return person if is_spoken(message) else replace(person, is_bot=True)
+
+    async def _embedded(self, message: Json, place: Place, deadline: float) -> str:
+        """Our own blocks add only small print and buttons to our text, and a tally there must stay out of history."""
+        if self.is_ours(message):
+            return ""
+        raw = lines(embedded(message), reactions(message))
+        if not (raw or message.get("text") or is_spoken(message)):
+            raw = bracketed(f"Unknown Slack message ({shown(message.get('subtype'))})")
+        return (await self._text(within_limit(raw), place, deadline))[0] if raw else ""
+
+    async def _attachments(self, message: Json, place: Place, deadline: float) -> tuple[Attachment, ...]:
+        async def described(file: Json, is_forwarded: bool) -> Json:
+            if not files.is_stub(file):
+                return file
+            found = await self._directory.files.get(string(file, "id"), deadline)
+            if is_forwarded and not any(place.channel in items(found, kind) for kind in ("channels", "groups", "ims")):
+                return {}  # we may have the right to it only because we are in the conversation that it came from
+            return found if "id" in found else file
+
+        found = [(file, False) for file in objects(message, "files")]
+        found += [(file, True) for file in forwarded_files(message)]
+        kept = [(file, is_forwarded) for file, is_forwarded in found if file.get("mode") != "tombstone"]
+        return tuple(map(files.attachment_of, await asyncio.gather(*starmap(described, kept))))
 
     async def _person(self, id: str, hint: str, place: Place, deadline: float) -> Person:
         user, creator = await asyncio.gather(self._directory.users.get(id, deadline), self._creator(place, deadline))
@@ -126,10 +183,10 @@ class Reader:
         return str((await self._directory.channels.get(place.channel, deadline)).get("creator", ""))
 
     async def _text(self, raw: str, place: Place, deadline: float) -> tuple[str, tuple[Person, ...]]:
-        raw = markup.without_mention(raw, self.me.user_id)
-        unnamed = [id for id, label in markup.mentioned(raw, "#").items() if not label]
+        named = list(markup.mentioned(raw, "@").items())[:MAX_LOOKUPS]
+        unnamed = [id for id, label in markup.mentioned(raw, "#").items() if not label][:MAX_LOOKUPS]
         people, channels = await asyncio.gather(
-            asyncio.gather(*(self._person(*one, place, deadline) for one in markup.mentioned(raw, "@").items())),
+            asyncio.gather(*(self._person(*one, place, deadline) for one in named)),
             asyncio.gather(*(self._channel_name(id, place, deadline) for id in unnamed)),
         )
         names = {person.id: person.name for person in people} | dict(zip(unnamed, channels, strict=True))
@@ -145,19 +202,3 @@ class Reader:
 
 def _name(user: Json) -> str:
     return str(user.get("display_name") or user.get("real_name") or user.get("name") or "")
-
-
-def _words(message: Json) -> str:
-    """A message's text, with what it forwards. Many apps put all they say in attachments."""
-    text = message.get("text") or ""
-    quoted = [
-        attachment.get("text") or attachment.get("fallback") or ""
-        for attachment in message.get("attachments", ())
-        if attachment.get("is_share") or not text
-    ]
-    return "\n".join([text, *(f"&gt; {line}" for quote in quoted for line in quote.splitlines())])
-
-
-def _attachment(file: Json) -> Attachment:
-    url = file.get("url_private_download") or file.get("url_private") or ""
-    return Attachment(file["name"], file.get("mimetype", ""), file.get("size", 0), url)

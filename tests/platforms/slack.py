@@ -72,7 +72,7 @@ class SlackDriver(ServerDriver):
         return room if room in self._threads or self._channel(room).rooms.get(message.id) else None
 
     async def say(self, room, who, text, *, mention=False, reply_to=None, files=None, bot=False):
-        uploads = [self._upload(name, data) for name, data in (files or {}).items()]
+        uploads = [self.upload(name, data) for name, data in (files or {}).items()]
         return self._say(room, who, {"text": self._typed(text)}, mention, bot, uploads)
 
     async def say_raw(self, room, who, fields, *, mention=False, bot=False):
@@ -199,7 +199,7 @@ class SlackDriver(ServerDriver):
     def _channel(self, room):
         return self.workspace.channels[room.channel]
 
-    def _upload(self, name, data):
+    def upload(self, name, data):
         media_type = mimetypes.guess_type(name)[0] or "text/plain"
         upload = Upload(self.workspace.new_id("F"), name, len(data), data, media_type, shared=True)
         self.workspace.uploads[upload.id] = upload

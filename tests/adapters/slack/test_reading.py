@@ -107,10 +107,12 @@ async def test_the_token_goes_to_no_other_server(slack):
     assert other.requests == []
 
 
-def test_only_slacks_file_host_counts_as_slack():
+def test_only_slacks_file_hosts_count_as_slack():
     allowed = ["https://files.slack.com/files-pri/a", "https://proxy.example/a"]
+    allowed += ["https://files-origin.slack.com/files-pri/a", "https://acme.enterprise.slack.com/files-pri/a"]
     others = ["http://files.slack.com/a", "https://files.slack.com.example/a", "https://files.slack.com@a.example/"]
     others += ["https://files.slack.com:8443/a", "https://a.example/files.slack.com", "", "https://[", "/a"]
+    others += ["http://files-origin.slack.com/a", "https://notslack.com/a", "https://acme.slack.com/api/auth.revoke"]
     assert [url for url in allowed + others if may_have_token(url, "https://proxy.example/api/")] == allowed
 
 
@@ -138,3 +140,34 @@ async def test_outsiders_are_assumed_in_a_strangers_dm_and_when_slack_does_not_s
         assert await slack.chat.has_outsiders(slack.place(await slack.people.dm(who))) is (who == "Guest")
     slack.server.fail("conversations.info", Fault(503))
     assert await slack.chat.has_outsiders(slack.place())
+
+
+async def test_a_download_follows_three_redirects_and_only_within_slack(slack):
+    attachment = await shared(slack)
+    (upload,) = slack.server.workspace.uploads.values()
+    upload.redirects = [attachment.handle, f"/files/{upload.id}", f"{attachment.handle}?again"]
+    assert await slack.chat.download(attachment, 100) == upload.data
+    upload.redirects = [attachment.handle] * 4
+    assert await fault_of(slack, attachment) is ChatFault.FORBIDDEN
+    other = SlackServer()
+    await other.start()
+    try:
+        upload.redirects = [f"{other.url}/files/F1"]
+        assert await fault_of(slack, attachment) is ChatFault.FORBIDDEN
+    finally:
+        await other.stop()
+    assert other.requests == []
+
+
+@pytest.mark.parametrize("described_in_time", [False, True])
+async def test_a_slack_connect_stub_is_completed(slack, described_in_time):
+    slack.people.admit_outsiders(slack.room)
+    slack.server.fail("files.info", Fault(503), times=not described_in_time)
+    attachment = await shared(slack)
+    assert attachment.name == ("notes.txt" if described_in_time else "unnamed file")
+    assert await slack.chat.download(attachment, 100) == b"x" * 100
+
+
+async def test_a_channel_has_a_name_and_a_dm_has_none(slack):
+    assert await slack.chat.name_of(slack.place(await slack.thread())) == "general"
+    assert await slack.chat.name_of(slack.place(await slack.people.dm("Sam"))) == ""

@@ -29,12 +29,17 @@ class Events:
         if message.metadata:
             found["metadata"] = message.metadata if metadata else {"event_type": message.metadata["event_type"]}
         if message.files:
+            is_shared = self.workspace.channels[message.channel].sharing.get("is_ext_shared")
             found["files"] = [
-                {"id": file.id, "name": file.name, "mimetype": file.media_type, "size": file.size}
-                | dict.fromkeys(("url_private", "url_private_download"), f"{self.url}/files/{file.id}")
+                {"id": file.id, "file_access": "check_file_info"} if is_shared else self.file_json(file)
                 for file in message.files
             ]
         return found
+
+    def file_json(self, file):
+        urls = dict.fromkeys(("url_private", "url_private_download"), f"{self.url}/files/{file.id}")
+        described = {"name": file.name, "title": file.name, "mimetype": file.media_type, "size": file.size}
+        return {"id": file.id, "file_access": "visible", **described, **urls, **file.extra}
 
     def emit(self, event):
         """Sends any event, subscribed to or not."""

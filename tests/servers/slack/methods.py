@@ -115,6 +115,11 @@ class Methods:
         view = self.server.views[arguments["trigger_id"]] = {**arguments["view"], "id": self.workspace.new_id("V")}
         return {"view": view}
 
+    def files_info(self, arguments):
+        if not (upload := self.workspace.uploads.get(arguments["file"])):
+            raise Refusal("file_not_found")
+        return {"file": self.server.file_json(upload)}
+
     def files_getUploadURLExternal(self, arguments):
         if int(arguments["length"]) <= 0:
             raise Refusal("invalid_arguments")

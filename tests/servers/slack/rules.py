@@ -25,6 +25,7 @@ METHOD_SCOPES = {
     "conversations.replies": HISTORY_SCOPES,
     "files.completeUploadExternal": "files:write",
     "files.getUploadURLExternal": "files:write",
+    "files.info": "files:read",
     "users.info": "users:read",
     "views.open": None,
 }

@@ -212,6 +212,8 @@ class SlackServer(Events):
                 return web.Response(text=LOGIN_PAGE, content_type="text/html")
             if not (upload := self.workspace.uploads.get(request.match_info["id"])):
                 return web.Response(status=404)
+            if upload.redirects:
+                return web.Response(status=302, headers={"Location": upload.redirects.pop(0)})
             return web.Response(body=upload.data, content_type=upload.media_type)
 
         return await self._serve(request, "download", dict(request.match_info), answer)

@@ -34,6 +34,8 @@ class Upload:
     data: bytes | None = None
     media_type: str = "text/plain"
     shared: bool = False
+    extra: dict = field(default_factory=dict)  # further fields of its JSON
+    redirects: list[str] = field(default_factory=list)  # where its next downloads are sent
 
 
 @dataclass(eq=False)
