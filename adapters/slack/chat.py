@@ -31,7 +31,7 @@ class _Opened:
 
 class Slack:
     platform = PLATFORM
-    traits = Traits("Slack")
+    traits = Traits("Slack", time_of=float)
 
     def __init__(self, bot_token: str, app_token: str, *, api_url: str | None = None) -> None:
         self._bot_token = bot_token.strip()
