@@ -13,5 +13,10 @@ def shorten(text: str, limit: int) -> str:
 
 def without_address(text: str, mention: str) -> str:
     """`mention` is a pattern for the bot's own. At either end it only calls the bot; inside a sentence it is a word."""
-    text = re.sub(rf"^(?:\s*{mention}[,:]?)+|(?:{mention}\s*)+$", "", text)
+    if opening := re.match(rf"(?:\s*{mention}[,:]?)+", text):
+        text = text[opening.end() :]
+    # One pattern anchored at the end would be tried again from every mention.
+    last = max(re.finditer(rf"(?:{mention}\s*)+", text), key=re.Match.end, default=None)
+    if last and last.end() == len(text):
+        text = text[: last.start()]
     return re.sub(mention, "@Greenroom", text).strip()

@@ -16,6 +16,7 @@ from adapters.discord import render
 from adapters.discord.errors import DEAD_WEBHOOK, Code, Refused
 from adapters.discord.payloads import EPHEMERAL, LOADING, NO_UNFURLING, Json, has_flag
 from adapters.discord.rest import Rest
+from bot.ports.events import Place
 from bot.ports.posts import Post
 
 CLEARED = "-# …"  # what an unwanted placeholder says for the moment before it is deleted
@@ -67,6 +68,11 @@ class DeadTicket(Exception):
 def as_later_part(part: Post) -> Post:
     ticket = Ticket.read(part.token)
     return replace(part, token=replace(ticket, placeholder=Placeholder.NONE).token) if ticket else part
+
+
+def is_token_only(place: Place, part: Post) -> bool:
+    """Whether a part must go as a private answer or not at all. A DM has no other reader."""
+    return part.is_secret and not place.direct
 
 
 def is_placeholder(original: Json) -> bool:

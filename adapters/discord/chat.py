@@ -6,8 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
+from adapters.common.hosts import commands_of
 from adapters.discord import attachments, commands, render
-from adapters.discord.answers import Answers, as_later_part
+from adapters.discord.answers import Answers, as_later_part, is_token_only
 from adapters.discord.avatars import Avatars
 from adapters.discord.directory import Directory
 from adapters.discord.errors import Code, Refused
@@ -16,7 +17,7 @@ from adapters.discord.history import History
 from adapters.discord.interactions import Interactions
 from adapters.discord.names import PLAIN_TITLE, thread_title
 from adapters.discord.parse import Parser
-from adapters.discord.payloads import PLATFORM, Json, as_sent, channel_of
+from adapters.discord.payloads import PLATFORM, Json, as_sent, channel_of, permission_to_post, time_of
 from adapters.discord.personas import Personas
 from adapters.discord.rest import Rest
 from bot.config.errors import SetupError
@@ -48,7 +49,7 @@ class Discord:
             raise SetupError("Discord shard ids run from 0 to one less than the shard count. Set both, or neither.")
         if gateway_url and not gateway_url.startswith(("ws://", "wss://", "http://", "https://")):
             raise SetupError("DISCORD_GATEWAY_URL must begin with ws:// or wss://. Correct it, or leave it unset.")
-        self.traits = Traits("Discord", dm_setting="discord_dms", holds=self._holds)
+        self.traits = Traits("Discord", dm_setting="discord_dms", holds=self._holds, time_of=time_of)
         self._gateway_url = gateway_url
         self._shard_ids = shard_ids
         self._shard_count = shard_count
@@ -68,7 +69,7 @@ class Discord:
 
     async def listen(self, host: Host) -> None:
         if not self._shard_ids or 0 in self._shard_ids:
-            await commands.register(self.rest)
+            await commands.register(self.rest, commands_of(host))
         await self.gateway(host).run(self._gateway_url, self._shard_ids, self._shard_count)
 
     def gateway(self, host: Host) -> Gateway:
@@ -83,6 +84,9 @@ class Discord:
         return [first, *map(as_later_part, later)]
 
     async def send(self, place: Place, part: Post, key: str) -> Sent:
+        if is_token_only(place, part):
+            return await self._send_secret(part)
+
         async def deliver(part: Post) -> Json:
             return (
                 await self._answers.send(part)
@@ -96,6 +100,9 @@ class Discord:
         return await self._history.find(place, part, after, since)
 
     async def edit(self, place: Place, message_id: str, part: Post) -> None:
+        if is_token_only(place, part) and not (message_id and part.token):
+            return
+
         async def change(part: Post) -> None:
             if part.private_to and part.token:
                 await self._answers.edit(message_id, part)
@@ -111,12 +118,17 @@ class Discord:
                 raise
             # A post reopens an archived thread; an edit does not.
             await self.rest.call(
-                "PATCH", "/channels/{channel_id}", {"archived": False}, channel_id=place.thread, needs=_to_post(place)
+                "PATCH",
+                "/channels/{channel_id}",
+                {"archived": False},
+                channel_id=place.thread,
+                needs=permission_to_post(place),
             )
             await _with_files_if_allowed(change, part)
 
     async def open_thread(self, place: Place, message_id: str, title: str) -> Place | None:
-        if place.direct or place.thread:
+        allowed = self._directory.own_permissions(place)
+        if place.direct or place.thread or (allowed is not None and not allowed.send_messages_in_threads):
             return None
         for name in (thread_title(title), PLAIN_TITLE):
             try:
@@ -135,15 +147,22 @@ class Discord:
     async def history(self, place: Place, limit: int, *, before: str = "", after: str = "") -> list[Message]:
         return await self._history.read(place, limit, before, after)
 
+    async def name_of(self, place: Place) -> str:
+        channel = None if place.direct else await self._directory.channel(place.workspace, place.channel)
+        return channel.name if channel else ""
+
     async def has_outsiders(self, place: Place) -> bool:
-        return True
+        try:
+            return await self._directory.has_outsiders(place)
+        except ChatError:
+            return True
 
     async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
         return await attachments.download(self.rest, attachment, max_bytes)
 
     async def typing(self, place: Place) -> None:
         await self.rest.call(
-            "POST", "/channels/{channel_id}/typing", channel_id=channel_of(place), needs=_to_post(place)
+            "POST", "/channels/{channel_id}/typing", channel_id=channel_of(place), needs=permission_to_post(place)
         )
 
     def link(self, place: Place, message_id: str) -> str:
@@ -151,13 +170,19 @@ class Discord:
             return ""
         return f"https://discord.com/channels/{place.workspace or '@me'}/{channel_of(place)}/{message_id}"
 
+    async def _send_secret(self, part: Post) -> Sent:
+        """A token answers whoever made its command or press, so it cannot carry another person's secret."""
+        is_theirs = part.private_to and part.asked_by in ("", part.private_to)
+        answer = await _with_files_if_allowed(self._answers.send, part) if is_theirs else None
+        return as_sent(answer) if answer else Sent("", self.rest.clock())
+
     async def _post(self, place: Place, part: Post, key: str) -> Json:
         body = render.body(part) | {"nonce": key, "enforce_nonce": True}
         if part.reply_to:
             body["message_reference"] = {"message_id": part.reply_to, "fail_if_not_exists": False}
         try:
             message: Json = await self.rest.call(
-                "POST", _MESSAGES, body, files=part.files, channel_id=channel_of(place), needs=_to_post(place)
+                "POST", _MESSAGES, body, files=part.files, channel_id=channel_of(place), needs=permission_to_post(place)
             )
         except Refused as error:
             if part.reply_to and error.code in (Code.REPLY_NEEDS_HISTORY, Code.INVALID_FORM):
@@ -175,12 +200,8 @@ class Discord:
             files=part.files,
             channel_id=channel_of(place),
             message_id=message_id,
-            needs=_to_post(place),
+            needs=permission_to_post(place),
         )
-
-
-def _to_post(place: Place) -> str:
-    return "Send Messages in Threads" if place.thread else "Send Messages"
 
 
 async def _with_files_if_allowed(write: Callable[[Post], Awaitable[Result]], part: Post) -> Result:

@@ -1,101 +1,127 @@
-"""The slash commands: what Discord is told about them, and how their options come back."""
+"""The host's commands as Discord registers them, and their options as they come back."""
 
 import logging
+from collections.abc import Iterator, Sequence
 
+from discord import AppCommandOptionType as OptionType
+from discord import AppCommandType
+
+from adapters.common.hosts import commands_of
+from adapters.common.text import shorten
 from adapters.discord.errors import Refused
 from adapters.discord.payloads import Json
 from adapters.discord.rest import Rest
 from bot.ports.chat import ChatError, ChatFault
+from bot.ports.commands import Option, Signature
 
 log = logging.getLogger(__name__)
 
-_SUBCOMMAND, _STRING, _BOOLEAN = 1, 3, 5
-_LONGEST_TEXT = 6000
-_MAIN_OPTION = {"agent-soul": "name", "voices": "question"}
-
-
-def _text(name: str, description: str, **more: object) -> Json:
-    return {"type": _STRING, "name": name, "description": description, **more}
-
-
-def _subcommand(name: str, description: str, *options: Json) -> Json:
-    return {"type": _SUBCOMMAND, "name": name, "description": description, "options": list(options)}
-
-
-def _command(name: str, description: str, *options: Json) -> Json:
-    in_servers_and_dms = {"contexts": [0, 1], "integration_types": [0]}
-    return {"type": 1, "name": name, "description": description, "options": list(options), **in_servers_and_dms}
-
-
-COMMANDS = [
-    _command(
-        "agent-soul",
-        "Give this channel a personality",
-        _text("name", "A name, a description, random, show all, or off", autocomplete=True),
-    ),
-    _command(
-        "voices",
-        "Put a question to a panel of experts",
-        _text("question", "Leave it out to use the recent conversation", max_length=_LONGEST_TEXT),
-        _text(
-            "mode",
-            "How the panel closes",
-            choices=[
-                {"name": "decide: a recommendation", "value": "decide"},
-                {"name": "map: the angles, with none preferred", "value": "map"},
-            ],
-        ),
-        _text("with", "Two or three researchers, such as dmitri,kai"),
-        {"type": _BOOLEAN, "name": "inline", "description": "Run here instead of in a thread"},
-        _text("wait", "Hold the pause for a time, such as 24h, or for the people you mention"),
-    ),
-    _command(
-        "greenroom",
-        "Help, status and housekeeping",
-        _subcommand("help", "What Greenroom does, and who is in the cast"),
-        _subcommand("status", "This channel's soul, repository, model and open panels"),
-        _subcommand("usage", "What was spent today and this month"),
-        _subcommand("stop", "End the panel or the answer in progress"),
-        _subcommand("retry", "Go on from the last finished step"),
-        _subcommand("reset", "Start afresh here"),
-        _subcommand("export", "Get the panel as a Markdown file"),
-        _subcommand("decided", "Record what the team decided", _text("text", "The decision", max_length=_LONGEST_TEXT)),
-        _subcommand("decisions", "List past decisions", _text("words", "Words to look for")),
-        _subcommand("repo", "Link this channel to a repository", _text("name", "One that the operator has set up")),
-        _subcommand("forget", "Delete what is remembered here"),
-    ),
-]
-
+_OPTION_TYPES = {"text": OptionType.string, "switch": OptionType.boolean, "file": OptionType.attachment}
+_NESTING = (OptionType.subcommand.value, OptionType.subcommand_group.value)
+_IN_SERVERS_AND_DMS = {"contexts": [0, 1], "integration_types": [0]}
+_DESCRIPTION_LIMIT = 100
+_ACTION_LIMIT = 32
+_TEXT_LIMIT = 6000
 _COMPARED = (
     *("type", "name", "description", "value", "required", "autocomplete", "max_length"),
     *("options", "choices", "contexts", "integration_types"),
 )
 
 
-async def register(rest: Rest) -> None:
+def registration(signatures: Sequence[Signature]) -> list[Json]:
+    slashes = [_command(each) | {"type": AppCommandType.chat_input.value} for each in signatures]
+    actions = [{"type": AppCommandType.message.value, "name": label} for label, _ in _message_actions(signatures)]
+    return [command | _IN_SERVERS_AND_DMS for command in (*slashes, *actions)]
+
+
+async def register(rest: Rest, signatures: Sequence[Signature] | None = None) -> None:
     """Writes only on a change, since Discord rations new commands by the day."""
+    wanted = registration(commands_of(None) if signatures is None else signatures)
     path = "/applications/{application_id}/commands"
     try:
         known = await rest.call("GET", path, application_id=rest.application_id)
-        if _by_name(known) != _by_name(COMMANDS):
-            await rest.call("PUT", path, COMMANDS, application_id=rest.application_id)
+        if _by_name(known) != _by_name(wanted):
+            await rest.call("PUT", path, wanted, application_id=rest.application_id)
     except ChatError as error:
         if not isinstance(error, Refused) and error.fault is not ChatFault.RATE_LIMITED:
             raise
         log.warning("The slash commands are not up to date; they still work as mentions. %s", error)
 
 
-def arguments(data: Json) -> tuple[str, dict[str, str]]:
-    """A command's main argument, and its other options."""
-    given = data.get("options") or []
-    if given and given[0]["type"] == _SUBCOMMAND:
-        return " ".join([given[0]["name"], *(option["value"] for option in given[0].get("options") or [])]), {}
+def arguments(data: Json, signatures: Sequence[Signature] | None = None) -> tuple[str, dict[str, str]]:
+    """A command's text, which is its subcommand and its first option, and its other options. Files are left out."""
+    words, given = _unnested(data)
     options = {
         option["name"]: "true" if option["value"] is True else str(option["value"])
         for option in given
-        if option["value"] is not False
+        if option["value"] is not False and option["type"] != OptionType.attachment.value
     }
-    return options.pop(_MAIN_OPTION.get(data["name"], ""), ""), options
+    first = _first_option(commands_of(None) if signatures is None else signatures, [data["name"], *words])
+    if first in options:
+        words.append(options.pop(first))
+    return " ".join(words), options
+
+
+def attached_files(data: Json) -> list[Json]:
+    given = _unnested(data)[1]
+    return [data["resolved"]["attachments"][o["value"]] for o in given if o["type"] == OptionType.attachment.value]
+
+
+def being_typed(data: Json) -> str:
+    """The option that autocomplete asks about."""
+    return next((str(option["value"]) for option in _unnested(data)[1] if option.get("focused")), "")
+
+
+def command_for_action(label: str, signatures: Sequence[Signature]) -> tuple[str, str] | None:
+    """The name and text of the command behind an entry in a message's menu."""
+    path = dict(_message_actions(signatures)).get(label)
+    return (path[0], " ".join(path[1:])) if path else None
+
+
+def _command(signature: Signature) -> Json:
+    kind = OptionType.subcommand_group if signature.subcommands else OptionType.subcommand
+    return {
+        "type": kind.value,
+        "name": signature.name,
+        "description": shorten(signature.description, _DESCRIPTION_LIMIT),
+        "options": [*map(_command, signature.subcommands)] or [*map(_option, signature.options)],
+    }
+
+
+def _option(option: Option) -> Json:
+    declared = {
+        "type": _OPTION_TYPES[option.kind].value,
+        "name": option.name,
+        "description": shorten(option.description, _DESCRIPTION_LIMIT),
+        "choices": [{"name": shorten(label, _DESCRIPTION_LIMIT), "value": value} for value, label in option.choices],
+        "autocomplete": option.suggests_souls,
+        "max_length": min(option.longest, _TEXT_LIMIT),
+    }
+    return {key: value for key, value in declared.items() if value}
+
+
+def _message_actions(signatures: Sequence[Signature], *above: str) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Each label, with the names that lead to its command."""
+    for each in signatures:
+        if each.message_action:
+            yield shorten(each.message_action, _ACTION_LIMIT), (*above, each.name)
+        yield from _message_actions(each.subcommands, *above, each.name)
+
+
+def _unnested(data: Json) -> tuple[list[str], list[Json]]:
+    """The names of the subcommands that were chosen, and the options given to the last."""
+    words, given = [], data.get("options") or []
+    while given and given[0]["type"] in _NESTING:
+        words.append(given[0]["name"])
+        given = given[0].get("options") or []
+    return words, given
+
+
+def _first_option(signatures: Sequence[Signature], names: Sequence[str]) -> str:
+    found = next((each for each in signatures if each.name == names[0]), None)
+    if found and names[1:]:
+        return _first_option(found.subcommands, names[1:])
+    return found.options[0].name if found and found.options else ""
 
 
 def _by_name(commands: list[Json]) -> dict[str, object]:
@@ -107,3 +133,10 @@ def _essence(value: object) -> object:
     if isinstance(value, dict):
         return {key: _essence(value[key]) for key in _COMPARED if value.get(key)}
     return [_essence(item) for item in value] if isinstance(value, list) else value
+
+
+def __getattr__(name: str) -> list[Json]:
+    """Release 93b2aec offered Greenroom's own registration as `COMMANDS`."""
+    if name == "COMMANDS":
+        return registration(commands_of(None))
+    raise AttributeError(name)

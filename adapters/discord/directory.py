@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import discord
 
+from adapters.discord import internals
 from adapters.discord.errors import Refused
 from adapters.discord.memo import Memo
-from adapters.discord.payloads import PLATFORM, Json
+from adapters.discord.payloads import PLATFORM, Json, name_of
 from adapters.discord.rest import Rest
 from bot.ports.events import Person, Place
 
@@ -17,6 +17,7 @@ _THREADS = {
     for kind in (discord.ChannelType.news_thread, discord.ChannelType.public_thread, discord.ChannelType.private_thread)
 }
 _FRESH_SECONDS = 60
+_OPEN_TO_ALL = {"COMMUNITY", "DISCOVERABLE", "PREVIEW_ENABLED"}  # features of a server that strangers join or preview
 
 
 @dataclass(frozen=True)
@@ -36,10 +37,11 @@ def person_of(user: Json, member: Json | None, permissions: discord.Permissions 
     member = member or {}
     return Person(
         user["id"],
-        member.get("nick") or user.get("global_name") or user["username"],
+        member.get("nick") or name_of(user),
         is_bot=bool(user.get("bot")),
         manager=permissions is not None and (permissions.manage_channels or permissions.administrator),
         roles=tuple(member.get("roles", ())),
+        admin=permissions is not None and (permissions.manage_guild or permissions.administrator),
     )
 
 
@@ -48,12 +50,14 @@ class Directory:
         self._rest = rest
         self.live = False  # the gateway is keeping the SDK's servers and channels up to date
         self._threads: Memo[Place] = Memo(2048)
+        self._titles: Memo[str] = Memo(256, _FRESH_SECONDS)
         self._guilds: Memo[_Fetched] = Memo(32, _FRESH_SECONDS)
         # History comes without nicknames and roles, so those of the latest speakers are kept for a moment.
         self._members: Memo[Json | None] = Memo(256, _FRESH_SECONDS)
 
     def note_thread(self, thread: Json, guild_id: str) -> None:
         self._threads.put(thread["id"], place_of(thread, guild_id))
+        self._titles.put(thread["id"], thread.get("name") or "")
 
     def note_member(self, guild_id: str, user: Json, member: Json) -> None:
         self._members.put((guild_id, user["id"]), {**member, "user": user})
@@ -67,6 +71,22 @@ class Directory:
             return place_of(await self._rest.call("GET", "/channels/{channel_id}", channel_id=channel_id), guild_id)
 
         return await self._threads.get(channel_id, fetch)
+
+    async def thread_title(self, thread_id: str) -> str:
+        async def fetch() -> str:
+            return str((await self._rest.call("GET", "/channels/{channel_id}", channel_id=thread_id)).get("name") or "")
+
+        return await self._titles.get(thread_id, fetch)
+
+    async def has_outsiders(self, place: Place) -> bool:
+        """We take a server for one organisation. A DM belongs to none, and other servers follow announcements."""
+        channel = None if place.direct else await self.channel(place.workspace, place.channel)
+        if channel is None or channel.type is discord.ChannelType.news:
+            return True
+        guild = channel.guild
+        if _OPEN_TO_ALL.isdisjoint(guild.features):
+            return False
+        return channel.permissions_for(guild.default_role).view_channel
 
     async def guild(self, guild_id: str) -> discord.Guild:
         return self._live_guild(guild_id) or (await self._fetched(guild_id)).guild
@@ -92,9 +112,7 @@ class Directory:
         channel = await self.channel(place.workspace, place.channel) if member else None
         if member is None or channel is None:
             return person_of(user, member)
-        data: Any = {"flags": 0, **member}
-        holder = discord.Member(data=data, guild=channel.guild, state=self._rest.client._connection)
-        return person_of(user, member, channel.permissions_for(holder))
+        return person_of(user, member, internals.permissions_of(self._rest.client, member, channel))
 
     def own_permissions(self, place: Place) -> discord.Permissions | None:
         """None where that is not known without asking."""

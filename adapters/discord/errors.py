@@ -2,8 +2,10 @@
 
 from enum import IntEnum
 
+import aiohttp
 import discord
 
+from adapters.common.network import untrusted_certificate
 from bot.ports.chat import ChatError, ChatFault
 
 BAD_TOKEN = (
@@ -77,6 +79,15 @@ def _explain(error: discord.HTTPException, needs: str) -> tuple[ChatFault, str]:
 
 def unsure(cause: str) -> ChatError:
     return ChatError(ChatFault.UNSURE, f"{cause} Try again in a moment.")
+
+
+def unreachable(error: Exception, cause: str) -> ChatError:
+    """For a failure of the network. `cause` is said where nothing more exact is known."""
+    if isinstance(error, aiohttp.ClientConnectorCertificateError):
+        return ChatError(ChatFault.UNSURE, untrusted_certificate("Discord"))
+    if isinstance(error, aiohttp.ClientProxyConnectionError | aiohttp.ClientHttpProxyError):
+        return ChatError(ChatFault.UNSURE, "The proxy did not connect me to Discord. Check HTTPS_PROXY and NO_PROXY.")
+    return unsure(cause)
 
 
 def rate_limited(seconds: float) -> ChatError:

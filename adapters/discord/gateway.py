@@ -3,29 +3,28 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Coroutine, Iterator, Sequence
+from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
 import discord
-import yarl
-from discord.gateway import DiscordWebSocket
 
-from adapters.common.locks import Locks
+from adapters.discord import internals
 from adapters.discord.directory import Directory
-from adapters.discord.errors import BAD_TOKEN, INTENT_OFF, Refused, unsure
+from adapters.discord.errors import BAD_TOKEN, INTENT_OFF, unsure
 from adapters.discord.interactions import Interactions
+from adapters.discord.internals import EventParser
+from adapters.discord.message_events import MessageEvents, skipping_unreadable
 from adapters.discord.parse import Parser
-from adapters.discord.payloads import PLATFORM, Json, is_spoken
+from adapters.discord.payloads import PLATFORM, Json
 from adapters.discord.rest import Rest
 from bot.config.errors import SetupError
-from bot.ports.chat import ChatError, Host
-from bot.ports.events import Added, Message, Place
+from bot.ports.chat import Host
+from bot.ports.events import Added, Event, Place
 
 log = logging.getLogger(__name__)
 
-_LOOKUP_WAITS = (0.2, 1, 5)
 _IDENTIFY_GAP = 5.0  # between shards that share one of Discord's login slots
 _BAD_SHARDS = "Discord does not accept these shard settings. Raise the shard count, or leave both unset."
 _FATAL_CLOSES = {4004: BAD_TOKEN, 4010: _BAD_SHARDS, 4011: _BAD_SHARDS}
@@ -39,9 +38,8 @@ class Gateway:
         self._rest = rest
         self._client = rest.client
         self._directory = directory
-        self._parser = parser
         self._interactions = interactions
-        self._in_order = Locks()
+        self._messages = MessageEvents(self._receive, rest, directory, parser)
         self._tasks: set[asyncio.Task[None]] = set()
         self._noting_gaps: set[asyncio.Task[None]] = set()
         self._shards_down: set[int] = set()
@@ -53,7 +51,7 @@ class Gateway:
         """Never returns. An event that could not be stored ends it too, so that the next start reads it back."""
         advice = await self._rest.call("GET", "/gateway/bot")
         self._login_slots = advice["session_start_limit"]["max_concurrency"]
-        DiscordWebSocket.DEFAULT_GATEWAY = yarl.URL(url or advice["url"])  # the SDK has no setting for this
+        internals.use_gateway_url(url or advice["url"])
         self._client.shard_count = shard_count or advice["shards"]
         self._client.shard_ids = list(shard_ids) or None
         self._client.before_identify_hook = self._before_identify  # type: ignore[method-assign]
@@ -74,9 +72,14 @@ class Gateway:
     @contextmanager
     def attached(self) -> Iterator[None]:
         """Takes events as raw JSON, the form that history has too. The SDK keeps servers, channels and roles only."""
-        parsers: dict[str, Callable[[Any], object]] = self._client._connection.parsers  # type: ignore[assignment]
-        sdk = dict(parsers)
+        self._directory.live = True
+        try:
+            with internals.parsing_events(self._client, self._parsers):
+                yield
+        finally:
+            self._directory.live = False
 
+    def _parsers(self, sdk: Mapping[str, EventParser]) -> dict[str, EventParser]:
         def ready(data: Json) -> None:
             sdk["READY"](data)
             self._noting_gaps.add(noting := self._spawn(self._host.connected(PLATFORM)))
@@ -92,23 +95,27 @@ class Gateway:
         def thread_seen(data: Json) -> None:
             self._directory.note_thread(data, data["guild_id"])
 
-        ours: dict[str, Callable[[Any], object]] = {
+        def channel_deleted(data: Json) -> None:
+            sdk["CHANNEL_DELETE"](data)
+            self._spawn(self._messages.place_deleted(data))
+
+        def task(handle: Callable[[Json], Coroutine[Any, Any, None]]) -> EventParser:
+            return lambda data: self._spawn(handle(data))
+
+        return {
             "READY": ready,
             "GUILD_CREATE": guild_created,
+            "CHANNEL_DELETE": channel_deleted,
             "THREAD_CREATE": thread_seen,
             "THREAD_UPDATE": thread_seen,
+            "THREAD_DELETE": task(self._messages.place_deleted),
             "THREAD_LIST_SYNC": lambda _: None,
-            "MESSAGE_UPDATE": lambda _: None,
-            "MESSAGE_CREATE": lambda data: self._spawn(self._message(data)),
-            "INTERACTION_CREATE": lambda data: self._spawn(self._interaction(data)),
+            "MESSAGE_CREATE": task(self._messages.created),
+            "MESSAGE_UPDATE": task(self._messages.updated),
+            "MESSAGE_DELETE": task(self._messages.deleted),
+            "MESSAGE_DELETE_BULK": task(self._messages.deleted),
+            "INTERACTION_CREATE": task(self._interaction),
         }
-        parsers.update(ours)
-        self._directory.live = True
-        try:
-            yield
-        finally:
-            self._directory.live = False
-            parsers.update(sdk)
 
     async def _connect(self) -> None:
         try:
@@ -130,29 +137,10 @@ class Gateway:
             await asyncio.sleep(last_time + _IDENTIFY_GAP - time.monotonic())
         self._last_login[slot] = shard, time.monotonic()
 
-    async def _message(self, data: Json) -> None:
-        if not is_spoken(data):
-            return
-        async with self._in_order[data["channel_id"]]:
-            message = None
-            with _skipping_unreadable():
-                message = await self._read(data)
-            if self._noting_gaps:  # it must not overtake what was missed before this session
-                await asyncio.wait(self._noting_gaps)
-            if message:
-                await self._host.receive(message)
-
-    async def _read(self, data: Json) -> Message:
-        """Discord sends a message once, so a failed look-up of its place or people is worth waiting out."""
-        waits = iter(_LOOKUP_WAITS)
-        while True:
-            try:
-                place = await self._directory.place(data.get("guild_id", ""), data["channel_id"])
-                return await self._parser.message(data, place)
-            except ChatError as error:
-                if isinstance(error, Refused) or (wait := next(waits, None)) is None:
-                    raise
-                await asyncio.sleep(max(wait, error.retry_after))
+    async def _receive(self, event: Event) -> None:
+        if self._noting_gaps:  # it must not overtake what was missed before this session
+            await asyncio.wait(self._noting_gaps)
+        await self._host.receive(event)
 
     async def _added(self, guild_id: int) -> None:
         guild = self._client.get_guild(guild_id)
@@ -165,7 +153,7 @@ class Gateway:
                 return
 
     async def _interaction(self, data: Json) -> None:
-        with _skipping_unreadable():
+        with skipping_unreadable():
             await self._interactions.handle(self._host, data)
 
     async def _shard_changed(self, is_up: bool, shard: int) -> None:
@@ -182,16 +170,3 @@ class Gateway:
         self._tasks.discard(task)
         if not task.cancelled() and (error := task.exception()) and not self._failure.done():
             self._failure.set_result(error)
-
-
-@contextmanager
-def _skipping_unreadable() -> Iterator[None]:
-    """A new login would not make the event readable, and would cost everyone else their connection."""
-    try:
-        yield
-    except Refused:
-        pass  # its place was deleted or hidden from us since
-    except ChatError:
-        raise
-    except Exception:
-        log.exception("A Discord event could not be read, and is skipped")

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import suppress
 
-from adapters.discord.answers import Answers, DeadTicket, Ticket, is_placeholder, shows
+from adapters.discord.answers import Answers, DeadTicket, Ticket, is_placeholder, is_token_only, shows
 from adapters.discord.errors import Refused
 from adapters.discord.parse import Parser
 from adapters.discord.payloads import Json, as_sent, channel_of, id_at, interaction_of, is_spoken
@@ -27,7 +27,7 @@ class History:
             return []
         found: list[Json] = []
         async for message in self._walk(place, "after" if after else "before", after or before, limit):
-            if is_spoken(message):
+            if self._parser.is_shown(message):
                 found.append(message)
             if len(found) == limit:
                 break
@@ -50,6 +50,8 @@ class History:
                     return None
             if original and ticket.suits(part) and shows(original, part):
                 return as_sent(original)
+        if is_token_only(place, part):
+            return None
         return await self._next_of_ours(place, part, int(after or 0), since)
 
     async def _next_of_ours(self, place: Place, part: Post, after: int, since: float) -> Sent | None:
@@ -74,9 +76,8 @@ class History:
 
     async def _starter(self, place: Place) -> list[Json]:
         with suppress(Refused):  # it was deleted, or the thread was opened on none
-            path = "/channels/{channel_id}/messages/{message_id}"
-            message = await self._rest.call("GET", path, channel_id=place.channel, message_id=place.thread)
-            return [message] if is_spoken(message) else []
+            message = await self._rest.message(place.channel, place.thread)
+            return [message] if self._parser.is_shown(message) else []
         return []
 
     async def _walk(self, place: Place, direction: str, cursor: str, expected: int) -> AsyncIterator[Json]:

@@ -1,35 +1,44 @@
-"""Commands, presses and autocomplete as they arrive. Discord allows three seconds for the acknowledgement."""
+"""Commands, presses, forms and autocomplete as they arrive. Discord allows three seconds for the acknowledgement."""
 
 import asyncio
 import logging
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 import discord
+from discord import AppCommandType, InteractionType
 from discord import InteractionResponseType as Response
-from discord import InteractionType
 
+from adapters.common.hosts import commands_of, form_for
 from adapters.common.text import shorten
-from adapters.discord import commands, render
+from adapters.discord import commands, controls, render
 from adapters.discord.answers import Answers, Placeholder, Ticket
+from adapters.discord.attachments import attachment_of
 from adapters.discord.directory import Directory, person_of, place_of
 from adapters.discord.errors import Code, Refused
 from adapters.discord.parse import Parser
-from adapters.discord.payloads import EPHEMERAL, NO_UNFURLING, Json, time_of
+from adapters.discord.payloads import EPHEMERAL, NO_UNFURLING, Json, permission_to_post, time_of
 from adapters.discord.rest import Rest
 from bot.ports.chat import ChatError, ChatFault, Host
-from bot.ports.events import Command, Person, Place, Press
+from bot.ports.commands import Signature
+from bot.ports.events import Command, Message, Person, Place, Press
 from bot.ports.posts import Post
 
 log = logging.getLogger(__name__)
 
-_ACCEPTED = (InteractionType.application_command.value, InteractionType.component.value)
+_ACCEPTED = (
+    InteractionType.application_command.value,
+    InteractionType.component.value,
+    InteractionType.modal_submit.value,
+)
 _LOOKUP_SECONDS = 1.0
 STORE_SECONDS = 2.0  # from arrival; after that we defer, stored or not
 _MOST_CHOICES = 25
 _CHOICE_LIMIT = 100
 _NOT_STORED = "I could not store that request, so nothing was done. Try again; the bot's log has the cause."
+_NO_SUCH_ACTION = "I no longer have that action. Reload Discord to see the current ones."
 
 
 class Interactions:
@@ -46,7 +55,7 @@ class Interactions:
             await self._accept(host, data)
 
     async def _suggest(self, host: Host, data: Json) -> None:
-        typed, _ = commands.arguments(data["data"])
+        typed = commands.being_typed(data["data"])
         choices = [
             {"name": shorten(f"{value}: {description}" if description else value, _CHOICE_LIMIT), "value": value}
             for value, description in host.suggest_souls(typed)
@@ -57,10 +66,11 @@ class Interactions:
     async def _accept(self, host: Host, data: Json) -> None:
         deadline = time.monotonic() + STORE_SECONDS
         with self._answers.deferring(data["id"]):
-            event = await self._event(data)
-            if refusal := host.refusal(event):
-                body = render.body(render.parts(Post(refusal))[0]) | {"flags": NO_UNFURLING | EPHEMERAL}
-                await self._respond(data, Response.channel_message, body)
+            event = await self._event(data, commands_of(host))
+            if event is None:
+                await self._refuse(data, _NO_SUCH_ACTION)
+                return
+            if await self._answered_at_once(host, data, event):
                 return
             placeholder = Placeholder.NONE
             if isinstance(event, Command):
@@ -80,22 +90,58 @@ class Interactions:
             with suppress(ChatError):
                 await self._answers.send(Post(_NOT_STORED, private_to=event.author.id, token=event.token))
 
-    async def _event(self, data: Json) -> Command | Press:
+    async def _answered_at_once(self, host: Host, data: Json, event: Command | Press) -> bool:
+        """A refusal or a form takes the place of deferring, and the event goes no further."""
+        if refusal := host.refusal(event):
+            await self._refuse(data, refusal)
+            return True
+        if not isinstance(event, Press) or event.fields is not None:  # Discord lets no form open another
+            return False
+        try:
+            form = await form_for(host, event)
+        except Exception:
+            log.exception("A form in %s could not be looked up.", event.place.key)
+            await self._refuse(data, _NOT_STORED)
+            return True
+        if form:
+            await self._respond(data, Response.modal, controls.modal(form, event.value))
+        return form is not None
+
+    async def _refuse(self, data: Json, why: str) -> None:
+        body = render.body(render.parts(Post(why))[0]) | {"flags": NO_UNFURLING | EPHEMERAL}
+        await self._respond(data, Response.channel_message, body)
+
+    async def _event(self, data: Json, signatures: Sequence[Signature]) -> Command | Press | None:
         place = place_of(data["channel"], data.get("guild_id", ""))
         if member := data.get("member"):
             self._directory.note_member(place.workspace, member["user"], member)
             author = person_of(member["user"], member, discord.Permissions(int(member["permissions"])))
         else:
             author = person_of(data["user"], None)
-        at = time_of(data["id"])
-        if data["type"] == InteractionType.component.value:
-            return Press(data["id"], place, author, at, render.button_value(data["data"]["custom_id"]))
-        text, options = commands.arguments(data["data"])
-        command = Command(data["id"], place, author, at, data["data"]["name"], text, options)
+        at, given = time_of(data["id"]), data["data"]
+        if data["type"] != InteractionType.application_command.value:
+            fields = controls.form_answers(given) if data["type"] == InteractionType.modal_submit.value else None
+            return Press(data["id"], place, author, at, controls.pressed_value(given), fields=fields)
+        command = Command(data["id"], place, author, at, given["name"], obstacle=_obstacle(data, place))
+        if given.get("type") == AppCommandType.message.value:
+            if action := commands.command_for_action(given["name"], signatures):
+                return replace(command, name=action[0], text=action[1], about=await self._target(given, place))
+            return None
+        text, options = commands.arguments(given, signatures)
+        files = tuple(attachment_of(None, file) for file in commands.attached_files(given))
+        command = replace(command, text=text, options=options, attachments=files)
         with suppress(TimeoutError, ChatError):  # a raw mention is better than a lost command
             async with asyncio.timeout(_LOOKUP_SECONDS):
-                return await self._with_names(command, place, data["data"].get("resolved") or {})
+                return await self._with_names(command, place, given.get("resolved") or {})
         return command
+
+    async def _target(self, given: Json, place: Place) -> Message:
+        """The message from whose menu a command was chosen."""
+        target = given["resolved"]["messages"][given["target_id"]]
+        with suppress(TimeoutError, ChatError):
+            async with asyncio.timeout(_LOOKUP_SECONDS):
+                return await self._parser.message(target, place)
+        return self._parser.without_lookups(target, place)
 
     async def _with_names(self, command: Command, place: Place, resolved: Json) -> Command:
         users: dict[str, Json] = resolved.get("users", {})
@@ -130,3 +176,16 @@ class Interactions:
                 if not (isinstance(error, Refused) and error.code == Code.ALREADY_ACKNOWLEDGED):
                     log.warning("Interaction %s was not acknowledged. %s", data["id"], error)
             return
+
+
+def _obstacle(data: Json, place: Place) -> str:
+    """Why the bot cannot post where a command was given. Discord lets people run one even there."""
+    if place.direct or "app_permissions" not in data:
+        return ""
+    granted = discord.Permissions(int(data["app_permissions"]))
+    if granted.administrator:
+        return ""
+    may_post = granted.send_messages_in_threads if place.thread else granted.send_messages
+    needed = {"View Channel": granted.view_channel, permission_to_post(place): may_post}
+    missing = " and ".join(name for name, is_granted in needed.items() if not is_granted)
+    return missing and f"I cannot post here. Give my role {missing} in this channel, or ask in another."

@@ -29,6 +29,10 @@ class Memo(Generic[Value]):
             self.put(key, value)
             return value
 
+    def peek(self, key: Hashable) -> Value | None:
+        entry = self._entries.get(key)
+        return entry[1] if entry and entry[0] > time.monotonic() else None
+
     def put(self, key: Hashable, value: Value) -> None:
         self._entries[key] = time.monotonic() + self._seconds, value
         self._entries.move_to_end(key)

@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from discord import MessageType
 
 from adapters.common.text import without_address
-from adapters.discord.attachments import attachment_of
-from adapters.discord.directory import Directory
-from adapters.discord.payloads import Json, time_of
+from adapters.discord.attachments import attachment_of, files_in
+from adapters.discord.directory import Directory, person_of
+from adapters.discord.embedded import embedded_text, responses
+from adapters.discord.payloads import Json, forwarded_in, is_notice, is_spoken, time_of
 from adapters.discord.personas import Personas
 from adapters.discord.rest import Rest
 from adapters.markdown.code import outside_code
@@ -22,6 +23,9 @@ _MARKUP = re.compile(
 )
 _US = "\0"  # stands for our own mention until its place in the text is known
 _UNKNOWN = {"@": "@someone", "@&": "@role", "#": "#channel"}
+_DISCORD = Person("discord", "Discord", is_bot=True)  # the author of its own notices, so that none is answered
+_UNREADABLE = "[A message whose content cannot be read]"
+_MOST_LOOKUPS = 10  # of people named in one message's cards, each of whom may cost a request
 
 
 @dataclass(frozen=True)
@@ -44,35 +48,63 @@ class Parser:
             message.get("application_id") == self._rest.application_id or self._personas.owns(message["webhook_id"])
         )
 
+    def is_shown(self, message: Json) -> bool:
+        """Whether it belongs in the conversation. A thread's pointer to its first message is left to that message."""
+        if is_notice(message):
+            return message["type"] != MessageType.thread_starter_message.value and not self.is_ours(message)
+        return is_spoken(message)
+
     async def message(self, data: Json, place: Place) -> Message:
-        author = {**data["author"], "bot": True} if data.get("webhook_id") else data["author"]
+        message = self.without_lookups(data, place)
+        if not message.ours:
+            message = replace(message, embedded=await self._named(message.embedded, data, place))
+        if is_notice(data):
+            return message
+        author = _author_of(data)
         users = {user["id"]: user for user in data.get("mentions", ())}
         for user, member in [(author, data.get("member")), *((user, user.get("member")) for user in users.values())]:
             if member:
                 self._directory.note_member(place.workspace, user, member)
-        forwarded = [snapshot["message"] for snapshot in data.get("message_snapshots", ())]
         plain = await self.plain(data["content"], place, users)
-        quoted = [(await self.plain(text, place, users)).text for text in _quoted(data, forwarded, author)]
-        is_reply = data["type"] == MessageType.reply.value
+        person = await self._directory.person(place, author)
+        return replace(
+            message, author=person, text=plain.text, mentions_bot=plain.mentions_bot, mentioned=plain.mentioned
+        )
+
+    def without_lookups(self, data: Json, place: Place) -> Message:
+        """All of a message that takes no request. Its mentions are still ids, and its author has no permissions."""
+        ours, is_reply = self.is_ours(data), data["type"] == MessageType.reply.value
+        shown = embedded_text(data) or ("" if data["content"] or data.get("attachments") else _UNREADABLE)
         return Message(
             data["id"],
             place,
-            await self._directory.person(place, author),
+            _DISCORD if is_notice(data) else person_of(_author_of(data), data.get("member")),
             time_of(data["id"]),
-            "\n\n".join(filter(None, [plain.text, *("> " + text.replace("\n", "\n> ") for text in quoted)])),
-            mentions_bot=plain.mentions_bot,
-            mentioned=plain.mentioned,
+            "" if is_notice(data) else data["content"],
             reply_to=(data.get("message_reference") or {}).get("message_id", "") if is_reply else "",
-            attachments=tuple(
-                attachment_of(data, file) for holder in (data, *forwarded) for file in holder.get("attachments", ())
-            ),
-            ours=self.is_ours(data),
+            attachments=tuple(attachment_of(data, file) for file in files_in(data)),
+            ours=ours,
+            embedded="" if ours else "\n\n".join(filter(None, [shown, responses(data, self._rest.user_id)])),
         )
+
+    async def _named(self, text: str, data: Json, place: Place) -> str:
+        """Embedded text with names for its ids. A mention in there calls nobody, the bot included."""
+        if data["id"] == data["channel_id"]:  # it opens a forum post, whose title is often the question
+            text = f"[Title: {await self._directory.thread_title(data['id'])}]\n\n{text}".rstrip()
+        if not _MARKUP.search(text):
+            return text
+        users = {user["id"]: user for each in (data, *forwarded_in(data)) for user in each.get("mentions") or ()}
+        users |= await self.mentioned_users(text, place.workspace, _MOST_LOOKUPS)
+        return (await self._spelled(text, place, users)).text.replace(_US, "@Greenroom")
 
     async def plain(self, text: str, place: Place, users: Mapping[str, Json]) -> Plain:
         """`users` are those that Discord sent along with the text."""
         if not _MARKUP.search(text):
             return Plain(text.strip())
+        spelled = await self._spelled(text, place, users)
+        return replace(spelled, text=without_address(spelled.text, _US))
+
+    async def _spelled(self, text: str, place: Place, users: Mapping[str, Json]) -> Plain:
         names: dict[tuple[str, str], str] = {}
         people: list[Person] = []
         for sign, target in _mentions(text):
@@ -92,11 +124,12 @@ class Parser:
             return match["emoji"] or match["command"] or match["url"]
 
         spelled = outside_code(text, lambda prose: _MARKUP.sub(spell, prose))
-        return Plain(without_address(spelled, _US), "" in names.values(), tuple(people))
+        return Plain(spelled, "" in names.values(), tuple(people))
 
-    async def mentioned_users(self, text: str, guild_id: str) -> dict[str, Json]:
-        """For a command's options, where Discord does not promise to say who is mentioned."""
-        members = [await self._directory.member(guild_id, target) for sign, target in _mentions(text) if sign == "@"]
+    async def mentioned_users(self, text: str, guild_id: str, most: int | None = None) -> dict[str, Json]:
+        """For a command's options and for cards, where Discord does not promise to say who is mentioned."""
+        targets = [target for sign, target in _mentions(text) if sign == "@" and target != self._rest.user_id]
+        members = [await self._directory.member(guild_id, target) for target in targets[:most]]
         return {member["user"]["id"]: member["user"] for member in members if member}
 
     async def _name(self, sign: str, target: str, guild_id: str) -> str:
@@ -108,6 +141,11 @@ class Parser:
         return _UNKNOWN[sign]
 
 
+def _author_of(message: Json) -> Json:
+    author: Json = message["author"]
+    return {**author, "bot": True} if message.get("webhook_id") else author
+
+
 def _mentions(text: str) -> list[tuple[str, str]]:
     found: list[tuple[str, str]] = []
 
@@ -117,11 +155,3 @@ def _mentions(text: str) -> list[tuple[str, str]]:
 
     outside_code(text, collect)
     return list(dict.fromkeys(found))
-
-
-def _quoted(data: Json, forwarded: list[Json], author: Json) -> list[str]:
-    """Words outside `content`: what was forwarded, and the embeds in which other apps speak."""
-    embeds = data.get("embeds", ()) if author.get("bot") else ()
-    texts = [message.get("content") for message in forwarded]
-    texts += ["\n".join(filter(None, (embed.get("title"), embed.get("description")))) for embed in embeds]
-    return [text for text in texts if text]

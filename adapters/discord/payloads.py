@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from discord import MessageFlags, MessageType
-from discord.utils import DISCORD_EPOCH
+from discord.utils import snowflake_time
 
 from bot.ports.events import Place
 from bot.ports.posts import Sent
@@ -12,9 +12,10 @@ from bot.ports.posts import Sent
 Json = dict[str, Any]
 
 PLATFORM = "discord"
-NO_UNFURLING = MessageFlags.suppress_embeds.flag
-EPHEMERAL = MessageFlags.ephemeral.flag
-LOADING = MessageFlags.loading.flag
+NO_UNFURLING = MessageFlags(suppress_embeds=True).value
+EPHEMERAL = MessageFlags(ephemeral=True).value
+LOADING = MessageFlags(loading=True).value
+VOICE_MESSAGE = MessageFlags(voice=True).value
 
 _SPOKEN = {
     kind.value
@@ -26,24 +27,39 @@ _SPOKEN = {
     )
 }
 _IDS_PER_MILLISECOND = 1 << 22
+_EPOCH_MILLISECONDS = round(snowflake_time(0).timestamp() * 1000)
 
 
 def time_of(snowflake: str | int) -> float:
     """The low bits stay on as a fraction, so that two messages of one millisecond still differ in time."""
-    return (int(snowflake) / _IDS_PER_MILLISECOND + DISCORD_EPOCH) / 1000
+    return (int(snowflake) / _IDS_PER_MILLISECOND + _EPOCH_MILLISECONDS) / 1000
 
 
 def id_at(time: float) -> int:
-    return max(0, int((time * 1000 - DISCORD_EPOCH) * _IDS_PER_MILLISECOND))
+    return max(0, int((time * 1000 - _EPOCH_MILLISECONDS) * _IDS_PER_MILLISECOND))
 
 
 def has_flag(message: Json, flag: int) -> bool:
     return bool((message.get("flags") or 0) & flag)
 
 
+def is_notice(message: Json) -> bool:
+    """Whether Discord itself is speaking, as it does about a pin or a new member."""
+    return message.get("type", MessageType.default.value) not in _SPOKEN
+
+
+def forwarded_in(message: Json) -> list[Json]:
+    """Copies, made when they were forwarded. They name no author."""
+    return [snapshot.get("message") or {} for snapshot in message.get("message_snapshots") or ()]
+
+
+def name_of(user: Json) -> str:
+    return str(user.get("global_name") or user["username"])
+
+
 def is_spoken(message: Json) -> bool:
     """False for Discord's own notices, a command's placeholder, and what only one person sees."""
-    return message["type"] in _SPOKEN and not has_flag(message, LOADING | EPHEMERAL)
+    return not is_notice(message) and not has_flag(message, LOADING | EPHEMERAL)
 
 
 def interaction_of(message: Json) -> str:
@@ -62,3 +78,8 @@ def as_sent(message: Json) -> Sent:
 def channel_of(place: Place) -> str:
     """To Discord a thread is a channel of its own."""
     return place.thread or place.channel
+
+
+def permission_to_post(place: Place) -> str:
+    """As Discord's settings name it."""
+    return "Send Messages in Threads" if place.thread else "Send Messages"

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from adapters.common.text import shorten
+from adapters.discord import controls
 from adapters.discord.payloads import NO_UNFURLING, Json
 from adapters.markdown.code import outside_code
 from adapters.markdown.parts import split_post
@@ -15,8 +16,6 @@ LIMIT = 2000
 
 _MOST_TRIM = 700  # a longer frame or footer gets messages of its own
 _LABEL_LIMIT = 200
-_BUTTON_LABEL_LIMIT = 80
-_BUTTONS_PER_ROW = 5
 _NOT_ATTACHED = "I could not attach the file: it is too large, or I lack the Attach Files permission."
 _FENCE = "```"
 
@@ -32,7 +31,9 @@ _STYLING = re.compile(r"[\\*_~|`\[<]|^(?:[#>]|-(?=[ #]))", re.MULTILINE)
 
 def parts(post: Post) -> list[Post]:
     before, after = [], []
-    bare = replace(post, text="", frame="", footer="", buttons=(), files=(), ping="", reply_to="")
+    bare = replace(
+        post, text="", frame="", footer="", buttons=(), choice=None, files=(), ping="", also_ping=(), reply_to=""
+    )
     if len(_literal(post.frame)) > _MOST_TRIM:
         before = [replace(bare, frame=piece) for piece in split(post.frame, _room(bare), _measure_frame)]
         post = replace(post, frame="")
@@ -50,8 +51,8 @@ def content(part: Post, *, labelled: bool = True) -> str:
     text = _markup(part.text)
     if part.unfinished and text.count(_FENCE) % 2:
         text += f"\n{_FENCE}"  # Discord shows an open code block as styled prose
-    if part.ping:
-        text = f"<@{part.ping}>" + (" " if text[:1].isalpha() else "\n") + text
+    if part.pinged:
+        text = " ".join(f"<@{person_id}>" for person_id in part.pinged) + (" " if text[:1].isalpha() else "\n") + text
     if part.frame:
         text = f"{_literal(part.frame)}\n\n{text}"
     label = shorten(part.speaker.label, _LABEL_LIMIT) if part.speaker and labelled else ""
@@ -61,23 +62,16 @@ def content(part: Post, *, labelled: bool = True) -> str:
 
 def body(part: Post, *, labelled: bool = True) -> Json:
     """Serves a post and an edit alike: the empty lists take away old buttons and files."""
-    buttons = [
-        # The position keeps ids unique where two buttons have one value.
-        {"type": 2, "style": 2, "label": shorten(button.label, _BUTTON_LABEL_LIMIT), "custom_id": f"{n}:{button.value}"}
-        for n, button in enumerate(part.buttons)
-    ]
-    rows = [buttons[n : n + _BUTTONS_PER_ROW] for n in range(0, len(buttons), _BUTTONS_PER_ROW)]
     return {
         "content": content(part, labelled=labelled),
-        "allowed_mentions": {"parse": [], "users": [part.ping] if part.ping else [], "replied_user": False},
+        "allowed_mentions": {"parse": [], "users": list(part.pinged), "replied_user": False},
         "flags": NO_UNFURLING,
-        "components": [{"type": 1, "components": row} for row in rows],
+        "components": controls.rows(part),
         "attachments": [{"id": str(n), "filename": file.name} for n, file in enumerate(part.files)],
     }
 
 
-def button_value(custom_id: str) -> str:
-    return custom_id.partition(":")[2]
+button_value = controls.value_of  # its name in release 93b2aec
 
 
 def without_files(part: Post) -> Post:

@@ -11,16 +11,15 @@ from typing import Any
 
 import aiohttp
 import discord
-from discord.http import Route
-from discord.webhook.async_ import async_context
 
-from adapters.discord.errors import BAD_TOKEN, Refused, rate_limited, unsure
+from adapters.common.network import proxy_for
+from adapters.discord import internals
+from adapters.discord.errors import BAD_TOKEN, Refused, rate_limited, unreachable, unsure
 from adapters.discord.payloads import Json
 from adapters.discord.waits import Waits
 from bot.config.errors import SetupError
 from bot.ports.posts import File
 
-_DISCORD_API = Route.BASE
 _TIMEOUT = 60
 _LONGEST_WAIT = 5  # a shorter 429 is sat out here; a longer one is the core's to schedule
 _RESET_BY_PEER = (54, 10054)  # on macOS and Windows, where discord.py repeats the request
@@ -32,11 +31,13 @@ class Rest:
 
     def __init__(self, token: str, api_url: str | None, clock: Callable[[], float] = time.time) -> None:
         self._token = token.strip()
-        self._api_url = (api_url or _DISCORD_API).rstrip("/")
+        self._api_url = (api_url or internals.DISCORD_API).rstrip("/")
         self._session: aiohttp.ClientSession | None = None
         self._prune_at = _IDLE_BUCKETS
+        self._proxy = proxy_for(self._api_url)  # the SDK takes one, for the gateway too
+        self.clock = clock
         self._waits = Waits(clock)
-        self.client = _new_client()
+        self.client = _new_client(self._proxy)
         self.user_id = ""
         self.application_id = ""
 
@@ -46,7 +47,7 @@ class Rest:
         if not self._api_url.startswith(("http://", "https://")):
             raise SetupError("DISCORD_API_URL must begin with http:// or https://. Correct it, or leave it unset.")
         await self.close()
-        Route.BASE = self._api_url  # the SDK has no setting for this
+        internals.use_api_url(self._api_url)
         self._session = aiohttp.ClientSession(trace_configs=[_one_attempt()], cookie_jar=aiohttp.DummyCookieJar())
         try:
             async with self.attempt():
@@ -66,7 +67,7 @@ class Rest:
         if self._session is None:
             return
         session, self._session = self._session, None
-        client, self.client = self.client, _new_client()
+        client, self.client = self.client, _new_client(self._proxy)
         await session.close()
         await client.close()
 
@@ -85,8 +86,8 @@ class Rest:
             if error.status == 429:
                 raise rate_limited(float(error.response.headers.get("Retry-After", _LONGEST_WAIT))) from None
             raise Refused(error, needs) from None
-        except (aiohttp.ClientError, OSError):
-            raise unsure("Discord did not answer.") from None
+        except (aiohttp.ClientError, OSError) as error:
+            raise unreachable(error, "Discord did not answer.") from None
         except RuntimeError:
             if session.closed or client.is_closed():  # while this request was waiting its turn
                 raise unsure("I am reconnecting to Discord.") from None
@@ -104,33 +105,29 @@ class Rest:
         **ids: str,
     ) -> Any:
         """`ids` fill `path`. Rate limits go by `channel_id`, `guild_id`, `webhook_id` and `webhook_token`."""
-        route = Route(method, path, **ids)
+        route = internals.Route(method, path, **ids)
         form, uploads = _multipart(body, files)
         with self._waits.keeping(route):
             async with self.attempt(needs) as session:
                 if route.webhook_token:
                     # Webhooks and interactions carry their own token, and do not wait on the bot's global limit.
-                    payload: Any = None if files else body
-                    return await async_context.get().request(
-                        route, session, payload=payload, multipart=form, files=uploads, params=query
-                    )
-                self._drop_idle_buckets()
-                as_json = {} if files or body is None else {"json": body}
-                return await self.client.http.request(route, form=form, files=uploads, params=query, **as_json)
+                    request = {"payload": None if files else body, "multipart": form, "files": uploads, "params": query}
+                    return await internals.request_with_token(session, route, proxy=self._proxy, **request)
+                if internals.count_buckets(self.client) >= self._prune_at:
+                    internals.drop_idle_buckets(self.client)
+                    self._prune_at = max(_IDLE_BUCKETS, 2 * internals.count_buckets(self.client))
+                return await internals.request_as_bot(self.client, route, body, form, uploads, query)
 
-    def _drop_idle_buckets(self) -> None:
-        """The SDK keeps a bucket per channel for five minutes, and scans them all for each new one."""
-        buckets = self.client.http._buckets
-        if len(buckets) < self._prune_at:
-            return
-        for key, bucket in list(buckets.items()):
-            if not bucket.outgoing and not bucket._pending_requests and (bucket.expires is None or bucket.is_expired()):
-                del buckets[key]
-        self._prune_at = max(_IDLE_BUCKETS, 2 * len(buckets))
+    async def message(self, channel_id: str, message_id: str) -> Json:
+        path = "/channels/{channel_id}/messages/{message_id}"
+        message: Json = await self.call(
+            "GET", path, channel_id=channel_id, message_id=message_id, needs="Read Message History"
+        )
+        return message
 
 
-def _new_client() -> discord.AutoShardedClient:
-    discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
+def _new_client(proxy: str | None) -> discord.AutoShardedClient:
+    internals.silence_voice_warnings()
     # Below this level the SDK logs message text and webhook tokens.
     logging.getLogger("discord").setLevel(logging.WARNING)
     return discord.AutoShardedClient(
@@ -141,6 +138,7 @@ def _new_client() -> discord.AutoShardedClient:
         chunk_guilds_at_startup=False,
         guild_ready_timeout=0,
         max_ratelimit_timeout=_LONGEST_WAIT,
+        proxy=proxy,
         http_trace=_one_attempt(),
     )
 

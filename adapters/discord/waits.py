@@ -1,23 +1,22 @@
 """The long waits that Discord has asked for. They bind every request on a route, not only the one that was refused."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 
-from discord.http import Route
-
 from adapters.discord.errors import rate_limited
+from adapters.discord.internals import Route, rate_limit_key
 from bot.ports.chat import ChatError, ChatFault
 
 
 class Waits:
     def __init__(self, clock: Callable[[], float]) -> None:
         self._clock = clock
-        self._until: dict[tuple[str, str], float] = {}
+        self._until: dict[Hashable, float] = {}
 
     @contextmanager
     def keeping(self, route: Route) -> Iterator[None]:
         """Raises `RATE_LIMITED` while the route has to wait, and notes a wait that the block meets."""
-        key = route.key, route.major_parameters
+        key = rate_limit_key(route)
         if (left := self._until.get(key, 0) - self._clock()) > 0:
             raise rate_limited(left)
         try:

@@ -212,6 +212,9 @@ class Terminal:
     async def history(self, place: Place, limit: int, *, before: str = "", after: str = "") -> list[Message]:
         return self._transcript.history(limit, before, after) if place.key == self.place.key else []
 
+    async def name_of(self, place: Place) -> str:
+        return ""
+
     async def has_outsiders(self, place: Place) -> bool:
         return False
 

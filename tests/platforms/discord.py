@@ -8,12 +8,14 @@ from adapters.discord.answers import CLEARED
 from adapters.discord.chat import Discord
 from adapters.markdown.code import outside_code
 from tests.platforms.driver import Room, Seen, ServerDriver, Trouble
-from tests.servers.discord.model import LOADING, Can, Kind
+from tests.servers.discord.messages import whole_label
+from tests.servers.discord.model import LOADING, SELECT, TEXT_DISPLAY, Can, Kind
 from tests.servers.discord.server import DiscordServer
 from tests.servers.discord.webhooks import ACKNOWLEDGE_SECONDS
 
-COMMAND, PRESS, AUTOCOMPLETE = 2, 3, 4
-SUBCOMMAND = 1
+COMMAND, PRESS, AUTOCOMPLETE, SUBMISSION = 2, 3, 4, 5
+SUBCOMMAND, FILE_OPTION = 1, 11
+MESSAGE_ACTION, FORM = 3, 9
 SHOWN = (0, 19, 20)  # the kinds of message that are not Discord's own notices
 LABEL = re.compile(r"\*\*(.+?)\*\* \*\((.*)\)\*(?:\n|$)")
 WEBHOOK_NAME = re.compile(r"(.*?)(?: \((.*?)\)?)?")
@@ -38,7 +40,8 @@ class DiscordDriver(ServerDriver):
         self.guild = self.server.add_guild("Team")
         self._people = {}
         self._rooms = {}
-        self.person("Maya").roles.append(self.server.add_role(self.guild, "Managers", Can.MANAGE_CHANNELS))
+        managers = self.server.add_role(self.guild, "Managers", Can.MANAGE_CHANNELS | Can.MANAGE_GUILD)
+        self.person("Maya").roles.append(managers)
 
     async def start(self):
         await self.server.start()
@@ -99,23 +102,54 @@ class DiscordDriver(ServerDriver):
 
     async def say(self, room, who, text, *, mention=False, reply_to=None, files=None, bot=False):
         user = self.person(who, bot=bot)
-        content = (f"<@{self.server.bot.id}> " if mention else "") + self._typed(text)
+        content = self._content(text, mention)
         message = self.server.say(self.stored(room), user, content, reply_to=reply_to and reply_to.id, files=files)
         return self._seen(message)
 
-    async def command(self, room, who, name, text="", **options):
-        """What the slash command's form has no field for is typed as a mention instead."""
+    async def say_raw(self, room, who, fields, *, mention=False, bot=False):
+        extra = dict(fields)
+        content = self._content(extra.pop("content", ""), mention)
+        own = {name: extra.pop(name) for name in ("type", "flags") if name in extra}
+        return self._seen(self.server.say(self.stored(room), self.person(who, bot=bot), content, extra=extra, **own))
+
+    async def edit(self, message, text, *, mention=False):
+        stored = self.server.messages[message.id]
+        stored.content = self._content(text, mention)
+        stored.versions.append(stored.content)
+        self.server.update(stored, edited=True)
+
+    async def delete_messages(self, *messages):
+        stored = [self.server.messages[message.id] for message in messages]
+        for channel in dict.fromkeys(message.channel for message in stored):
+            self.server.delete_message(*(message for message in stored if message.channel is channel))
+
+    async def command(self, room, who, name, text="", *, files=None, **options):
+        """What the slash command's form has no field for is typed as a mention instead. `files` is as in `say`."""
         options = {key.rstrip("_"): value for key, value in options.items()}
         self.person(who)
-        filled = self._fill(name, text, options)
+        uploads = (
+            {file["id"]: file for file in self.server.upload(self.stored(room), self.person(who), files)}
+            if files
+            else {}
+        )
+        filled = self._fill(name, text, options, uploads)
         if filled is None:
             flags = [
                 f"--{value}" if key == "mode" else f"--{key} {value}".removesuffix(" True")
                 for key, value in options.items()
             ]
-            await self.say(room, who, " ".join([name, *flags, text]), mention=True)
+            await self.say(room, who, " ".join([name, *flags, text]), mention=True, files=files)
             return None
-        return await self._interact(COMMAND, room, who, {"type": 1, "name": name, "options": filled})
+        data = {"type": 1, "name": name, "options": filled} | ({"resolved": {"attachments": uploads}} if files else {})
+        return await self._interact(COMMAND, room, who, data)
+
+    async def ask_panel_about(self, message, who):
+        actions = [command["name"] for command in self.server.commands if command["type"] == MESSAGE_ACTION]
+        assert actions, "no message action is registered"
+        label = next((label for label in actions if "panel" in label.lower()), actions[0])
+        resolved = {"messages": {message.id: self.server.message_json(self.server.messages[message.id])}}
+        data = {"type": MESSAGE_ACTION, "name": label, "target_id": message.id, "resolved": resolved}
+        return await self._interact(COMMAND, message.room, who, data)
 
     async def autocomplete(self, room, who, typed):
         option = {"type": 3, "name": "name", "value": typed, "focused": True}
@@ -126,6 +160,27 @@ class DiscordDriver(ServerDriver):
         stored = self.server.messages[message.id]
         data = {"component_type": 2, "custom_id": stored.buttons_ever[label]}
         return await self._interact(PRESS, message.room, who, data, stored)
+
+    async def choose(self, message, label, who):
+        stored = self.server.messages[message.id]
+        custom_id, value = stored.options_ever[label]
+        data = {"component_type": SELECT, "custom_id": custom_id, "values": [value]}
+        return await self._interact(PRESS, message.room, who, data, stored)
+
+    async def fill_in(self, message, label, who, **answers):
+        stored = self.server.messages[message.id]
+        response = (await (self.press if label in stored.buttons_ever else self.choose)(message, label, who)).response
+        assert response["type"] == FORM, f"no form opened: {response}"
+        form = response["data"]
+        submitted = [_filled_in(component, answers) for component in form["components"]]
+        assert not answers, f"the form has no such fields: {answers}"
+        data = {"custom_id": form["custom_id"], "components": submitted}
+        await self._interact(SUBMISSION, message.room, who, data, stored)
+        return "\n".join([form["title"], *(words for each in form["components"] for words in _words_of(each))])
+
+    def admit_outsiders(self, room):
+        """Other servers can follow an announcement channel."""
+        self.server.change(self.server.channels[room.channel], kind=Kind.ANNOUNCEMENT)
 
     def messages(self, room):
         return [self._seen(m) for m in self.stored(room).messages if m.type in SHOWN and not _is_placeholder(m)]
@@ -165,21 +220,24 @@ class DiscordDriver(ServerDriver):
             await interaction.acknowledged.wait()
         return interaction
 
-    def _fill(self, name, text, options):
+    def _fill(self, name, text, options, uploads):
         """The options as the registered command takes them, or None."""
         command = next((command for command in self.server.commands if command["name"] == name), None)
         assert command, f"/{name} is not registered"
-        fields = command["options"]
-        if fields[0]["type"] != SUBCOMMAND:
-            return self._fill_fields(fields, text, options)
+        fields = command.get("options", [])
+        if not fields or fields[0]["type"] != SUBCOMMAND:
+            return self._fill_fields(fields, text, options, uploads)
         word, _, rest = (text.strip() or "help").partition(" ")
         subcommand = next((field for field in fields if field["name"] == word), None)
-        filled = self._fill_fields(subcommand.get("options", []), rest, options) if subcommand else None
+        filled = self._fill_fields(subcommand.get("options", []), rest, options, uploads) if subcommand else None
         return None if filled is None else [{"type": SUBCOMMAND, "name": word, "options": filled}]
 
-    def _fill_fields(self, fields, text, options):
-        by_name = {field["name"]: field for field in fields}
-        filled = []
+    def _fill_fields(self, fields, text, options, uploads):
+        by_name = {field["name"]: field for field in fields if field["type"] != FILE_OPTION}
+        slots = [field["name"] for field in fields if field["type"] == FILE_OPTION]
+        if len(uploads) > len(slots):
+            return None
+        filled = [{"type": FILE_OPTION, "name": name, "value": id} for name, id in zip(slots, uploads, strict=False)]
         for name, value in (({next(iter(by_name), ""): text} if text else {}) | options).items():
             field = by_name.get(name)
             if field is None or len(str(value)) > field.get("max_length", 6000):
@@ -190,6 +248,9 @@ class DiscordDriver(ServerDriver):
             filled.append({"type": field["type"], "name": name, "value": typed})
         return filled
 
+    def _content(self, text, mention):
+        return (f"<@{self.server.bot.id}> " if mention else "") + self._typed(text)
+
     def _typed(self, text):
         return re.sub(r"@(\w+)", lambda m: f"<@{self._people[m[1]].id}>" if m[1] in self._people else m[0], text)
 
@@ -199,6 +260,7 @@ class DiscordDriver(ServerDriver):
     def _seen(self, message):
         seen = Seen(message.id, _room(message.channel), "", ours=message.ours, files=dict(message.files))
         seen.buttons = [button["label"] for button in message.buttons]
+        seen.choices = [whole_label(option) for each in message.lists for option in each["options"]]
         seen.private_to = message.private_to.name if message.private_to else ""
         seen.pinged = [self._name(target) for target in message.pinged]
         if not message.ours:
@@ -219,6 +281,30 @@ class DiscordDriver(ServerDriver):
             seen.text = text
             seen.versions.append(text)
         return seen
+
+
+def _filled_in(component, answers):
+    """Takes the field's answer out of `answers`. With none, the field keeps what it held."""
+    if component["type"] == TEXT_DISPLAY:
+        return {"type": TEXT_DISPLAY}
+    field = component["component"]
+    answer = answers.pop(field["custom_id"], None)
+    if field["type"] == SELECT:
+        picked = [o for o in field["options"] if (o.get("default") if answer is None else whole_label(o) == answer)]
+        assert picked or answer is None, f"the list has no {answer!r}"
+        given = {"values": [option["value"] for option in picked]}
+    else:
+        given = {"value": field.get("value", "") if answer is None else answer}
+        assert len(given["value"]) <= field["max_length"], f"{field['custom_id']} does not take that much"
+    assert any(given.values()) or not field["required"], f"{field['custom_id']} is required"
+    return {"type": component["type"], "component": {"type": field["type"], "custom_id": field["custom_id"], **given}}
+
+
+def _words_of(component):
+    if component["type"] == TEXT_DISPLAY:
+        return [component["content"]]
+    field = component["component"]
+    return filter(None, [component["label"], field.get("value"), *map(whole_label, field.get("options", ()))])
 
 
 def _is_placeholder(message):

@@ -19,7 +19,7 @@ def shown(driver, room):
 async def test_commands_are_registered_only_when_they_differ(bot, server):
     await bot.start()
     assert len(server.sent("PUT", "/commands")) == 1
-    server.commands[0]["options"].pop()
+    server.commands[-1]["options"].pop()
     await bot.start()
     assert len(server.sent("PUT", "/commands")) == 2
 

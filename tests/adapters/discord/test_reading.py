@@ -72,17 +72,18 @@ async def test_ours_other_bots_and_notices_are_told_apart(bot, driver, server, r
     channel = driver.stored(room)
     await bot.post(room, Post("Bot"))
     await bot.post(room, Post("Persona", DMITRI))
-    server.say(channel, driver.person("Ana"), "pinned a message", type=6)
+    server.say(channel, driver.person("Ana"), "", type=6)
     await driver.say(room, "Otherbot", "Other bot", bot=True)
     embeds = [{"title": "Build failed"}]
     server.say(channel, User("9", "Dmitri (Staff Backend Engineer)"), "", extra={"webhook_id": "9", "embeds": embeds})
     await bot.hears(room, "Ana", "See", reply_to=driver.messages(room)[0])
     live = list(bot.host.events)
-    assert [(event.text, event.ours, event.author.is_bot) for event in live] == [
+    assert [(event.whole_text, event.ours, event.author.is_bot) for event in live] == [
         ("Bot", True, True),
         ("Persona", True, True),
+        ("[Ana pinned a message]", False, True),
         ("Other bot", False, True),
-        ("> Build failed", False, True),
+        ("> **Build failed**", False, True),
         ("See", False, False),
     ]
     assert live[-1].reply_to == live[0].id
@@ -96,7 +97,7 @@ async def test_a_forwarded_message_is_quoted_and_is_no_reply(bot, driver, server
         "message_reference": {"type": 1, "message_id": "5"},
     }
     message = await bot.host.event(server.say(driver.stored(room), driver.person("Ana"), "", extra=extra).id)
-    assert (message.text, message.reply_to) == ("> a\n> b", "")
+    assert (message.text, message.embedded, message.reply_to) == ("", "> [Forwarded message]\n> a\n> b", "")
 
 
 async def test_history_pages_both_ways_and_a_thread_begins_with_its_starter(worker, driver, thread):
@@ -148,3 +149,30 @@ async def test_a_download_is_bounded_and_outlives_its_url(worker, driver, server
     with pytest.raises(ChatError) as raised:
         await worker.chat.download(file, 200_000)
     assert raised.value.fault is ChatFault.GONE
+
+
+async def test_an_admin_manages_the_server_and_not_just_a_channel(bot, driver, server, room):
+    driver.person("Ada").roles.append(server.add_role(driver.guild, "Admins", Can.ADMINISTRATOR))
+    driver.person("Ben").roles.append(server.add_role(driver.guild, "Mods", Can.MANAGE_CHANNELS))
+    for who, is_admin in {"Maya": True, "Ada": True, "Ben": False}.items():
+        assert (await bot.hears(room, who, "Hi")).author.admin is is_admin
+        assert (await bot.command(room, who=who)).author.admin is is_admin
+
+
+@pytest.mark.parametrize("listen", [True, False])
+async def test_where_outsiders_may_be(idle, driver, server, room, thread, listen):
+    news, dm = await driver.channel("news"), await driver.dm("Ana")
+    driver.admit_outsiders(news)
+    await idle.start(listen=listen)
+    places = [*map(idle.place, (room, thread, news, dm)), replace(idle.place(room), channel="5")]
+    assert [await idle.chat.has_outsiders(place) for place in places] == [False, False, True, True, True]
+    assert [await idle.chat.name_of(place) for place in places] == ["general", "general", "news", "", ""]
+
+
+async def test_a_public_server_has_outsiders_wherever_everyone_can_read(worker, driver, server, room):
+    driver.guild.features.append("COMMUNITY")
+    staff = await driver.channel("staff")
+    server.change(driver.stored(staff), is_hidden=True)
+    server.fail("GET", "/guilds/{guild_id}")
+    answers = [await worker.chat.has_outsiders(worker.place(where)) for where in (staff, staff, room)]
+    assert answers == [True, False, True]

@@ -43,8 +43,15 @@ def list_commands(world, request):
 @route("PUT", "/applications/{application_id}/commands")
 def set_commands(world, request):
     own = {"application_id": world.application_id, "default_member_permissions": None, "nsfw": False}
-    world.commands = [_stored(command) | own | {"id": world.new_id()} for command in reversed(request.body)]
+    world.commands = [_stored_command(command) | own | {"id": world.new_id()} for command in reversed(request.body)]
     return world.commands
+
+
+def _stored_command(command):
+    if command.get("type", 1) == 1:
+        return _stored(command)
+    require(1 <= len(command["name"]) <= 32 and not command.keys() & {"description", "options"}, "a menu's entry")
+    return command | {"description": ""}
 
 
 def _stored(entry):

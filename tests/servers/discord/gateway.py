@@ -44,12 +44,12 @@ class Gateway:
         self._changed = asyncio.Event()
 
     def dispatch(self, event, data, guild):
-        needed = {"MESSAGE_CREATE": GUILD_MESSAGES if guild else DIRECT_MESSAGES, "INTERACTION_CREATE": 0}.get(
-            event, GUILDS
-        )
+        is_message = event.startswith("MESSAGE_")
+        needed = (GUILD_MESSAGES if guild else DIRECT_MESSAGES) if is_message else GUILDS
+        needed = 0 if event == "INTERACTION_CREATE" else needed
         for session in self.sessions.values():
             if session.serves(guild) and session.intents & needed == needed:
-                hidden = event == "MESSAGE_CREATE" and guild and not session.intents & MESSAGE_CONTENT
+                hidden = is_message and guild and not session.intents & MESSAGE_CONTENT
                 for _ in range(1 + self.repeat_events):
                     session.send(event, json.dumps(data | {"content": ""} if hidden else data))
 

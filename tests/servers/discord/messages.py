@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from itertools import islice
 
-from tests.servers.discord.model import EPHEMERAL, LOADING, SUPPRESS_EMBEDS, Can, Kind, Message, seconds, timestamp
+from tests.servers.discord.model import BUTTON, EPHEMERAL, LOADING, SELECT, SUPPRESS_EMBEDS, Can, Kind, Message, seconds
 from tests.servers.discord.wire import ApiError, require, route
 
 NONCE_SECONDS = 180
@@ -38,16 +38,39 @@ def check_open(channel, *, editing=False):
         raise ApiError(400, 50008, "Cannot send messages in a non-text channel", broke_rule=True)
 
 
+def check_list(select):
+    options = select["options"]
+    require(1 <= len(options) <= 25 and len(select.get("placeholder", "")) <= 150, "a list's size")
+    require(
+        all(0 < len(o["label"]) <= 100 and len(o.get("description", "")) <= 100 for o in options), "a label's length"
+    )
+    require(len({option["value"] for option in options}) == len(options), "an option's value is repeated")
+
+
+def whole_label(option):
+    """As a person reads it: a long one runs on in the line beneath."""
+    return (
+        f"{option['label'].removesuffix('…')} {option['description']}" if "description" in option else option["label"]
+    )
+
+
 def write(world, message, body, files):
     """Checks a post or an edit, then applies it."""
     content = (body.get("content", message.content) or "").strip()
     rows = body.get("components", message.components) or []
-    buttons = [button for row in rows for button in row["components"]]
+    controls = [control for row in rows for control in row["components"]]
+    buttons = [control for control in controls if control["type"] == BUTTON]
+    lists = [control for control in controls if control["type"] == SELECT]
+    require(
+        all(row["components"] == [each] for row in rows for each in lists if each in row["components"]), "a shared row"
+    )
+    for each in lists:
+        check_list(each)
     require(len(body.get("content") or "") <= 2000, "content is over 2000")
     require(content or files or message.files or rows, "the message is empty")
     require(len(rows) <= 5 and all(1 <= len(row["components"]) <= 5 for row in rows), "too many buttons")
     require(all(0 < len(b["label"]) <= 80 and 0 < len(b["custom_id"]) <= 100 for b in buttons), "a button's length")
-    require(len({button["custom_id"] for button in buttons}) == len(buttons), "a custom_id is repeated")
+    require(len({control["custom_id"] for control in controls}) == len(controls), "a custom_id is repeated")
     require(len(files) <= 10, "too many files")
     if any(len(data) > 10 << 20 for data in files.values()):
         raise ApiError(413, 40005, "Request entity too large")
@@ -58,6 +81,7 @@ def write(world, message, body, files):
     message.flags = message.flags & ~(LOADING | SUPPRESS_EMBEDS) | (body.get("flags") or 0) & SUPPRESS_EMBEDS
     message.versions.append(content)
     message.buttons_ever |= {button["label"]: button["custom_id"] for button in buttons}
+    message.options_ever |= {whole_label(o): (each["custom_id"], o["value"]) for each in lists for o in each["options"]}
     allowed = body.get("allowed_mentions") or {"parse": ["users", "roles", "everyone"]}
     for match in MENTION.finditer(content):
         kind, target = match.lastgroup, match[match.lastgroup]
@@ -69,7 +93,7 @@ def write(world, message, body, files):
 def edit(world, message, request):
     check_open(message.channel, editing=True)
     write(world, message, request.body, request.files)
-    message.extra["edited_timestamp"] = timestamp(world.new_id())
+    world.update(message, edited=True)
     return world.message_json(message)
 
 
@@ -150,7 +174,7 @@ def show_typing(world, request):
 @route("POST", "/channels/{channel_id}/messages/{message_id}/threads")
 def create_thread(world, request):
     channel = channel_for(world, request.ids["channel_id"], Can.CREATE_PUBLIC_THREADS)
-    if channel.kind is not Kind.TEXT:
+    if channel.kind not in (Kind.TEXT, Kind.ANNOUNCEMENT):
         raise ApiError(400, 50024, "Cannot execute action on this channel type")
     message, name = message_for(world, channel, request.ids["message_id"]), request.body["name"]
     require(1 <= len(name.strip()) <= 100, "a thread's name is from 1 to 100")

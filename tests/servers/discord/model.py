@@ -8,11 +8,13 @@ from enum import IntEnum
 
 EPOCH = 1_420_070_400_000
 SUPPRESS_EMBEDS, EPHEMERAL, LOADING = 4, 64, 128
+BUTTON, SELECT, TEXT_INPUT, TEXT_DISPLAY, LABEL = 2, 3, 4, 10, 18
 
 
 class Can(IntEnum):
     ADMINISTRATOR = 1 << 3
     MANAGE_CHANNELS = 1 << 4
+    MANAGE_GUILD = 1 << 5
     VIEW_CHANNEL = 1 << 10
     SEND_MESSAGES = 1 << 11
     ATTACH_FILES = 1 << 15
@@ -26,6 +28,7 @@ class Kind(IntEnum):
     TEXT = 0
     DM = 1
     VOICE = 2
+    ANNOUNCEMENT = 5
     PUBLIC_THREAD = 11
     PRIVATE_THREAD = 12
     FORUM = 15
@@ -65,6 +68,7 @@ class Guild:
     channels: dict = field(default_factory=dict)
     threads: dict = field(default_factory=dict)
     system_channel: str | None = None
+    features: list = field(default_factory=list)
 
     def member(self, user, *, is_us=False):
         roles = [self.bot_role] if is_us else [role for role in user.roles if role in self.roles]
@@ -78,7 +82,8 @@ class Guild:
             own | {"tags": {"bot_id": bot.id}},
         ]
         return {"id": self.id, "name": self.name, "owner_id": "1", "roles": roles} | {
-            "system_channel_id": self.system_channel
+            "system_channel_id": self.system_channel,
+            "features": self.features,
         }
 
 
@@ -92,6 +97,7 @@ class Channel:
     messages: list = field(default_factory=list)  # in order of id
     denied: int = 0  # to the bot
     allowed: dict = field(default_factory=dict)  # user id: permissions
+    is_hidden: bool = False  # from @everyone
     archived: bool = False
     locked: bool = False
 
@@ -107,6 +113,8 @@ class Channel:
             return data | counts | {"parent_id": self.parent.id, "thread_metadata": metadata}
         overwrites = [{"id": self.guild.bot_role, "type": 0, "allow": "0", "deny": str(int(self.denied))}]
         overwrites += [{"id": id, "type": 1, "allow": str(int(can)), "deny": "0"} for id, can in self.allowed.items()]
+        if self.is_hidden:
+            overwrites.append({"id": self.guild.id, "type": 0, "allow": "0", "deny": str(int(Can.VIEW_CHANNEL))})
         voice = {"bitrate": 64000, "user_limit": 0} if self.kind is Kind.VOICE else {}
         return data | voice | {"position": 0, "permission_overwrites": overwrites}
 
@@ -128,10 +136,15 @@ class Message:
     versions: list = field(default_factory=list)
     pinged: list = field(default_factory=list)  # user ids, role ids, `everyone` and `here`
     buttons_ever: dict = field(default_factory=dict)  # label: custom id
+    options_ever: dict = field(default_factory=dict)  # label: its list's custom id, and its value
 
     @property
     def buttons(self):
-        return [button for row in self.components for button in row["components"]]
+        return [each for row in self.components for each in row["components"] if each["type"] == BUTTON]
+
+    @property
+    def lists(self):
+        return [each for row in self.components for each in row["components"] if each["type"] == SELECT]
 
 
 @dataclass(eq=False)

@@ -3,14 +3,14 @@
 import re
 import time
 
-from tests.servers.discord.messages import channel_for, check_open, edit, write
-from tests.servers.discord.model import EPHEMERAL, LOADING, Can, Message, User, Webhook, seconds
+from tests.servers.discord.messages import channel_for, check_list, check_open, edit, write
+from tests.servers.discord.model import EPHEMERAL, LABEL, LOADING, SELECT, Can, Message, User, Webhook, seconds
 from tests.servers.discord.wire import ApiError, require, route
 
 ACKNOWLEDGE_SECONDS = 3
 TOKEN_SECONDS = 15 * 60
 RESERVED = re.compile("discord|clyde|```|^everyone$|^here$", re.IGNORECASE)
-RESPONSES = {2: (4, 5), 3: (4, 5, 6), 4: (8,)}  # by the kind of interaction
+RESPONSES = {2: (4, 5, 9), 3: (4, 5, 6, 9), 4: (8,), 5: (4, 5, 6)}  # by the kind of interaction
 
 
 def _check_name(name):
@@ -88,9 +88,25 @@ def acknowledge(world, request):
     elif kind == 8:
         require(len(data["choices"]) <= 25, "more than 25 choices")
         require(all(0 < len(c["name"]) <= 100 and len(c["value"]) <= 100 for c in data["choices"]), "a choice's length")
+    elif kind == 9:
+        _check_form(data)
     interaction.response = request.body
     interaction.acknowledged_after = time.monotonic() - interaction.began
     interaction.acknowledged.set()
+
+
+def _check_form(form):
+    require(0 < len(form["title"]) <= 45 and 0 < len(form["custom_id"]) <= 100, "a form's title or id")
+    require(1 <= len(form["components"]) <= 5, "a form has 1 to 5 components")
+    fields = [each for each in form["components"] if each["type"] == LABEL]
+    require(len({field["component"]["custom_id"] for field in fields}) == len(fields), "a custom_id is repeated")
+    for field in fields:
+        control = field["component"]
+        require(0 < len(field["label"]) <= 45, "a field's label")
+        if control["type"] == SELECT:
+            check_list(control)
+        else:
+            require(len(control.get("value", "")) <= control.get("max_length", 4000) <= 4000, "a field's length")
 
 
 def _answer(world, interaction, body):

@@ -19,7 +19,7 @@ from tests.servers.discord.model import (
     timestamp,
 )
 
-INVITED_WITH = sum(Can) - Can.ADMINISTRATOR - Can.MANAGE_CHANNELS
+INVITED_WITH = sum(Can) - Can.ADMINISTRATOR - Can.MANAGE_CHANNELS - Can.MANAGE_GUILD
 ID_STEP = (1 << 22) // 200  # five microseconds, which a float of seconds can still tell apart
 ACTIVE_THREADS = 1000
 USER_MENTION = re.compile(r"<@!?(\d+)>")
@@ -93,7 +93,7 @@ class World:
         return thread
 
     def change(self, channel, **changes):
-        """Sets `denied`, `allowed`, `archived` or `locked`."""
+        """Sets `kind`, `denied`, `allowed`, `is_hidden`, `archived` or `locked`."""
         for name, value in changes.items():
             setattr(channel, name, value)
         self.gateway.dispatch("THREAD_UPDATE" if channel.parent else "CHANNEL_UPDATE", channel.json(), channel.guild)
@@ -128,22 +128,42 @@ class World:
             self.change(channel, archived=False)
         channel.messages.append(message)
         self.messages[message.id] = message
-        if not message.flags & EPHEMERAL and self.permissions(channel) & Can.VIEW_CHANNEL:
-            self.gateway.dispatch("MESSAGE_CREATE", self.message_json(message, live=True), channel.guild)
+        self._tell("MESSAGE_CREATE", message, self.message_json(message, live=True))
         return message
 
-    def delete_message(self, message):
-        message.channel.messages.remove(message)
-        del self.messages[message.id]
+    def update(self, message, *, edited=False, **fields):
+        """A pin or a link's preview is an update too, and sets no time of editing."""
+        message.extra |= fields | ({"edited_timestamp": timestamp(self.new_id())} if edited else {})
+        self._tell("MESSAGE_UPDATE", message, self.message_json(message, live=True))
+
+    def delete_message(self, *messages):
+        """Several, all of one channel, go as a bulk deletion."""
+        channel, ids = messages[0].channel, [message.id for message in messages]
+        for message in messages:
+            channel.messages.remove(message)
+            del self.messages[message.id]
+        where = {"channel_id": channel.id} | ({"guild_id": channel.guild.id} if channel.guild else {})
+        event, data = ("MESSAGE_DELETE_BULK", {"ids": ids}) if ids[1:] else ("MESSAGE_DELETE", {"id": ids[0]})
+        self._tell(event, messages[0], where | data)
+
+    def _tell(self, event, message, data):
+        if not message.flags & EPHEMERAL and self.permissions(message.channel) & Can.VIEW_CHANNEL:
+            self.gateway.dispatch(event, data, message.channel.guild)
+
+    def upload(self, channel, user, files):
+        """The JSON of files that are in no message that the bot can read: a command's, or a forwarded message's."""
+        holder = Message(self.new_id(), channel, user, flags=EPHEMERAL, files=dict(files))
+        self.messages[holder.id] = holder
+        return self.message_json(holder)["attachments"]
 
     def interact(self, kind, channel, user, data, message=None):
-        """`kind` is 2 for a command, 3 for a press and 4 for autocomplete."""
+        """`kind` is 2 for a command, 3 for a press, 4 for autocomplete and 5 for a submitted form."""
         interaction_id = self.new_id()
         interaction = Interaction(interaction_id, f"interaction-{interaction_id}", kind, channel, user, message)
         self.interactions[interaction.token] = interaction
         event = {"id": interaction.id, "application_id": self.application_id, "type": kind, "version": 1}
         event |= {"token": interaction.token, "data": data, "channel_id": channel.id, "channel": channel.json()}
-        event["attachment_size_limit"] = 10 << 20
+        event |= {"attachment_size_limit": 10 << 20, "app_permissions": str(int(self.permissions(channel)))}
         if guild := channel.guild:
             granted = (channel.parent or channel).allowed.get(user.id, 0)
             for role in guild.member(user)["roles"]:
