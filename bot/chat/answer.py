@@ -1,31 +1,35 @@
 """One chat answer: draft, voice, and commit, with a preview while it is being written."""
 
 import asyncio
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Literal
 
-from bot.calls.tool_loop import converse
-from bot.calls.toolbox import CHAT
+from bot.chat.citing import checked_draft
 from bot.chat.draft import Drafting, prepare
+from bot.chat.persona_answer import PersonaAnswer
+from bot.chat.persona_choice import persona_asked
 from bot.chat.voicing import Splicer
 from bot.config.errors import StepError
 from bot.conversation.address import EVERYONE
 from bot.conversation.jobs import Job, SupersededError
 from bot.conversation.locked import LockedConversation, answering
 from bot.conversation.tasks import QueuedTask, finish
+from bot.conversation.texts import TEXTS
 from bot.ports.chat import ChatError
 from bot.ports.events import Message
 from bot.ports.posts import Post
-from bot.ports.tools import Reader
-from bot.tools.gather import gather
 from panel_agents.citations import Ledger
-from panel_agents.transcript import clipped
+from panel_agents.log import Spoke
+from panel_agents.panel import Panel
+from panel_agents.transcript import clipped, discussion
 from souls.archetype import Archetype
 from souls.cues import asks_identity
 from souls.marks import strip_marks
+from souls.profile import Profile
 from souls.voicing import Scene
-from storage.subjects.sessions import SessionLine
+from storage.subjects.sessions import Session, SessionLine
 
 PREVIEW_EVERY = 1.2  # seconds
 SHORTEST_PREVIEW = 120  # characters
@@ -42,6 +46,7 @@ class Answer(QueuedTask):
     session: int
     is_follow_up: bool = False  # not addressed to us, but taken to be meant for us
     kind: Literal["answer"] = "answer"
+    panel: int = 0  # the panel whose discussion this follows up with a request for work
     is_stoppable = True
 
     @property
@@ -79,28 +84,54 @@ async def is_speaking(locked: LockedConversation, soul: Archetype) -> bool:
 
 
 async def _answer(job: Job, id: int, queued: Answer) -> None:
-    message = queued.message
+    message, place, ledger = queued.message, job.place, Ledger()
     async with job.database.reading() as tx:
-        session, channel = await tx.sessions.get(queued.session), await tx.channels.get(job.place.channel_key)
-        conversation = await tx.conversations.get(job.place.key)
-    repository, footer = job.repositories.linked_to(channel), job.profile.label
-    if repository and not job.profile.tools:  # it may well invent what the code says
-        footer = f"{footer or 'This model has no tools'}; it has not read {repository}"
-    gathered = await gather(job, Reader(Ledger(), asked=(message.whole_text,)), CHAT)
-    drafting = await prepare(job, session, message, conversation.reset_at if conversation else 0, gathered)
+        session, channel = await tx.sessions.get(queued.session), await tx.channels.get(place.channel_key)
+        conversation = await tx.conversations.get(place.key)
+        answered = await tx.posted.get(place.key, message.reply_to) or await tx.posted.get(
+            place.channel_key, place.thread
+        )
+        log = await tx.panels.log(queued.panel) if queued.panel else []
+        members = job.characters.cast.members()
+    reset_at, extra = conversation.reset_at if conversation else 0, _discussion(Panel(log), job.profile) if log else ""
+    drafting = await prepare(job, session, message, reset_at, ledger=ledger, extra=extra)
     if queued.is_follow_up and drafting.others_present:
         # Only history shows who was in a thread before the bot was asked in.
         async with job.commit() as locked:
             await locked.tx.tasks.remove(id)
             await locked.set_partner(EVERYONE)
         return
+    label, repository = job.profile.label, job.repositories.linked_to(channel)
+    if repository and not job.profile.tools:  # it may well invent what the code says
+        label = f"{label or 'This model has no tools'}; it has not read {repository}"
+    above = answered.draft if answered and not answered.panel else ""
+    persona = None if queued.panel else persona_asked(message, members, above, drafting.earlier)
+    if persona:
+        alone = PersonaAnswer(job, persona, members, session, message, drafting)
+        speech = await alone.write(drafting.gathered, ledger)
+        async with _finishing(job, id, drafting) as locked:
+            await alone.post(locked, speech, *drafting.problems, label=label)
+    else:
+        soul = None if channel.muted else job.characters.soul_of(channel)
+        await _answer_as_assistant(job, id, queued, session, drafting, ledger, soul, label)
 
-    soul = None if channel.muted else job.characters.soul_of(channel)
+
+async def _answer_as_assistant(
+    job: Job,
+    id: int,
+    queued: Answer,
+    session: Session,
+    drafting: Drafting,
+    ledger: Ledger,
+    soul: Archetype | None,
+    label: str,
+) -> None:
+    message = queued.message
     scene = Scene(session.identity, soul, _exchange(drafting, soul), job.profile.short_prompts) if soul else None
     splicer = Splicer(job.client, scene, may_flourish=not session.flourished, patience=job.profile.patience)
     preview = asyncio.create_task(_keep_previewing(job, id, queued, splicer))
     try:
-        draft = (await converse(job.client, "draft", drafting.request, gathered.toolbox, splicer)).text
+        draft, notes = await checked_draft(job.client, drafting.request, drafting.gathered.toolbox, ledger, splicer)
         spliced = await splicer.finish(draft, asks_identity(message.text))
     finally:
         splicer.close()
@@ -110,18 +141,34 @@ async def _answer(job: Job, id: int, queued: Answer) -> None:
         raise StepError("The model returned nothing.")
 
     plain = strip_marks(draft)
-    async with job.commit() as locked:
-        await finish(locked, id)
+    async with _finishing(job, id, drafting) as locked:
         # A soul that was muted, swapped or detached meanwhile has no more to say.
         voice = soul.name if soul and await is_speaking(locked, soul) else ""
         shown = spliced.text if voice else plain
         text = "\n\n".join([shown if shown.strip() else _NOTHING_LEFT, *drafting.problems])
-        post = answering(message, Post(text, footer=footer))
+        post = answering(message, Post(text, footer=" · ".join(filter(None, [*notes, label]))))
         await locked.show(answer_name(id), post, draft=plain or _NOTHING_LEFT)
         line = SessionLine("assistant", draft, shown=shown if voice else "", soul=voice)
         await locked.tx.sessions.extend(session, [*drafting.new, line], bool(voice) and spliced.flourished)
+
+
+@asynccontextmanager
+async def _finishing(job: Job, id: int, drafting: Drafting) -> AsyncIterator[LockedConversation]:
+    async with job.commit() as locked:
+        await finish(locked, id)
+        yield locked
         if drafting.others_present and locked.place.thread:
             await locked.set_partner(EVERYONE)
+
+
+def _discussion(panel: Panel, profile: Profile) -> str:
+    """What the panel was given and what it said aloud, with the sources that each turn showed."""
+    context = clipped(panel.framed.context, profile.prompt_chars // 4)
+    cited = dict.fromkeys(source.reference for turn in panel.all(Spoke) for source in turn.sources)
+    said = "\n\n".join(discussion(panel, profile.prompt_chars // 4))
+    return TEXTS.render(
+        "after-panel", question=panel.question, context=context, discussion=said, sources=", ".join(cited) or "none"
+    )
 
 
 def _exchange(drafting: Drafting, soul: Archetype) -> str:

@@ -89,7 +89,7 @@ class PersonaAnswer:
         found = any(
             source.reference not in known and not source.reference.startswith("message:") for source in speech.sources
         )
-        verdict, length = self._weighed and self._weighed.verdict, session.length + len(lines)
+        verdict, length = self._weighed.verdict if self._weighed else None, session.length + len(lines)
         memo = WriteMemo(persona.key, self._message.author.id, session.id, length, verdict, found)
         await schedule(locked, f"memo:{session.id}:{length}", memo, locked.now)
 
