@@ -101,7 +101,7 @@ async def _answer(job: Job, id: int, queued: Answer) -> None:
             await locked.tx.tasks.remove(id)
             await locked.set_partner(EVERYONE)
         return
-    label, repository = job.profile.label, job.repositories.linked_to(channel)
+    label, repository = job.profile.label, ", ".join(job.repositories.linked(channel))
     if repository and not job.profile.tools:  # it may well invent what the code says
         label = f"{label or 'This model has no tools'}; it has not read {repository}"
     above = answered.draft if answered and not answered.panel else ""
@@ -110,7 +110,7 @@ async def _answer(job: Job, id: int, queued: Answer) -> None:
         alone = PersonaAnswer(job, persona, members, session, message, drafting)
         speech = await alone.write(drafting.gathered, ledger)
         async with _finishing(job, id, drafting) as locked:
-            await alone.post(locked, speech, *drafting.problems, label=label)
+            await alone.post(locked, speech, *_problems(drafting), label=label)
     else:
         soul = None if channel.muted else job.characters.soul_of(channel)
         await _answer_as_assistant(job, id, queued, session, drafting, ledger, soul, label)
@@ -145,7 +145,7 @@ async def _answer_as_assistant(
         # A soul that was muted, swapped or detached meanwhile has no more to say.
         voice = soul.name if soul and await is_speaking(locked, soul) else ""
         shown = spliced.text if voice else plain
-        text = "\n\n".join([shown if shown.strip() else _NOTHING_LEFT, *drafting.problems])
+        text = "\n\n".join([shown if shown.strip() else _NOTHING_LEFT, *_problems(drafting)])
         post = answering(message, Post(text, footer=" · ".join(filter(None, [*notes, label]))))
         await locked.show(answer_name(id), post, draft=plain or _NOTHING_LEFT)
         line = SessionLine("assistant", draft, shown=shown if voice else "", soul=voice)
@@ -159,6 +159,11 @@ async def _finishing(job: Job, id: int, drafting: Drafting) -> AsyncIterator[Loc
         yield locked
         if drafting.others_present and locked.place.thread:
             await locked.set_partner(EVERYONE)
+
+
+def _problems(drafting: Drafting) -> list[str]:
+    """What could not be read, before the answer was begun or while it was being written."""
+    return list(dict.fromkeys([*drafting.problems, *drafting.gathered.late_problems]))
 
 
 def _discussion(panel: Panel, profile: Profile) -> str:

@@ -15,10 +15,11 @@ _PANELS_LISTED = 10
 async def handle(locked: LockedConversation, command: Command, text: str) -> None:
     channel, model = await locked.channel(), locked.model
     soul = locked.characters.soul_of(channel)
+    linked = [*locked.repositories.linked(channel), *locked.repositories.servers_of(channel)]
     lines = [
         f"**Soul:** {soul.name if soul else 'none'}",
         f"**Mode:** {'serious' if soul and channel.muted else 'in character' if soul else 'plain'}",
-        f"**Repository:** {locked.repositories.linked_to(channel) or 'none'}",
+        f"**Repository:** {', '.join(linked) or 'none'}",
         f"**Model:** {locked.profile.label or f'{model.name(Tier.MAIN)}, with {model.name(Tier.FAST)}'}",
     ]
     rows = await locked.tx.panels.started_from(locked.place.channel_key, _PANELS_LISTED, *OPEN_PHASES)

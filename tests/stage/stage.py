@@ -5,7 +5,7 @@ import time
 from contextlib import AsyncExitStack
 
 from adapters.cli import wiring
-from adapters.git.library import GitLibrary
+from adapters.cli.evidence import open_evidence
 from bot.app import Greenroom
 from bot.config.settings import load_settings
 from bot.conversation.services import Services
@@ -148,7 +148,7 @@ class Stage(Audience):
         self._stack.push_async_callback(self.database.close)
         model = await wiring.open_model(loaded)
         self._stack.push_async_callback(model.close)
-        evidence = GitLibrary(loaded.repos, self.home / "repositories")
+        evidence = await self._stack.enter_async_context(open_evidence(loaded))
         services = Services(
             loaded, self.database, model, [self.driver.adapter()], evidence, registry=REGISTRY, clock=self.clock
         )
