@@ -1,11 +1,13 @@
 """The cast: the built-in personas, and the operator's files that add to them or take their place."""
 
 import re
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from souls.document import first_sentences, read_document, slug
+from souls.file_cache import FileCache
 from souls.textfile import FileError
 
 BUILT_IN = Path(__file__).parent / "cast"
@@ -65,48 +67,43 @@ def read_persona(path: Path) -> Persona:
     )
 
 
-class Cast:
-    """Reads the operator's folder again whenever it changes. A bad file costs only its own persona."""
+_FILES = FileCache(read_persona)
 
-    def __init__(self, folder: Path) -> None:
+
+class Cast:
+    """Reads the operator's folder again whenever it changes. A bad file costs only its own persona.
+
+    `made` are personas from elsewhere, which never take a file's name. See `FileCache.read_all` for `may_wait`.
+    """
+
+    def __init__(self, folder: Path, made: Sequence[Persona] = (), *, may_wait: bool = True) -> None:
         self._folder = folder
-        self._built_in = {persona.key: persona for persona in map(read_persona, _files(BUILT_IN, ".md"))}
-        self._members = self._built_in
-        self._problems: list[str] = []
-        self._read_at: dict[Path, tuple[int, int]] = {}
+        self._made = made
+        self._may_wait = may_wait
 
     def members(self) -> Members:
-        self._refresh()
-        return self._members
+        members = _built_in() | {each.key: each for each in self._read() if isinstance(each, Persona)}
+        return members | {each.key: each for each in self._made if each.key not in members}
 
     def problems(self) -> list[str]:
-        self._refresh()
-        return self._problems
+        return [str(each) for each in self._read() if isinstance(each, FileError)]
 
     def avatars(self) -> dict[str, Path]:
         """A persona's picture is the PNG file beside its definition."""
         return {slug(path.stem): path for folder in (BUILT_IN, self._folder) for path in _files(folder, ".png")}
 
-    def _refresh(self) -> None:
-        stamps = _files(self._folder, ".md")
-        if stamps == self._read_at:
-            return
-        self._members, self._problems, self._read_at = dict(self._built_in), [], stamps
-        for path in stamps:
-            try:
-                persona = read_persona(path)
-            except FileError as error:
-                self._problems.append(str(error))
-            else:
-                self._members[persona.key] = persona
+    def _read(self) -> Iterable[Persona | FileError]:
+        return _FILES.read_all(_files(self._folder, ".md"), may_wait=self._may_wait).values()
 
 
-def _files(folder: Path, suffix: str) -> dict[Path, tuple[int, int]]:
-    """Each with when it last changed and its size. An editor may remove a file at any moment."""
-    stamps = {}
-    with suppress(OSError):
-        for path in sorted(folder.iterdir()):
-            with suppress(OSError):
-                if path.suffix.lower() == suffix and path.name[0] != "." and path.is_file():
-                    stamps[path] = path.stat().st_mtime_ns, path.stat().st_size
-    return stamps
+@cache
+def _built_in() -> Members:
+    return {persona.key: persona for persona in map(read_persona, _files(BUILT_IN, ".md"))}
+
+
+def _files(folder: Path, suffix: str) -> list[Path]:
+    try:
+        paths = sorted(path for path in folder.iterdir() if path.suffix.lower() == suffix and path.name[0] != ".")
+        return [path for path in paths if not path.is_dir()]
+    except OSError:
+        return []

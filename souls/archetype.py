@@ -15,6 +15,7 @@ RESERVED_NAMES = SURPRISE_WORDS | SHOW_ALL_WORDS | OFF_WORDS
 
 MAX_NAME = 64
 _MAX_DERIVED_PROMISE = 140
+_MAX_PROMISE = 400
 _MAX_SKETCH = 400
 
 # Titles, files and folders that say what the file is, and not who.
@@ -26,7 +27,7 @@ _TITLE_SEPARATOR = re.compile(r"\s[-/|]\s|[—–:(]")
 _PROMISE_FIELDS = ("promise", "description", "summary", "tagline", "vibe")
 _TRAIT_SECTIONS = ("tone", "personality", "speaking style", "communication style")
 _PROSE_SECTIONS = ("voice", "vibe", "core identity", "identity")
-_SAMPLE_HEADING = re.compile(r"^#+ *((?:sample|example|quotes)\b.*)", re.IGNORECASE | re.MULTILINE)
+_SAMPLE_HEADING = r"(?:sample|example|quotes)(?:-.*)?"
 _BULLET = re.compile(r"^ *(?:[-*+•>]|\d+[.)])\s+", re.MULTILINE)
 
 
@@ -39,6 +40,7 @@ class Archetype:
     body: str
     samples: tuple[str, ...] = ()
     sketch: str = ""  # the voice in two sentences, for a small model
+    made: int = 0  # its number in the database, if it was made in chat
 
 
 def read_archetype(path: Path) -> Archetype:
@@ -88,7 +90,7 @@ def _first_name(*names: str) -> str:
 def _promise(document: Document) -> str:
     for field in _PROMISE_FIELDS:
         if promise := _plain(document.fields.get(field, "")):
-            return promise
+            return _shorten(promise, _MAX_PROMISE)
     # People choose a soul by its manner, and an opening paragraph is often a biography.
     for heading in _TRAIT_SECTIONS:
         section = document.section(heading)
@@ -101,7 +103,7 @@ def _promise(document: Document) -> str:
 
 
 def _samples(document: Document) -> tuple[str, ...]:
-    items = (item for heading in _SAMPLE_HEADING.findall(document.body) for item in _items(document.section(heading)))
+    items = (item for section in document.sections(_SAMPLE_HEADING) for item in _items(section))
     # Around a quoted line there may be a label or a stage direction.
     lines = (quoted[1] if (quoted := re.fullmatch(r'(?:[^"“]*: )?["“](.+)["”].*', item)) else item for item in items)
     return tuple(dict.fromkeys(lines))
@@ -116,17 +118,18 @@ def _items(section: str) -> list[str]:
 
 def _prose(markdown: str) -> str:
     """The first paragraph with words in it."""
-    text = _BULLET.sub("", re.sub(r"(?m)^#.*|<!--[\s\S]*?-->", "", markdown))
+    text = _BULLET.sub("", re.sub(r"(?m)^#.*|<!--(?:(?!<!--)[\s\S])*?-->", "", markdown))
     return next((_plain(paragraph) for paragraph in re.split(r"\n\s*\n", text) if re.search(r"\w", paragraph)), "")
 
 
 def _plain(markdown: str) -> str:
     """One printable line, without emphasis."""
-    line = " ".join(re.sub(r"\*+|(?<!\w)_+|_+(?!\w)", "", markdown).split())
+    line = " ".join(re.sub(r"\*+|(?<!\w)_+|(?<!_)_++(?!\w)", "", markdown).split())
     return "".join(filter(str.isprintable, line))
 
 
 def _fit(parts: list[str], separator: str) -> str:
+    parts = parts[:_MAX_DERIVED_PROMISE]
     while len(parts) > 1 and len(separator.join(parts)) > _MAX_DERIVED_PROMISE:
         parts = parts[:-1]
     return _shorten(separator.join(parts), _MAX_DERIVED_PROMISE)

@@ -76,14 +76,18 @@ def keeps_to_itself(original: str, rewrite: str) -> bool:
 
 def quotes_sample(text: str, archetype: Archetype) -> bool:
     """A whole sample line, or six of its words in a row. A sample of a word or two counts only on its own."""
-    said = f"-{slug(text)}-"
+    said = slug(text).split("-")
+    said_runs = {length: _runs(said, length) for length in range(3, _QUOTED_RUN + 1)}
     for sample in archetype.samples:
         words = slug(sample).split("-")
         length = min(len(words), _QUOTED_RUN)
-        runs = (f"-{'-'.join(words[start : start + length])}-" for start in range(len(words) - length + 1))
-        if any(run in said if length > 2 else run == said for run in runs):
+        if words == said or not said_runs.get(length, set()).isdisjoint(_runs(words, length)):
             return True
     return False
+
+
+def _runs(words: list[str], length: int) -> set[tuple[str, ...]]:
+    return set(zip(*(words[start:] for start in range(length)), strict=False))
 
 
 def claims_to_be_real(text: str, archetype: Archetype) -> bool:

@@ -14,7 +14,7 @@ _ARTIFACT = re.compile(
     re.VERBOSE,
 )
 _ERROR_REPORT = re.compile(
-    r"""[\W_]*(?:Traceback\ \(most\ recent | (?-i:\w+(?:Error|Exception))[*`]*:
+    r"""[\W_]*+(?:Traceback\ \(most\ recent | (?-i:\w+(?:Error|Exception))[*`]*:
     | (?:error|fatal|panic|exception|failed|failure)(?:\ report)?(?:\ \d+|\[\w+\])?\**(?::|\n)
     | (?:an\ error\ occurred|something\ went\ wrong)\b)""",
     re.IGNORECASE | re.VERBOSE,
@@ -38,7 +38,8 @@ _WHO = (
     r"|кто ты|ты кто|你是[谁誰]|あなたは誰(?:ですか)?"
 )
 _ASKS_WHO = re.compile(
-    rf"(?:^|[.,!?:;—¿] ?)(?:(?:hey|hi|hello|so|and|but|wait|ok|okay|um|sorry|please|can you|@\S+) )*(?:{_WHO})"
+    rf"(?:^|[.,!?:;—¿] ?)(?:(?:hey|hi|hello|so|and|but|wait|ok|okay|um|sorry|please|can you|@\S{{1,40}}) ){{0,8}}"
+    rf"(?:{_WHO})"
     r"(?: (?:again|now|anyway|exactly|really|today|then|right now|here|please|lol))* ?(?:$|[?？.!,]| and )"
 )
 
@@ -54,7 +55,7 @@ def wants_opener(draft: str) -> bool:
 
 def asks_identity(text: str) -> bool:
     """Not for "who is this function for?", nor for words that are quoted or in code."""
-    own_words = re.sub(r"(?m)^>.*|`[^`\n]*`|\"[^\"\n]*\"|“[^”\n]*”", "", _FENCED.sub("", text))
+    own_words = re.sub(r"(?m)^>.*|`[^`\n]*`|\"[^\"\n]*\"|“[^“”\n]*”", "", _FENCED.sub("", text))
     return any(_ASKS_WHO.search(" ".join(line.casefold().split())) for line in own_words.split("\n"))
 
 

@@ -4,8 +4,10 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import takewhile
+from functools import cached_property
+from itertools import islice, takewhile
 from pathlib import Path
+from typing import Literal
 
 import yaml
 from markdown_it import MarkdownIt
@@ -14,13 +16,14 @@ from souls.textfile import FileError, read_text
 
 _RULE = re.compile(r"\s*(-{3,}|[—–]-*)\s*")
 _FIELD = re.compile(r"""["']?([^\W\d][\w \-]{0,39}?)["']?\s*[:：](?!//)\s*(.*)""")
-_TITLE = re.compile(r"#(?!#)\s*(.+?)[\s#]*")
 # A heading typed with no space after its hashes, which Markdown would read as a paragraph.
 _TIGHT_HEADING = re.compile(r"^(#{2,6})(?=[^\W\d])", re.MULTILINE)
-_SENTENCE_END = re.compile(r"""[.!?…]+["'”’)*_]*(?= (?![a-z]))|[。！？]""")
+_SENTENCE_END = re.compile(r"""(?<![.!?…])[.!?…]++["'”’)*_]*+(?= (?![a-z]))|[。！？]""")
 _ABBREVIATION = re.compile(r"\b(Mr|Mrs|Ms|Dr|Prof|St|Jr|Sr|Co|Inc|vs|e\.g|i\.e|[A-Z])\.$")
 _MAX_LINES_ABOVE = 5
-_MARKDOWN = MarkdownIt("commonmark").disable("inline")
+_MARKDOWN = MarkdownIt("commonmark").disable(["inline", "reference"])
+# Normalising is quadratic in a run of accents, so a long text is done in parts.
+_PART = re.compile(r".{1,300}", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -33,13 +36,24 @@ class Document:
 
     def section(self, heading: str) -> str:
         """The text under a heading of any level, with its subsections. Letter case and punctuation don't matter."""
-        lines = self.body.split("\n")
-        headings = list(_headings(self.body))
-        for index, found in enumerate(headings):
-            if slug(found.text) == slug(heading):
-                end = next((later.start for later in headings[index + 1 :] if later.level <= found.level), None)
-                return "\n".join(lines[found.end : end]).strip()
-        return ""
+        return next(self.sections(re.escape(slug(heading))), "")
+
+    def sections(self, pattern: str) -> Iterator[str]:
+        """Each section whose heading, as a slug, matches the whole pattern."""
+        matches = re.compile(pattern).fullmatch
+        return ("\n".join(self._lines[lines]).strip() for name, lines in self._outline if matches(name))
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return self.body.split("\n")
+
+    @cached_property
+    def _outline(self) -> list[tuple[str, slice]]:
+        outline, ends = [], [len(self._lines)] * 7  # where a section of each level would end
+        for heading in reversed(list(_headings(self.body))):
+            outline.append((slug(heading.text), slice(heading.end, ends[heading.level])))
+            ends[heading.level :] = [heading.start] * (7 - heading.level)
+        return outline[::-1]
 
 
 def read_document(path: Path) -> Document:
@@ -68,15 +82,20 @@ def parse_document(text: str) -> Document:
 def first_sentences(text: str, count: int) -> str:
     """The opening sentences, on one line."""
     text = " ".join(text.split())
-    ends = [end.end() for end in _SENTENCE_END.finditer(text) if not _ABBREVIATION.search(text[: end.end()][-8:])]
+    stops = (stop.end() for stop in _SENTENCE_END.finditer(text))
+    ends = list(islice((end for end in stops if not _ABBREVIATION.search(text[max(end - 8, 0) : end])), count))
     return text[: [0, *ends][count]] if count <= len(ends) else text
 
 
 def slug(text: str) -> str:
     """`Gordon Ramsay` is `gordon-ramsay`. Latin letters lose their accents; other scripts are kept."""
-    text = re.sub(r"(?<=[a-z])[\u0300-\u036f]+|['’]", "", unicodedata.normalize("NFKD", text.casefold()))
-    text = unicodedata.normalize("NFC", re.sub("[\ufe00-\ufe0f]", "", text))
+    text = re.sub(r"(?<=[a-z])[\u0300-\u036f]+|['’]", "", _normalise("NFKD", text.casefold()))
+    text = _normalise("NFC", re.sub("[\ufe00-\ufe0f]", "", text))
     return "-".join("".join(char if unicodedata.category(char)[0] in "LNM" else " " for char in text).split())
+
+
+def _normalise(form: Literal["NFC", "NFKD"], text: str) -> str:
+    return "".join(unicodedata.normalize(form, part) for part in _PART.findall(text))
 
 
 @dataclass(frozen=True)
@@ -98,8 +117,9 @@ def _headings(body: str) -> Iterator[_Heading]:
 
 
 def _title(body: str) -> str:
-    if match := _TITLE.fullmatch(body.partition("\n")[0]):
-        return match[1]
+    line = body.partition("\n")[0]
+    if line.startswith("#") and not line.startswith("##") and (title := line[1:].strip().rstrip("# \t")):
+        return title
     first = next(_headings(body), None)
     return first.text if first and first.level == 1 else ""
 

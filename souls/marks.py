@@ -7,6 +7,7 @@ the tags go and the text is protected. Inside code, a tag is just text.
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import groupby
 
 from souls.phrases import without_banned_phrases, without_banned_sentences
 from souls.scanner import Part, Scanner, Token
@@ -87,11 +88,9 @@ class MarkReader:
 def merge(pieces: Iterable[Piece]) -> list[Piece]:
     """Joins neighbouring protected text."""
     merged: list[Piece] = []
-    for piece in pieces:
-        if merged and isinstance(piece, str) and isinstance(merged[-1], str):
-            merged[-1] += piece
-        elif piece:
-            merged.append(piece)
+    for is_text, run in groupby(filter(None, pieces), key=lambda piece: isinstance(piece, str)):
+        alike = list(run)
+        merged += ["".join(map(str, alike))] if is_text else alike
     return merged
 
 

@@ -4,7 +4,10 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import takewhile
 
+from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from souls.archetype import OFF_WORDS, SHOW_ALL_WORDS, SURPRISE_WORDS, Archetype
@@ -14,6 +17,7 @@ from souls.traits import content_words, is_trait, related, stem
 MAX_CANDIDATES = 4
 # Anything longer is not a request for a soul.
 _MAX_TYPED = 300
+_MOST_WORDS = 10  # each is compared with every soul
 # Not reserved as names, and no answer to a question: "none" there only turns down the candidates.
 _ALSO_OFF = frozenset({"none", "no-soul", "clear", "remove", "detach", "disable", "reset", "default", "normal", "stop"})
 _MENTION = re.compile(r"(?<!\w)@\w")
@@ -73,7 +77,7 @@ def select(typed: str, archetypes: Sequence[Archetype]) -> Selection:
         return exact
     if slug(typed) in _ALSO_OFF:
         return Off()
-    words = content_words(typed)
+    words = _wish(typed)
     named, described = _by_name(words, archetypes), _by_promise(words, archetypes)
     # "hard" and "wise" are words before they are typos, and "chef" is a word before it is the start of a name.
     if described and not any(score == 1 for score, _ in named) and _describes_wholly(words, described[0][1]):
@@ -88,6 +92,8 @@ def select_reply(typed: str, archetypes: Sequence[Archetype], candidates: Sequen
     if exact := _exact(typed, archetypes):
         return exact
     words = content_words(typed)
+    if len(words) > _MOST_WORDS:
+        return NoMatch()
     if len(words) == 1 and words[0] in _ORDINALS:
         index = _ORDINALS[words[0]]
         meant = candidates[index] if -len(candidates) <= index < len(candidates) else None
@@ -105,7 +111,7 @@ def select_reply(typed: str, archetypes: Sequence[Archetype], candidates: Sequen
 
 def suggest(typed: str, archetypes: Sequence[Archetype], limit: int = 25) -> list[Archetype]:
     """For autocomplete: names that start so, names that hold it, near names, then promises."""
-    text, words = slug(typed[:_MAX_TYPED]), content_words(typed[:_MAX_TYPED])
+    text, words = slug(typed[:_MAX_TYPED]), _wish(typed[:_MAX_TYPED])
     ranked = [
         *(soul for soul in archetypes if soul.name.startswith(text)),
         *(soul for soul in archetypes if f"-{text}" in soul.name),
@@ -114,6 +120,10 @@ def suggest(typed: str, archetypes: Sequence[Archetype], limit: int = 25) -> lis
         *(soul for soul in archetypes if f"-{text}" in f"-{slug(soul.promise)}"),
     ]
     return list({soul.name: soul for soul in ranked}.values())[:limit]
+
+
+def _wish(typed: str) -> list[str]:
+    return content_words(typed)[:_MOST_WORDS]
 
 
 def _exact(typed: str, archetypes: Sequence[Archetype]) -> Selection | None:
@@ -148,8 +158,8 @@ def _by_name(words: list[str], archetypes: Sequence[Archetype], *, strict: bool 
     for soul in archetypes:
         parts = [*soul.name.split("-"), soul.name.replace("-", "")]
         own = [word for word in words if word in parts or word not in _TITLES]
-        scores = [max(_likeness(word, part, strict) for part in parts) for word in own]
-        if scores and all(scores):
+        scores = list(takewhile(bool, (max(_likeness(word, part, strict) for part in parts) for word in own)))
+        if own and len(scores) == len(own):
             scored.append((sum(scores) / len(scores), soul))
     return _best_first(scored)
 
@@ -166,7 +176,7 @@ def _likeness(word: str, part: str, strict: bool) -> float:
 
 def _mentioned(words: list[str], archetypes: Sequence[Archetype]) -> _Scored:
     """Souls named among other words, as in "albus dumbledore" or "sherlock on a bad day"."""
-    promised = {stem(word) for soul in archetypes for word in content_words(soul.promise)}
+    promised = {word for soul in archetypes for word in _promise_stems(soul)}
     names = {word for word in words if len(word) > 2 and word not in _TITLES and stem(word) not in promised}
     scored: _Scored = [(len(names.intersection(soul.name.split("-"))), soul) for soul in archetypes]
     if len(words) == 2 and stem(words[1]) not in promised:
@@ -178,7 +188,10 @@ def _mentioned(words: list[str], archetypes: Sequence[Archetype]) -> _Scored:
 def _by_promise(words: list[str], archetypes: Sequence[Archetype], share: float = 0.3) -> _Scored:
     """Souls that fit `share` of the words. A word counts for more the fewer promises it fits."""
     stems = list(dict.fromkeys(stem(word) for word in words if word not in ("no", "not")))
-    table = [[_fit(word, promise) for word in stems] for promise in map(_promise_stems, archetypes)]
+    promises = [_promise_stems(soul) for soul in archetypes]
+    vocabulary = list(frozenset().union(*promises))
+    kin = [(word, _misspellings(word, vocabulary), related(word)) for word in stems]
+    table = [[_fit(promise, *each) for each in kin] for promise in promises]
     weights = [math.log(1 + len(table) / max(sum(column), 1)) for column in zip(*table, strict=True)]
     return _best_first(
         [
@@ -189,17 +202,28 @@ def _by_promise(words: list[str], archetypes: Sequence[Archetype], share: float 
     )
 
 
-def _fit(word: str, promise: set[str]) -> float:
+def _misspellings(word: str, vocabulary: list[str]) -> set[str]:
+    if len(word) < 6:
+        return set()
+    return {near for near, _, _ in process.extract(word, vocabulary, scorer=OSA.distance, score_cutoff=1, limit=None)}
+
+
+def _fit(promise: frozenset[str], word: str, misspellings: set[str], kindred: set[str]) -> float:
     if word in promise:
         return 1
-    if len(word) >= 6 and any(OSA.distance(word, other) <= 1 for other in promise):
+    if not promise.isdisjoint(misspellings):
         return 0.8
-    return 0.6 if related(word) & promise else 0
+    return 0 if promise.isdisjoint(kindred) else 0.6
 
 
 def _describes_wholly(words: list[str], soul: Archetype) -> bool:
     return bool(words) and set(map(stem, words)) <= _promise_stems(soul)
 
 
-def _promise_stems(soul: Archetype) -> set[str]:
-    return set(map(stem, content_words(soul.promise)))
+def _promise_stems(soul: Archetype) -> frozenset[str]:
+    return _stems(soul.promise)
+
+
+@lru_cache(maxsize=50_000)
+def _stems(promise: str) -> frozenset[str]:
+    return frozenset(map(stem, content_words(promise)))

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 _MAX_TAG = 120
+_MAX_INLINE_CODE = 4000
+_LINE_ENDS = 100
 _QUOTE = "\"'“”‘’"
 _VALUE = rf"(?:[{_QUOTE}][\w ,|/-]*[{_QUOTE}]|[{_QUOTE}]?[\w-]*[{_QUOTE}]?)"
 _WHOLE_TAG = re.compile(rf"</?voice(?:(?:\s+[\w:-]+\s*=\s*{_VALUE})*|[ :=]{_VALUE})\s*/?>", re.IGNORECASE)
@@ -18,6 +20,7 @@ _BROKEN_TAG = re.compile(
 )
 _TAG_START = re.compile(r"</?voice", re.IGNORECASE)
 _PLAIN = re.compile(r"[^<`~\\\n]+|.", re.DOTALL)
+_BACKTICKS = re.compile(r"`+")
 _RUN = re.compile(r"`+|~+")
 # What may stand before a fence on its line: indentation, quote marks and list markers.
 _CONTAINER = re.compile(r"(?:[ \t>]|[-*+] |\d{1,9}[.)] )*")
@@ -44,39 +47,50 @@ class _Fence:
 
 class Scanner:
     def __init__(self) -> None:
-        self._rest = ""
-        self._line = ""  # the current line so far, as it will be shown
+        self._text = ""
+        self._at = 0  # where the next token starts
+        self._line = ""  # the current line so far, as it will be shown; of a long one, only its two ends
+        self._line_end = -1
         self._fence: _Fence | None = None
         self._final = False
 
     def scan(self, chunk: str, *, final: bool = False) -> list[Token]:
-        self._rest += chunk
+        self._text, self._at, self._line_end = self._text[self._at :] + chunk, 0, -1
         self._final = final
         tokens = []
-        while self._rest and (token := self._in_fence(self._fence) if self._fence else self._in_prose()):
+        while self._at < len(self._text) and (
+            token := self._in_fence(self._fence) if self._fence else self._in_prose()
+        ):
             tokens.append(token)
-            self._rest = self._rest[len(token.text) :]
+            self._at += len(token.text)
             if token.part is not Part.TAG:
-                self._line = (self._line + token.text).rpartition("\n")[2]
+                line = (self._line + token.text).rpartition("\n")[2]
+                self._line = line if len(line) <= 2 * _LINE_ENDS else line[:_LINE_ENDS] + line[-_LINE_ENDS:]
         return tokens
+
+    def _end_of_line(self) -> int:
+        if self._line_end < self._at:
+            newline = self._text.find("\n", self._at)
+            self._line_end = newline if newline >= 0 else len(self._text)
+        return self._line_end
 
     # From here on, None means that more input is needed.
 
     def _in_prose(self) -> Token | None:
-        rest = self._rest
-        if rest[0] == "<":
+        ahead = self._text[self._at : self._at + 2]
+        if ahead[0] == "<":
             return self._angle()
-        if rest[0] == "\\":
-            if len(rest) == 1 and not self._final:
+        if ahead[0] == "\\":
+            if len(ahead) == 1 and not self._final:
                 return None
-            return Token(Part.TEXT, rest[:2] if rest[1:2] in ("`", "\\") else rest[0])
-        if run := _RUN.match(rest):
-            return None if run.end() == len(rest) and not self._final else self._delimiter(run[0])
-        plain = _PLAIN.match(rest)
+            return Token(Part.TEXT, ahead if ahead[1:] in ("`", "\\") else ahead[0])
+        if run := _RUN.match(self._text, self._at):
+            return None if run.end() == len(self._text) and not self._final else self._delimiter(run[0])
+        plain = _PLAIN.match(self._text, self._at)
         return plain and Token(Part.TEXT, plain[0])
 
     def _angle(self) -> Token | None:
-        window = self._rest[:_MAX_TAG]
+        window = self._text[self._at : self._at + _MAX_TAG]
         if not _TAG_START.match(window):
             if not any(tag.startswith(window.lower()) for tag in ("<voice", "</voice")):
                 return Token(Part.TEXT, "<")
@@ -92,19 +106,21 @@ class Scanner:
         return Token(Part.TAG, tag[0])
 
     def _delimiter(self, run: str) -> Token | None:
-        line, newline, _ = self._rest.partition("\n")
-        complete = bool(newline) or self._final
-        after = line[len(run) :]
+        start, end = self._at + len(run), self._end_of_line()
+        complete = end < len(self._text) or self._final
         may_fence = len(run) >= 3
-        starts_line = _CONTAINER.fullmatch(self._line) is not None
+        starts_line = may_fence and _CONTAINER.fullmatch(self._line) is not None
         if run[0] == "~":
-            return self._open_fence(run, starts_line) if may_fence and starts_line else Token(Part.TEXT, run)
-        closer = re.search(rf"(?<!`){run}(?!`)", after)
-        if closer and (complete or closer.end() < len(after)):
-            code = run + after[: closer.end()]
-            return Token(Part.TEXT, run if self._is_stray(code, after[closer.end() :]) else code)
+            return self._open_fence(run, starts_line) if starts_line else Token(Part.TEXT, run)
+        reach = min(end, start + _MAX_INLINE_CODE)
+        runs = _BACKTICKS.finditer(self._text, start, reach)
+        closer = next((found.end() for found in runs if found[0] == run), None)
+        if closer and (closer < reach or (reach == end and complete)):
+            code = self._text[self._at : closer]
+            return Token(Part.TEXT, run if self._is_stray(code, self._text[closer : closer + 1]) else code)
         if not complete:
             return None
+        after = self._text[start:end]
         # Chat apps also open a block in the middle of a line.
         introduced = re.fullmatch(r"[\w+#-]+\s*", after) or (self._line.rstrip().endswith(":") and not after.strip())
         if may_fence and "`" not in after and (starts_line or introduced):
@@ -122,7 +138,7 @@ class Scanner:
         return Token(Part.FENCED, run)
 
     def _in_fence(self, fence: _Fence) -> Token | None:
-        line, newline, _ = self._rest.partition("\n")
+        line, newline, _ = self._text[self._at : self._end_of_line() + 1].partition("\n")
         if self._line:
             return Token(Part.FENCED, line + newline)
         complete = bool(newline) or self._final

@@ -1,26 +1,81 @@
-"""Whom the bot can speak as: its own identity, the souls and the cast."""
+"""Whom the bot can speak as: its own identity, the souls and the cast.
 
+`locked.characters` and `job.characters` are for one place, and include the characters made in chat that it may use.
+"""
+
+import asyncio
+import copy
+import math
+import time
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 from bot.config.errors import CommandError
+from bot.conversation.platforms import Platforms
+from bot.ports.chat import ChatError
 from bot.ports.codec import Codec
-from panel_agents.personas import Cast
+from bot.ports.events import Place
+from panel_agents.personas import Cast, Persona
 from souls.archetype import Archetype
 from souls.catalog import Catalog
 from souls.identity import read_identity
 from souls.textfile import FileError
+from storage.database import Transaction
 from storage.subjects.channels import Channel
+from storage.subjects.characters import MadeCharacter
 
 ARCHETYPE: Codec[Archetype] = Codec(Archetype)
+PERSONA: Codec[Persona] = Codec(Persona)
+
+RECHECK_SECONDS = 30  # how long a platform's word on a channel's outsiders stands
+_CHECK_PATIENCE = 5
+_CHANNELS_REMEMBERED = 10_000
 
 
 class Characters:
     def __init__(self, home: Path, hidden_souls: Collection[str]) -> None:
-        self.cast = Cast(home / "personas")
-        self.catalog = Catalog(home / "souls", hidden_souls)
+        self.made: list[MadeCharacter] = []  # of two with one name, the one that counts comes last
+        self.awaits_check = False  # others are on offer, and `check_for_outsiders` has to say whether they count
         self._home = home
         self._hidden_souls = hidden_souls
+        self._outsiders: dict[str, tuple[bool, float]] = {}  # by channel, with when the platform said so
+        # The files are read now, while nobody is waiting for an answer.
+        Cast(home / "personas").problems()
+        Catalog(home / "souls").problems()
+
+    @property
+    def cast(self) -> Cast:
+        made = [PERSONA.load(each.payload) for each in self.made if each.kind == "persona"]
+        return Cast(self._home / "personas", made, may_wait=False)
+
+    @property
+    def catalog(self) -> Catalog:
+        made = [made_soul(each) for each in self.made if each.kind == "soul"]
+        return Catalog(self._home / "souls", self._hidden_souls, made, may_wait=False)
+
+    async def at(self, tx: Transaction, place: Place) -> "Characters":
+        """With the place's own characters, and those offered to its workspace unless outsiders may be present."""
+        found = await tx.characters.within_reach(workspace_key(place), place.channel_key, place.audience)
+        own = [made for made in found if made.audience in (place.channel_key, place.audience)]
+        offered = [made for made in found if made.audience not in (place.channel_key, place.audience)]
+        has_outsiders, checked_at = self._outsiders.get(place.channel_key, (True, -math.inf))
+        here = copy.copy(self)
+        here.made = own if has_outsiders else offered + own
+        here.awaits_check = bool(offered) and time.monotonic() - checked_at > RECHECK_SECONDS
+        return here
+
+    async def check_for_outsiders(self, platforms: Platforms, place: Place) -> None:
+        """Asks the platform, so no transaction may be open."""
+        try:
+            async with asyncio.timeout(_CHECK_PATIENCE):
+                has_outsiders = await (await platforms.chat(place)).has_outsiders(place)
+        except (ChatError, TimeoutError, KeyError, AttributeError):  # this process or its adapter may not know
+            has_outsiders = True
+        self._outsiders.pop(place.channel_key, None)
+        self._outsiders[place.channel_key] = has_outsiders, time.monotonic()
+        if len(self._outsiders) > _CHANNELS_REMEMBERED:
+            del self._outsiders[next(iter(self._outsiders))]
 
     def identity(self) -> str:
         try:
@@ -30,8 +85,24 @@ class Characters:
             raise CommandError(f"Whoever runs this bot needs to fix a file. {cause}") from None
 
     def soul_of(self, channel: Channel) -> Archetype | None:
-        """The file as it is now, or else the copy made when it was loaded. Hiding a soul detaches it."""
+        """The file as it is now, or else the copy made when it was loaded. Hiding or removing a soul detaches it."""
         if not channel.soul:
             return None
         loaded = ARCHETYPE.load(channel.soul)
-        return self.catalog.get(loaded.name) or (None if loaded.name in self._hidden_souls else loaded)
+        if loaded.made:
+            return next((made_soul(made) for made in self.made if made.id == loaded.made), None)
+        files = Catalog(self._home / "souls", self._hidden_souls, may_wait=False)
+        return files.get(loaded.name) or (None if files.hides(loaded.name) else loaded)
+
+
+def as_attached(soul: Archetype) -> str:
+    """What a channel stores. A made soul's text stays with its own audience, so that `forget` there erases it all."""
+    return ARCHETYPE.dump(Archetype("", "", "", made=soul.made) if soul.made else soul)
+
+
+def made_soul(made: MadeCharacter) -> Archetype:
+    return replace(ARCHETYPE.load(made.payload), made=made.id)
+
+
+def workspace_key(place: Place) -> str:
+    return f"{place.platform}/{place.workspace}"
