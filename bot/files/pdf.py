@@ -1,20 +1,13 @@
-"""A PDF's text, read in a process of its own: a small file can cost a parser any amount of time and memory.
+"""A PDF's text, and pictures of the pages that text does not cover."""
 
-This file is also that process's program, so it imports nothing else of ours.
-"""
-
-import asyncio
-import io
-import json
-import math
-import os
-import sys
-from contextlib import suppress
 from dataclasses import asdict, dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
-# What Python needs in order to start. The parser has no use for our tokens.
-_INHERITED = ("PATH", "HOME", "APPDATA", "SYSTEMROOT", "LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONPATH")
+from bot.files.confined import TooCostlyError, run_confined
+from bot.files.images import encoded
+
+_PAGE_PIXELS = 1600
+_ICON, _LOGO = 0.01, 0.05  # the most of a page's area that each takes
 
 
 @dataclass(frozen=True)
@@ -23,6 +16,7 @@ class PdfLimits:
     characters: int
     seconds: float
     memory_bytes: int
+    pictures: int = 0  # how many pages may be drawn
 
 
 @dataclass(frozen=True)
@@ -30,69 +24,89 @@ class Pdf:
     outcome: Literal["read", "encrypted", "too many pages", "too long", "too costly", "damaged"]
     text: str = ""
     pages: int = 0
-    scanned_pages: list[int] = field(default_factory=list)  # those with a picture and no text
+    scanned_pages: list[int] = field(default_factory=list)  # those with a picture and no text, unless they were drawn
+    illustrated_pages: list[int] = field(default_factory=list)  # those with a picture and text, unless they were drawn
+    pictures: list[tuple[str, str]] = field(default_factory=list)
 
 
 async def read_pdf(data: bytes, limits: PdfLimits) -> Pdf:
-    process = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", __file__, json.dumps(asdict(limits))),  # -P: our module names must not shadow Python's
-        stdin=asyncio.subprocess.PIPE,
-        stdout=asyncio.subprocess.PIPE,
-        stderr=asyncio.subprocess.DEVNULL,  # warnings quote the document
-        env={name: os.environ[name] for name in _INHERITED if name in os.environ},
+    try:
+        return Pdf(**await run_confined(_parse, data, limits.seconds, limits.memory_bytes, limits=asdict(limits)))
+    except TooCostlyError:
+        return Pdf("too costly")
+
+
+def _parse(data: bytes, limits: dict[str, Any]) -> dict[str, Any]:
+    import pypdfium2
+
+    try:
+        return asdict(_extract(pypdfium2.PdfDocument(data), PdfLimits(**limits)))
+    except pypdfium2.PdfiumError as error:
+        locked = (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY)
+        return asdict(Pdf("encrypted" if error.err_code in locked else "damaged"))
+
+
+def _extract(document: Any, limits: PdfLimits) -> Pdf:
+    if len(document) > limits.pages:
+        return Pdf("too many pages", pages=len(document))
+    texts, scanned, illustrated, length = {}, [], [], 0
+    places: set[tuple[float, ...]] = set()
+    for number, page in enumerate(document, 1):
+        text = page.get_textpage().get_text_range().replace("\r\n", "\n").replace("\0", "").replace("\ufffe", "-")
+        if text := "\n".join(filter(None, [text.strip(), *_comments_and_fields(page)])):
+            texts[number] = text
+            illustrated += [number] if _has_picture(page, places) else []
+        elif any(True for _ in page.get_objects()):
+            scanned.append(number)
+        length += len(text)
+        if length > limits.characters:
+            return Pdf("too long")
+        page.close()
+    drawn = sorted([*scanned, *illustrated][: limits.pictures])
+    blocks = [
+        f"[page {number}{', shown as a picture' if number in drawn else ''}]\n{texts.get(number, '')}".strip()
+        for number in sorted({*texts, *drawn})
+    ]
+    pages = (document[number - 1] for number in drawn)
+    return Pdf(
+        "read",
+        "\n\n".join(blocks),
+        len(document),
+        [number for number in scanned if number not in drawn],
+        [number for number in illustrated if number not in drawn],
+        [encoded(page.render(scale=_PAGE_PIXELS / max(page.get_size())).to_pil()) for page in pages],
     )
-    try:
-        async with asyncio.timeout(limits.seconds):
-            output, _ = await process.communicate(data)
-    except TimeoutError:
-        return Pdf("too costly")
-    finally:
-        with suppress(ProcessLookupError):
-            process.kill()
-        await process.communicate()
-    return Pdf(**json.loads(output)) if process.returncode == 0 else Pdf("too costly")
 
 
-def _confine(limits: PdfLimits) -> None:
-    """The cap on processor time also ends a parser whose parent was killed."""
-    if sys.platform != "win32":
-        import resource
+def _has_picture(page: Any, places: set[tuple[float, ...]]) -> bool:
+    """A small one in the same place as on an earlier page is a logo."""
+    from pypdfium2.raw import FPDF_PAGEOBJ_IMAGE
 
-        for kind, cap in ((resource.RLIMIT_AS, limits.memory_bytes), (resource.RLIMIT_CPU, math.ceil(limits.seconds))):
-            with suppress(ValueError, OSError):  # macOS refuses a cap on memory
-                resource.setrlimit(kind, (cap, cap))
-
-
-def _extract(data: bytes, limits: PdfLimits) -> Pdf:
-    from pypdf import PdfReader
-    from pypdf.errors import DependencyError, FileNotDecryptedError, LimitReachedError
-
-    try:
-        reader = PdfReader(io.BytesIO(data))
-        pages = len(reader.pages)
-        if pages > limits.pages:
-            return Pdf("too many pages", pages=pages)
-        texts, scanned, length = [], [], 0
-        for number, page in enumerate(reader.pages, 1):
-            if text := page.extract_text().strip():
-                texts.append(f"[page {number}]\n{text}")
-                length += len(text)
-            elif page.images:
-                scanned.append(number)
-            if length > limits.characters:
-                return Pdf("too long")
-        # A broken font can give half of a surrogate pair, which nothing downstream could encode.
-        text = "\n\n".join(texts).replace("\0", "").encode(errors="replace").decode()
-        return Pdf("read", text, pages, scanned)
-    except (FileNotDecryptedError, DependencyError):  # AES needs a library that we do not ship
-        return Pdf("encrypted")
-    except (MemoryError, RecursionError, LimitReachedError):
-        return Pdf("too costly")
-    except Exception:  # pypdf meets a damaged file with errors of every kind
-        return Pdf("damaged")
+    whole, found = page.get_width() * page.get_height(), False
+    for picture in page.get_objects([FPDF_PAGEOBJ_IMAGE]):
+        left, bottom, right, top = place = picture.get_bounds()
+        found |= (right - left) * (top - bottom) > whole * (_LOGO if place in places else _ICON)
+        places.add(place)
+    return found
 
 
-if __name__ == "__main__":
-    _limits = PdfLimits(**json.loads(sys.argv[1]))
-    _confine(_limits)
-    json.dump(asdict(_extract(sys.stdin.buffer.read(), _limits)), sys.stdout)
+def _comments_and_fields(page: Any) -> list[str]:
+    """A reader shows them on the page, but they are no part of its text."""
+    import ctypes
+
+    from pypdfium2 import raw
+
+    def value(annotation: Any, key: bytes) -> str:
+        buffer = ctypes.create_string_buffer(raw.FPDFAnnot_GetStringValue(annotation, key, None, 0))
+        raw.FPDFAnnot_GetStringValue(annotation, key, ctypes.cast(buffer, ctypes.POINTER(raw.FPDF_WCHAR)), len(buffer))
+        return buffer.raw.decode("utf-16-le", "replace").strip("\0")
+
+    lines = []
+    for index in range(raw.FPDFPage_GetAnnotCount(page)):
+        annotation = raw.FPDFPage_GetAnnot(page, index)
+        kind = raw.FPDFAnnot_GetSubtype(annotation)
+        label, key = ("field", b"V") if kind == raw.FPDF_ANNOT_WIDGET else ("comment", b"Contents")
+        if kind not in (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP) and (text := value(annotation, key)):
+            lines.append(f"[{label} {value(annotation, b'T')}".strip() + f"] {text}")
+        raw.FPDFPage_CloseAnnot(annotation)
+    return lines

@@ -1,14 +1,15 @@
 import asyncio
 import io
-import struct
+import re
 import sys
 
+import PIL.Image
 import pytest
 from pypdf import PdfWriter
 from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
 from bot.files import attachments, images
-from bot.files.attachments import MAX_CHARACTERS, MAX_FILE_BYTES, MAX_IMAGE_BYTES, Material, read_attachments
+from bot.files.attachments import MAX_CHARACTERS, MAX_FILE_BYTES, Material, read_attachments
 from bot.files.pdf import PdfLimits, read_pdf
 from bot.ports.chat import ChatError, ChatFault
 from bot.ports.events import Attachment
@@ -56,36 +57,20 @@ def pdf(*pages, **encryption):
         page.replace_contents(stream)
         page.compress_content_streams()
     if encryption:
-        writer.encrypt(algorithm="RC4-128", **encryption)
+        writer.encrypt(**{"algorithm": "RC4-128"} | encryption)
     output = io.BytesIO()
     writer.write(output)
     return output.getvalue()
 
 
+def saved(image, format, **options):
+    output = io.BytesIO()
+    image.save(output, format, **options)
+    return output.getvalue()
+
+
 def png(width, height):
-    return b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + struct.pack(">II", width, height)
-
-
-def jpeg(width, height):
-    frame = b"\xff\xc2\0\x11\x08"
-    thumbnail = frame + struct.pack(">HH", 1, 1)
-    return b"\xff\xd8\xff\xe1\0\x0b" + thumbnail + frame + struct.pack(">HH", height, width)
-
-
-def gif(width, height):
-    return b"GIF89a" + struct.pack("<HH", width, height)
-
-
-def lossy_webp(width, height):
-    return b"RIFF\n\0\0\0WEBPVP8 " + bytes(10) + struct.pack("<HH", width, height)
-
-
-def lossless_webp(width, height):
-    return b"RIFF\n\0\0\0WEBPVP8L" + bytes(5) + struct.pack("<I", width - 1 | (height - 1) << 14)
-
-
-def extended_webp(width, height):
-    return b"RIFF\n\0\0\0WEBPVP8X" + bytes(8) + (width - 1).to_bytes(3, "little") + (height - 1).to_bytes(3, "little")
+    return saved(PIL.Image.new("RGB", (width, height), "teal"), "PNG")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -105,14 +90,11 @@ async def test_neither_content_nor_name_can_leave_the_block(tag):
     assert text.endswith("two\n</attachment>")
 
 
-@pytest.mark.parametrize("make", [png, jpeg, gif, lossy_webp, lossless_webp, extended_webp])
-async def test_images_are_known_by_their_bytes_and_held_to_the_models_limits(make):
-    good = make(8000, 30)
-    material = await read({"good.txt": good, "tall": make(30, 8001), "cut": good[:-1]})
-    assert material.images == (Image(f"image/{make.__name__.split('_')[-1]}", good),)
-    assert images.dimensions(good) == (8000, 30)
-    assert "`tall` is 30 by 8,001 pixels" in material.problems[0]
-    assert "`cut` is a damaged image" in material.problems[1]
+@pytest.mark.parametrize("format", ["PNG", "JPEG", "GIF", "WEBP"])
+async def test_an_image_is_known_by_its_bytes_and_one_that_fits_is_passed_on_as_it_is(format):
+    good = saved(PIL.Image.new("RGB", (40, 30)), format)
+    assert (await read({"good.txt": good})).images == (Image(f"image/{format.lower()}", good),)
+    assert (images.media_type(good), images.dimensions(good)) == (f"image/{format.lower()}", (40, 30))
 
 
 async def test_a_model_without_sight_says_so():
@@ -121,36 +103,40 @@ async def test_a_model_without_sight_says_so():
     assert "cannot see images" in material.problems[0]
 
 
-async def test_images_together_stay_inside_one_request():
-    material = await read({f"{n}.png": png(1, 1).ljust(MAX_IMAGE_BYTES) for n in range(6)})
-    assert len(material.images) == 5
-    assert material.problems == ("`5.png` takes the images past 20 MB in all. Send it on its own.",)
+async def test_images_together_stay_inside_one_request(monkeypatch):
+    monkeypatch.setattr(attachments, "MAX_ALL_IMAGES_BYTES", attachments.MB)
+    material = await read({name: png(1, 1).ljust(600_000) for name in "ab"})
+    assert len(material.images) == 1
+    assert material.problems == ("`b` takes the images past 1 MB in all. Send it on its own.",)
 
 
-@pytest.mark.parametrize("encryption", [{}, {"user_password": "", "owner_password": "owner"}])
+@pytest.mark.parametrize(
+    "encryption", [{}, *({"user_password": "", "owner_password": "o", "algorithm": a} for a in ("RC4-128", "AES-256"))]
+)
 async def test_a_pdf_gives_its_text_by_page(encryption):
     material = await read({"a": pdf("First", b"", "Third", **encryption)})
     assert material == Material('<attachment name="a">\n[page 1]\nFirst\n\n[page 3]\nThird\n</attachment>')
 
 
-async def test_scanned_pages_among_readable_ones_are_named():
-    material = await read({"a.pdf": pdf("First", PICTURE)})
-    assert "First" in material.text
-    assert "except for page 2" in material.problems[0]
+async def test_scanned_pages_are_shown_or_else_named():
+    files = {"a.pdf": pdf("First", PICTURE), "b.pdf": pdf(PICTURE)}
+    seen, unseen = await read(files), await read(files, sees_images=False)
+    assert (len(seen.images), seen.problems) == (2, ())
+    assert "First\n\n[page 2, shown as a picture]" in seen.text
+    assert "First" in unseen.text
+    assert "except for page 2" in unseen.problems[0]
+    assert "may be a scan" in unseen.problems[1]
 
 
 @pytest.mark.parametrize(
     ("make", "cause"),
     [
         (lambda: b"x" * (MAX_FILE_BYTES + 1), "limit of 10 MB"),
-        (lambda: png(1, 1).ljust(MAX_IMAGE_BYTES + 1), "limit of 3.75 MB"),
-        (lambda: b"x" * (MAX_CHARACTERS + 1), "200,000 characters"),
+        (lambda: png(400, 400)[:200], "damaged image"),
         (lambda: b"PK\3\4" + bytes(range(256)), "not a kind of file"),
         (lambda: b"", "is empty"),
         (lambda: pdf(*["a"] * 201), "201 pages, and I read up to 200"),
-        (lambda: pdf(*["a" * 30_000] * 7), "200,000 characters"),
         (lambda: pdf("a", user_password="secret"), "is encrypted"),
-        (lambda: pdf(PICTURE), "may be a scan"),
         (lambda: pdf("a")[:100], "damaged PDF"),
         (lambda: ChatError(ChatFault.FORBIDDEN, "Add the\nfiles:read scope."), "downloaded. Add the files:read scope."),
         (lambda: ChatError(ChatFault.RATE_LIMITED, "Try later.", retry_after=600), "Try later."),
@@ -170,10 +156,17 @@ async def test_a_file_known_to_be_too_large_is_not_downloaded():
     assert "limit of 10 MB" in material.problems[0]
 
 
-async def test_files_share_the_character_limit():
-    material = await read({"a": b"a" * (MAX_CHARACTERS - 1), "b": b"bb", "c": b"c"})
-    assert material.text.count("<attachment ") == 2
-    assert [problem.split()[0] for problem in material.problems] == ["`b`"]
+async def test_long_files_share_the_room_and_keep_their_start_and_end():
+    log = "".join(f"line {number}\n" for number in range(1, 20_001)).encode()
+    material = await read({"a": log, "b": log + b"FATAL", "c": b"short"})
+    assert MAX_CHARACTERS - 1000 < len(material.text) < MAX_CHARACTERS + 200
+    assert [problem.split()[0] for problem in material.problems] == ["`a`", "`b`"]
+    assert [name for name, _ in attachments.blocks_in(material.text)] == ["a", "b", "c"]
+    assert all(words in material.text for words in (">\nline 1\n", "line 20000\nFATAL", "short"))
+    before, first, last, after = re.search(
+        r"(\d+)\n\[.* from line (\S+) to line (\S+)\.]\nline (\d+)", material.text
+    ).groups()
+    assert (first, last) == (f"{int(before) + 1:,}", f"{int(after) - 1:,}")
 
 
 async def test_files_past_the_tenth_are_named():
