@@ -21,6 +21,7 @@ class Consumer(StrEnum):
     PANEL = auto()
     CHAT = auto()
     NOBODY = auto()
+    REFUSED = auto()  # over the rate limit, so that an edit must not bring it in
 
 
 class Milestone(StrEnum):
@@ -92,10 +93,8 @@ def _inbox_id(event: Event) -> str:
             return event.id
         case Added():
             return "added"
-        case Edited():
-            return f"edited:{event.message.id}:{event.at}"
-        case Deleted():
-            return f"deleted:{event.ids[0]}:{len(event.ids)}"
+        case Edited() | Deleted():
+            raise TypeError("An edit or a deletion takes effect on arrival, and is never stored.")
         case _:
             return f"{event.type}:{event.id}"
 

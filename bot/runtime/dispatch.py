@@ -1,5 +1,7 @@
 """Exactly one thing consumes a message, in this order: a command, a sentinel, a pending question, a panel, chat."""
 
+import math
+
 from bot.chat.serious_mode import may_use_sentinels, take_sentinel
 from bot.chat.when_to_answer import take_message
 from bot.commands.agent_soul import pass_answer_to_channel
@@ -25,11 +27,14 @@ class UnhandledEventError(Exception):
         self.event = event
 
 
-async def consume_inbox(locked: LockedConversation) -> None:
+async def consume_inbox(locked: LockedConversation, until: float = math.inf) -> None:
+    """Messages that were sent after `until` go on waiting, with all that is behind them."""
     for row, payload in await locked.tx.inbox.pending(locked.key):
         event, epoch = None, locked.conversation.epoch
         try:
             event = INCOMING.load(payload)
+            if isinstance(event, Message) and event.at > until:
+                return None
             consumer = await _consume(locked, event)
         except StorageError:
             raise
@@ -37,13 +42,28 @@ async def consume_inbox(locked: LockedConversation) -> None:
             raise UnhandledEventError(row, event) from error
         await locked.tx.inbox.consume(row, consumer)
         if locked.conversation.epoch != epoch:
-            return await consume_inbox(locked)  # `forget` may have taken the rest
+            return await consume_inbox(locked, until)  # `forget` may have taken the rest
     return None
 
 
+async def consume_unstored(locked: LockedConversation, message: Message) -> Consumer:
+    """For a message that was never put in the inbox. Only its consumer, if it has one, writes its text."""
+    try:
+        consumer = await _consume(locked, message)
+    except StorageError:
+        raise
+    except Exception as error:
+        raise UnhandledEventError(0, message) from error
+    await locked.tx.inbox.dismiss(locked.key, message.id, message.at, consumer)
+    return consumer
+
+
 async def give_up_on(locked: LockedConversation, unhandled: UnhandledEventError) -> None:
-    await locked.tx.inbox.consume(unhandled.row, Consumer.NOBODY)
     event = unhandled.event
+    if unhandled.row:
+        await locked.tx.inbox.consume(unhandled.row, Consumer.NOBODY)
+    elif isinstance(event, Message):
+        await locked.tx.inbox.dismiss(locked.key, event.id, event.at)
     if isinstance(event, Command | Press) or (
         isinstance(event, Message) and (event.mentions_bot or event.place.direct)
     ):

@@ -4,12 +4,14 @@ import logging
 from contextlib import suppress
 
 from bot.conversation.access import RateLimit
-from bot.conversation.envelopes import OUTGOING, add_to_inbox, wake
+from bot.conversation.envelopes import OUTGOING, Consumer, add_to_inbox, wake
 from bot.conversation.services import Services
 from bot.ports.chat import ChatError
-from bot.ports.events import Command, Deleted, Edited, Event, Message, Press, Request
+from bot.ports.events import Command, Deleted, Edited, Event, Message, Press, Request, is_aside
 from bot.ports.posts import Post
+from bot.runtime.dispatch import UnhandledEventError
 from bot.runtime.engine import Engine
+from bot.runtime.talk import is_addressed, set_aside, take_talk
 from souls.document import slug
 from souls.sentinels import sentinel
 from storage.database import Transaction
@@ -19,6 +21,7 @@ log = logging.getLogger(__name__)
 
 class Intake:
     def __init__(self, services: Services, engine: Engine) -> None:
+        self._services = services
         self._database = services.database
         self._access = services.access
         self._platforms = services.platforms
@@ -42,10 +45,12 @@ class Intake:
         if refusal := self._shut_out(event):
             await self._turn_away(event, refusal)
             return
-        async with self._database.transaction(event.place.key, urgent=True) as tx:
-            if isinstance(event, Message) and not await self._admits(tx, event):
+        if isinstance(event, Message):
+            if not await self._take_message(event):
                 return
-            await add_to_inbox(tx, event.place, event, self._clock())
+        else:
+            async with self._database.transaction(event.place.key, urgent=True) as tx:
+                await add_to_inbox(tx, event.place, event, self._clock())
         if self._is_urgent(event):
             await self._engine.take_in(event.place.key)
 
@@ -68,19 +73,35 @@ class Intake:
             log.info("Turned away %s: %s", who, refusal, extra={"conversation": event.place.key})
         return refusal
 
-    async def _admits(self, tx: Transaction, message: Message) -> bool:
+    async def _take_message(self, message: Message) -> bool:
+        """Whether it now waits in the inbox."""
+        if is_aside(message.text) and not message.mentions_bot:
+            return False
+        try:
+            async with self._database.transaction(message.place.key, urgent=True) as tx:
+                return await self._admit(tx, message)
+        except UnhandledEventError as unhandled:
+            await set_aside(self._services, message.place, unhandled)
+            return await self._take_message(message)
+
+    async def _admit(self, tx: Transaction, message: Message) -> bool:
         place = message.place
-        if not (message.mentions_bot or place.direct or await tx.posted.get(place.key, message.reply_to)):
-            known = await tx.conversations.get(place.key)
-            # Talk in a place where the bot has never been used is not stored, even for a moment.
-            if not (known or await tx.posted.get(place.channel_key, place.thread) or sentinel(message.text)):
-                return False
-            is_follow_up = known is not None and known.partner == message.author.id
-            if not (is_follow_up or self._commands.has_slash(message.text)):
-                return True
+        known, to_us = await tx.conversations.get(place.key), await is_addressed(tx, message)
+        if not (to_us or known or await tx.posted.get(place.channel_key, place.thread) or sentinel(message.text)):
+            return False  # the bot has never been used here
         if await tx.inbox.consumers(place.key, [message.id]):
             return False
-        return self._commands.is_urgent(message) or await self._is_within_rate(tx, message)
+        is_follow_up = known is not None and known.partner == message.author.id
+        is_limited = (to_us or is_follow_up or self._commands.has_slash(message.text)) and not (
+            self._commands.is_urgent(message)
+        )
+        if is_limited and not await self._is_within_rate(tx, message):
+            return False
+        if to_us:
+            return await add_to_inbox(tx, place, message, self._clock())
+        if not known:
+            await wake(tx, place, self._clock())
+        return await take_talk(self._services, tx, message)
 
     async def _is_within_rate(self, tx: Transaction, message: Message) -> bool:
         place, now = message.place, self._clock()
@@ -89,7 +110,7 @@ class Intake:
             return True
         # They are told to send it again, so neither a repeat of the event nor reading back may bring it in later.
         await wake(tx, place, now)
-        await tx.inbox.dismiss(place.key, message.id, message.at)
+        await tx.inbox.dismiss(place.key, message.id, message.at, Consumer.REFUSED)
         if self._rate_limit.should_warn(place, message.author, now):
             notice = Post(refusal, private_to=message.author.id, reply_to=message.id)
             await tx.outbox.add(place.key, OUTGOING.dump(notice), now)

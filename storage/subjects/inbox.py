@@ -15,12 +15,12 @@ class Inbox(Subject):
         )
         return bool(rows)
 
-    async def dismiss(self, conversation: str, event: str, sent_at: float) -> None:
-        """Remembers an event that was turned away, so that neither a repeat nor catching up brings it back."""
+    async def dismiss(self, conversation: str, event: str, sent_at: float, consumer: str = "nobody") -> None:
+        """Remembers an event by its id alone, so that neither a repeat nor catching up brings it back."""
         await self._sql(
-            "INSERT INTO inbox (conversation, event, payload, sent_at, consumer) VALUES (?, ?, '', ?, 'nobody')"
+            "INSERT INTO inbox (conversation, event, payload, sent_at, consumer) VALUES (?, ?, '', ?, ?)"
             " ON CONFLICT (conversation, event) DO NOTHING",
-            *(conversation, event, sent_at),
+            *(conversation, event, sent_at, consumer),
         )
 
     async def pending(self, conversation: str) -> list[tuple[int, str]]:
