@@ -10,7 +10,7 @@ from bot.conversation import questions, tasks
 from bot.conversation.access import Access
 from bot.conversation.commands import CommandKind, always
 from bot.conversation.jobs import Job
-from bot.conversation.locked import LockedConversation
+from bot.conversation.locked import LockedConversation, answering
 from bot.ports.events import Command, Message, Person, Place, Press
 from bot.ports.posts import Button, Post
 
@@ -109,9 +109,9 @@ class ForgetQuestion(questions.Question):
         elif locked.now > self.expires_at:
             raise CommandError("That confirmation is too old, so nothing was erased. Ask again with `forget`.")
         else:
-            await locked.tx.erasure.forget(locked.place.channel_key, locked.now, answer.at)
-            await locked.interrupt()
-            await locked.answer(answer, Post(f"I have erased all that I had stored of this channel. {_BACKUPS}"))
+            forget = Forget(answer.author.id, answer.at - locked.now, answering(answer, Post("")))
+            if not await forget.delete_some(locked):
+                await forget.go_on_later(locked, _LONG_HISTORY, 0)
         await questions.settle(locked, id, questions.answered_by(answer))
 
 

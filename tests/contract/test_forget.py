@@ -1,11 +1,15 @@
 """`forget` and the retention setting."""
 
 import re
+import sqlite3
+from contextlib import closing
 
 import pytest
 
 from panel_agents.pause import DAY
 from storage.schema import FOLDER
+from storage.sqlite.database import Sqlite
+from storage.subjects import erasure
 from tests.stage.script import framing, memo, recommendation, research
 from tests.stage.stage import until
 
@@ -58,6 +62,7 @@ async def test_forget_erases_the_channel_from_every_table_and_file(stage):
     await stage.press(question, "Erase", "Maya")
 
     assert "Backups made earlier still hold it" in stage.last().text
+    assert ("PostgreSQL keeps deleted bytes" in stage.last().text) != isinstance(stage.database, Sqlite)
     assert await tables_holding(stage, "CANARY") == set()
     assert files_holding(stage, "CANARY") == []
     assert await stage.sql("SELECT * FROM channels") == []
@@ -85,6 +90,54 @@ async def test_a_call_in_flight_stores_nothing_after_forget(stage, task):
     assert files_holding(stage, "CANARY") == []
 
 
+@pytest.mark.on("discord")
+async def test_forget_is_confirmed_only_once_a_reader_has_let_go_also_after_a_restart(stage):
+    if not isinstance(stage.database, Sqlite):
+        pytest.skip("PostgreSQL's files are its own")
+    await stage.mention("CANARY")
+    with closing(sqlite3.connect(stage.database.path)) as reader:
+        reader.executescript("BEGIN; SELECT 1 FROM sessions")
+        await stage.press(await ask_to_forget(stage), "Erase", "Maya")
+        await stage.start()
+        await stage.skip(60)
+
+        assert len(stage.told("copies are still in my database's files")) == 1
+        assert not stage.told("I have erased")
+        assert not await tables_holding(stage, "CANARY")
+        assert files_holding(stage, "CANARY")
+
+    await stage.skip(60)
+    assert len(stage.told("I have erased")) == 1
+    assert files_holding(stage, "CANARY") == []
+
+
+@pytest.mark.on("discord")
+async def test_a_long_history_is_erased_in_batches(stage, monkeypatch):
+    await fill_with_canaries(stage)
+    await stage.mention("ELSEWHERE", await stage.driver.channel("other"))
+    monkeypatch.setattr(erasure, "_BATCH", {"panels": 1, "sessions": 1})
+    monkeypatch.setattr(erasure, "_USUAL_BATCH", 2)
+
+    await stage.press(await ask_to_forget(stage), "Erase", "Maya")
+
+    assert stage.told("There is a lot of it")
+    assert "I have erased" in stage.last().text
+    assert (await tables_holding(stage, "CANARY"), files_holding(stage, "CANARY")) == (set(), [])
+    assert await tables_holding(stage, "ELSEWHERE")
+
+
+@pytest.mark.on("terminal")
+async def test_any_deletion_can_have_the_files_scrubbed_without_a_word(stage):
+    async with stage.database.transaction("a") as tx:
+        await tx.channels.attach_soul("a", "CANARY")
+    async with stage.database.transaction("a") as tx:
+        await tx.channels.forget("a")
+        await tx.erasure.scrub_soon()
+
+    await until(lambda: not files_holding(stage, "CANARY"), "the scrub")
+    assert not stage.posts()
+
+
 @pytest.mark.needs("rooms")
 async def test_forget_needs_a_managers_fresh_confirmation_and_spares_other_channels(stage):
     await stage.mention("CANARY")
@@ -108,7 +161,7 @@ async def test_forget_needs_a_managers_fresh_confirmation_and_spares_other_chann
 
 
 @pytest.mark.on("discord")
-async def test_retention_prunes_old_talk_and_keeps_memory_and_open_panels(stage):
+async def test_retention_prunes_old_talk_and_keeps_memory_and_open_panels(stage, monkeypatch):
     paused = await stage.panel()
     await fill_with_canaries(stage)
     await stage.skip(31 * DAY)
@@ -118,6 +171,7 @@ async def test_retention_prunes_old_talk_and_keeps_memory_and_open_panels(stage)
     await stage.idle()
     assert "panel_entries" in await tables_holding(stage, "CANARY")
 
+    monkeypatch.setattr(erasure, "_USUAL_BATCH", 2)
     await stage.start(retention_days=30)
 
     async def is_pruned():
