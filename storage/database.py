@@ -8,12 +8,15 @@ from contextvars import Context
 
 from storage.sql import Signals, Sql
 from storage.subjects.channels import Channels
+from storage.subjects.characters import MadeCharacters
 from storage.subjects.conversations import Conversations
+from storage.subjects.decisions import Decisions
 from storage.subjects.erasure import Erasure
 from storage.subjects.identities import Identities
 from storage.subjects.inbox import Inbox
 from storage.subjects.logins import Logins
 from storage.subjects.memos import Memos
+from storage.subjects.notes import Notes
 from storage.subjects.outbox import Outbox
 from storage.subjects.panels import Panels
 from storage.subjects.posted import Posted
@@ -23,6 +26,7 @@ from storage.subjects.replies import Replies
 from storage.subjects.sessions import Sessions
 from storage.subjects.spending import Spending
 from storage.subjects.tasks import QueuedTasks
+from storage.subjects.watches import Watches
 
 _PROBE, _PROBE_BYTES = "probe", 2**16
 
@@ -30,12 +34,15 @@ _PROBE, _PROBE_BYTES = "probe", 2**16
 class Transaction:
     def __init__(self, sql: Sql, signals: Signals) -> None:
         self.channels = Channels(sql, signals)
+        self.characters = MadeCharacters(sql, signals)
         self.conversations = Conversations(sql, signals)
+        self.decisions = Decisions(sql, signals)
         self.erasure = Erasure(sql, signals)
         self.identities = Identities(sql, signals)
         self.inbox = Inbox(sql, signals)
         self.logins = Logins(sql, signals)
         self.memos = Memos(sql, signals)
+        self.notes = Notes(sql, signals)
         self.outbox = Outbox(sql, signals)
         self.panels = Panels(sql, signals)
         self.posted = Posted(sql, signals)
@@ -45,6 +52,7 @@ class Transaction:
         self.sessions = Sessions(sql, signals)
         self.spending = Spending(sql, signals)
         self.tasks = self.errands = QueuedTasks(sql, signals)  # `errands` is its name in release 93b2aec
+        self.watches = Watches(sql, signals)
 
 
 class Database(ABC):

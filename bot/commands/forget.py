@@ -118,7 +118,8 @@ class ForgetQuestion(questions.Question):
 async def handle(locked: LockedConversation, command: Command, text: str) -> None:
     text = (
         "Erase all that I have stored of this channel and its threads? That is its conversations, panels, decisions, "
-        f"the personas' memos, and its soul and repository link. It cannot be undone. {_BACKUPS}"
+        "notes, the personas' memos, the souls and personas made here, and its soul and repository links. "
+        f"It cannot be undone. {_BACKUPS}"
     )
     question = ForgetQuestion(command.author.id, locked.now + _CONFIRM_WITHIN)
     post = Post(text, private_to=command.author.id)

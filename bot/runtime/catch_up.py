@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 
 from bot.config import logs
 from bot.config.backoff import Backoff
@@ -33,12 +33,15 @@ class CatchUp:
         access: Access,
         retention_days: float,
         clock: Callable[[], float],
+        take_missed: Callable[[Conversation, list[Message], str], Awaitable[None]] | None = None,
     ) -> None:
+        """`take_missed` gets what was read back, and the last id read. Without it, all of that goes into the inbox."""
         self._database = database
         self._platforms = platforms
         self._access = access
         self._retention_days = retention_days
         self._clock = clock
+        self._take_missed = take_missed or self._add_all_to_inbox
 
     async def fall_behind(self, platform: str) -> None:
         now = self._clock()
@@ -113,13 +116,16 @@ class CatchUp:
             raise
         except Exception:
             log.exception("Could not read back")  # it would fail the same way for ever, and block the conversation
+        await self._take_missed(conversation, missed, latest)
+        return None
+
+    async def _add_all_to_inbox(self, conversation: Conversation, missed: list[Message], latest: str) -> None:
         async with self._database.transaction(conversation.key) as tx:
             current = await tx.conversations.get(conversation.key, lock=True)
             await tx.conversations.caught_up(conversation, latest)
             for message in missed:
                 if current and message.at > current.reset_at:  # a reset may have come while we were reading
-                    await add_to_inbox(tx, place, message, self._clock())
-        return None
+                    await add_to_inbox(tx, PLACE.load(conversation.place), message, self._clock())
 
     async def _unseen(self, conversation: Conversation, page: list[Message]) -> list[Message]:
         retention = self._retention_days * DAY

@@ -2,6 +2,7 @@
 
 from storage.sql import Subject, slots
 from storage.subjects.channels import Channels
+from storage.subjects.characters import MadeCharacters
 from storage.subjects.records import Records
 
 _IN_CHANNEL = "IN (SELECT key FROM conversations WHERE channel = ?)"
@@ -72,7 +73,7 @@ class Erasure(Subject):
             await self._sql(f"DELETE FROM {table} WHERE conversation {_IN_CHANNEL}", channel)
         for table in ("memos", "visits"):
             await self._sql(f"DELETE FROM {table} WHERE channel = ?", channel)
-        for subject in (Records, Channels):
+        for subject in (Records, Channels, MadeCharacters):
             await subject(self._sql, self._signals).forget(channel)
         await self._sql("UPDATE calls SET person = '' WHERE channel = ? AND person <> ''", channel)
         # The ids stay, so that a late repeat of an event is still dropped.
