@@ -1,4 +1,4 @@
-"""`GET /health`: 200 while the database answers and every platform is connected, else 503."""
+"""`GET /health`: 200 while the database takes writes and every platform is connected, else 503."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager

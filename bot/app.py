@@ -14,6 +14,7 @@ from bot.ports.posts import Form
 from bot.runtime.connections import Connections
 from bot.runtime.delivery import Delivery
 from bot.runtime.engine import Engine
+from bot.runtime.held import HeldEvents
 from bot.runtime.idle import wait_until_idle
 from bot.runtime.intake import Intake
 from bot.runtime.logins import wait_for_login
@@ -41,6 +42,7 @@ class Greenroom:
         self.listening = dict.fromkeys(services.platforms.chats, False)
         self._catch_up = engine.catch_up
         self._intake = Intake(services, engine)
+        self._held = HeldEvents(services.database, services.platforms, services.settings.home, self._intake.receive)
         self._catching_up: dict[str, asyncio.Task[None]] = {}
 
     async def run(self, stop: asyncio.Event) -> None:
@@ -53,6 +55,7 @@ class Greenroom:
             stop.wait(),
             self.scheduler.run(),
             self.delivery.run(),
+            self._held.run(),
             pruning,
             keep_scrubbing(self.services.database),
         ]
@@ -87,11 +90,11 @@ class Greenroom:
 
     async def health(self) -> dict[str, bool]:
         try:
-            async with asyncio.timeout(5), self.services.database.reading() as tx:
-                await tx.conversations.get("")
+            async with asyncio.timeout(5):
+                await self.services.database.check_writable()
         except (StorageError, TimeoutError):
             return {"database": False, **self.listening}
-        return {"database": True, **self.listening}
+        return {"database": not self._held, **self.listening}
 
     def commands(self) -> Sequence[Signature]:
         return self.services.registry.commands.signatures
@@ -112,7 +115,7 @@ class Greenroom:
         return [*choices, *((soul.name, soul.promise) for soul in souls)]
 
     async def receive(self, event: Event) -> None:
-        await self._intake.receive(event)
+        await self._held.receive(event)
 
     async def connecting(self, platform: str) -> None:
         await wait_for_login(self.services.database, self.services.clock, platform)
