@@ -25,13 +25,13 @@ _LINE = re.compile(
         (?P<value>
             "[^\r\n]*?" | '[^\r\n]*?' | [“„‘][^\r\n]*?[”“’]
           | "(?:\\.|[^"\\])*+" | '[^']*+'  # over several lines, as other programs keep certificates
-          | (?!["'“„‘]) [^\r\n]*?
+          | (?!["'“„‘]) (?: \S++ | [^\S\r\n]++ (?=[^\s\#]) )*+
         )
         (?: [^\S\r\n]+ \#[^\r\n]* | [^\S\r\n]* )
       | (?: [\#;][^\r\n]* )?
       | (?P<unreadable> [^\r\n]+ )
     )
-    (?: \r*\n | \r | \Z )
+    (?: \r{0,2}\n | \r | \Z )
     """,
     re.VERBOSE,
 )

@@ -1,4 +1,5 @@
 import os
+import random
 import stat
 
 import pytest
@@ -107,3 +108,32 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(file, monkeypatch):
     with pytest.raises(SetupError, match="No space left"):
         save_in_env_file(file, "KEY", "new")
     assert {path: path.read_text() for path in file.parent.iterdir()} == {file: "KEY=old\n"}
+
+
+PIECES = ("A", "KEY", "export ", "=", ": ", " ", "\t", "#", ";", '"', "'", "“", "”", "\\", "$", "é", "\n", "\r\n", "\r")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_file_is_read_or_refused_by_line_and_saving_changes_only_its_name(file, seed, monkeypatch):
+    monkeypatch.setattr(os, "fsync", lambda _: None)
+    chance, read = random.Random(seed), 0
+    for _ in range(200):
+        lines = [f"{chance.choice(PIECES[:2])}={''.join(chance.choices(PIECES, k=3))}" for _ in range(2)]
+        file.write_bytes("\n".join(lines).encode())
+        try:
+            before = read_env_file(file)
+        except SetupError as error:
+            before = str(error)
+        if isinstance(before, str):
+            assert ", line " in before
+            continue
+        read += 1
+        save_in_env_file(file, "KEY", "new")
+        assert read_env_file(file) == before | {"KEY": "new"}, lines
+    assert read > 30
+
+
+def test_a_long_run_of_spaces_is_part_of_its_value(file):
+    file.write_text(f"KEY=a{' ' * 99_000}b  # and a comment")
+
+    assert read_env_file(file) == {"KEY": f"a{' ' * 99_000}b"}
