@@ -10,7 +10,7 @@ from discord import ComponentType
 from adapters.common.downloads import read_within, require_size
 from adapters.common.network import proxy_for
 from adapters.discord.errors import unreachable, unsure
-from adapters.discord.payloads import NO_UNFURLING, Json, forwarded_in, has_flag
+from adapters.discord.payloads import NO_UNFURLING, Json, forwarded_in, has_flag, objects_in
 from adapters.discord.rest import Rest
 from bot.ports.chat import ChatError, ChatFault
 from bot.ports.events import Attachment
@@ -73,10 +73,10 @@ def _media_in(holder: Json) -> Iterator[Json]:
         elif embed["type"] == "image":  # a pasted link to a picture
             yield embed.get("thumbnail") or embed.get("image") or {}
         yield from _media_in(embed)
-    for component in holder.get("components") or ():
+    for component in objects_in(holder, "components"):
         if component.get("type") == ComponentType.file.value:
             yield (component.get("file") or {}) | {"name": component.get("name"), "size": component.get("size")}
-        yield from (item.get("media") or {} for item in component.get("items") or ())
+        yield from (media for item in objects_in(component, "items") for media in objects_in(item, "media"))
         yield from _media_in(component)
 
 

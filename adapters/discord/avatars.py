@@ -6,16 +6,19 @@ import hashlib
 import logging
 import mimetypes
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
 from adapters.discord.memo import Memo
 from adapters.discord.rest import Rest
 from bot.ports.chat import ChatError
+from souls.looks import portrait
 
 log = logging.getLogger(__name__)
 
 _EMOJIS = "/applications/{application_id}/emojis"
+_PNG = "image/png"
 _MOST_BYTES = 256 * 1024
 _PATIENCE = 5  # seconds that a post waits for its picture
 _RECHECK_SECONDS = 3600
@@ -27,28 +30,35 @@ class Avatars:
         self._files = files
         self._urls: Memo[str] = Memo(256, _RECHECK_SECONDS)
 
-    async def url(self, key: str) -> str:
+    async def url(self, key: str, colour: str = "") -> str:
         """Empty if there is no picture to be had. Never raises."""
-        return await self._urls.get(key, lambda: self._try_upload(key)) if key in self._files else ""
+        if key in self._files:
+            path = self._files[key]
+            draw, media_type = path.read_bytes, mimetypes.guess_type(path)[0] or _PNG
+        elif colour:
+            # The whole application shares its emojis, and a made persona's name is private to its channel.
+            key, draw, media_type = f"colour_{colour.lstrip('#')}", partial(portrait, colour), _PNG
+        else:
+            return ""
+        return await self._urls.get(key, lambda: self._try_upload(key, draw, media_type))
 
-    async def _try_upload(self, key: str) -> str:
+    async def _try_upload(self, key: str, draw: Callable[[], bytes], media_type: str) -> str:
         try:
             async with asyncio.timeout(_PATIENCE):
-                return await self._upload(key, self._files[key])
+                return await self._upload(key, await asyncio.to_thread(draw), media_type)
         except (ChatError, OSError, ValueError) as error:
-            log.warning("Persona %s has no avatar for now: %s", key, str(error) or "Discord was too slow.")
+            log.warning("There is no avatar %s for now: %s", key, str(error) or "Discord was too slow.")
             return ""
 
-    async def _upload(self, key: str, path: Path) -> str:
-        image = await asyncio.to_thread(path.read_bytes)
+    async def _upload(self, key: str, image: bytes, media_type: str) -> str:
         if len(image) > _MOST_BYTES:
-            raise ValueError(f"{path.name} is over Discord's 256 KiB. Use a smaller picture.")
+            raise ValueError("It is over Discord's 256 KiB. Use a smaller picture.")
         # Named for its content, so that a changed picture is uploaded and an unchanged one is not.
         name = f"{re.sub(r'[^A-Za-z0-9]', '_', key)[:23]}_{hashlib.sha256(image).hexdigest()[:8]}"
         application_id = self._rest.application_id
         uploaded = await self._rest.call("GET", _EMOJIS, application_id=application_id)
         emoji = next((emoji for emoji in uploaded["items"] if emoji["name"] == name), None)
         if emoji is None:
-            data = f"data:{mimetypes.guess_type(path)[0] or 'image/png'};base64,{base64.b64encode(image).decode()}"
+            data = f"data:{media_type};base64,{base64.b64encode(image).decode()}"
             emoji = await self._rest.call("POST", _EMOJIS, {"name": name, "image": data}, application_id=application_id)
         return f"https://cdn.discordapp.com/emojis/{emoji['id']}.png"

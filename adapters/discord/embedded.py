@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from discord import ComponentType
 
 from adapters.discord.notices import notice
-from adapters.discord.payloads import NO_UNFURLING, VOICE_MESSAGE, Json, forwarded_in, has_flag
+from adapters.discord.payloads import NO_UNFURLING, VOICE_MESSAGE, Json, forwarded_in, has_flag, objects_in
 
 _SELECTS = {
     kind.value
@@ -80,8 +80,7 @@ def _embed(embed: Json) -> str:
 
 
 def _components(holder: Json) -> str:
-    inner = [*(holder.get("components") or ()), holder.get("accessory"), holder.get("component")]
-    return _lines(_component(each) for each in inner if each)
+    return _lines(map(_component, objects_in(holder, "components", "component", "accessory")))
 
 
 def _component(component: Json) -> str:

@@ -53,6 +53,12 @@ def forwarded_in(message: Json) -> list[Json]:
     return [snapshot.get("message") or {} for snapshot in message.get("message_snapshots") or ()]
 
 
+def objects_in(holder: Json, *names: str) -> list[Json]:
+    """The objects in these fields, each alone or in a list. An element that we do not know may hold anything."""
+    values = [value if isinstance(value := holder.get(name), list) else [value] for name in names]
+    return [each for value in values for each in value if isinstance(each, dict)]
+
+
 def name_of(user: Json) -> str:
     return str(user.get("global_name") or user["username"])
 

@@ -44,7 +44,7 @@ class Personas:
             webhook = await self._webhooks.get(place.channel, lambda: self._obtain(place.channel))
             if webhook is None:
                 break
-            if avatar := await self._avatars.url(part.speaker.key):
+            if avatar := await self._avatars.url(part.speaker.key, part.speaker.colour):
                 body["avatar_url"] = avatar
             try:
                 message: Json = await self._rest.call(

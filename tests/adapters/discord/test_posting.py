@@ -100,6 +100,14 @@ async def test_an_avatar_is_uploaded_once_and_again_only_when_it_changes(idle, s
     assert shown == [first, first, second]
 
 
+async def test_personas_with_no_picture_share_one_for_their_colour(worker, server, room):
+    guests = [Speaker(key, key, "Guest", "#dc2626") for key in ("secret-one", "secret-two")]
+    sent = [(await worker.post(room, Post("Hello", guest)))[0] for guest in guests]
+    [emoji] = server.emojis
+    assert emoji["name"].startswith("colour_dc2626_")
+    assert all(emoji["id"] in server.messages[each.id].avatar_url for each in sent)
+
+
 @pytest.mark.parametrize("picture", [None, b"x" * 300_000, b"fine"], ids=["missing", "huge", "outage"])
 async def test_a_failed_avatar_does_not_cost_the_message(idle, driver, server, room, tmp_path, picture):
     if picture:

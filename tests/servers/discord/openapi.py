@@ -29,6 +29,10 @@ def problems(request):
     return found
 
 
+def described(name):
+    return _description()["components"]["schemas"][name]
+
+
 def _check_parameter(validator, text):
     match validator.schema.get("type"):
         case "integer" if text.isdigit():
@@ -81,7 +85,7 @@ def _inlined(schema):
 
 @cache
 def _component(name):
-    return _inlined(_description()["components"]["schemas"][name])
+    return _inlined(described(name))
 
 
 @cache
