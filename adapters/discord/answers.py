@@ -32,8 +32,8 @@ class Placeholder(StrEnum):
 
 
 @dataclass(frozen=True)
-class Ticket:
-    """What the core carries for us as an opaque token."""
+class InteractionToken:
+    """Discord's token for one command or press, with what we know of it. The core carries it as opaque text."""
 
     placeholder: Placeholder
     received: int
@@ -41,7 +41,7 @@ class Ticket:
     secret: str = field(repr=False)
 
     @classmethod
-    def read(cls, token: str) -> "Ticket | None":
+    def read(cls, token: str) -> "InteractionToken | None":
         try:
             placeholder, received, interaction_id, secret = token.split(":", 3)
             return cls(Placeholder(placeholder), int(received), interaction_id, secret)
@@ -61,13 +61,16 @@ class Ticket:
         return self.placeholder is wanted and (part.speaker is None or bool(part.private_to))
 
 
-class DeadTicket(Exception):
+class ExpiredToken(Exception):
     """The interaction has expired, or was never acknowledged."""
 
 
+Ticket, DeadTicket = InteractionToken, ExpiredToken  # their names in release 93b2aec
+
+
 def as_later_part(part: Post) -> Post:
-    ticket = Ticket.read(part.token)
-    return replace(part, token=replace(ticket, placeholder=Placeholder.NONE).token) if ticket else part
+    interaction = InteractionToken.read(part.token)
+    return replace(part, token=replace(interaction, placeholder=Placeholder.NONE).token) if interaction else part
 
 
 def is_token_only(place: Place, part: Post) -> bool:
@@ -104,32 +107,32 @@ class Answers:
 
     async def send(self, part: Post) -> Json | None:
         """None where the part has to be an ordinary post."""
-        ticket = Ticket.read(part.token)
-        if ticket is None:
+        interaction = InteractionToken.read(part.token)
+        if interaction is None:
             return None
-        with suppress(DeadTicket):
-            original = await self.original(ticket)
+        with suppress(ExpiredToken):
+            original = await self.original(interaction)
             if original and is_placeholder(original):
                 with _unless_deleted():
-                    if ticket.suits(part):
-                        return await self._write(ticket, "PATCH", _ORIGINAL, part)
+                    if interaction.suits(part):
+                        return await self._write(interaction, "PATCH", _ORIGINAL, part)
                     # Until it has been filled, a follow-up counts as an edit of it, and takes on its visibility.
-                    await self._call(ticket, "PATCH", _ORIGINAL, body=render.body(Post("")) | {"content": CLEARED})
-                    await self._call(ticket, "DELETE", _ORIGINAL)
-            elif original and ticket.suits(part) and shows(original, part):
+                    await self._call(interaction, "PATCH", _ORIGINAL, body=render.body(Post("")) | {"content": CLEARED})
+                    await self._call(interaction, "DELETE", _ORIGINAL)
+            elif original and interaction.suits(part) and shows(original, part):
                 return original
             if part.private_to:
                 with _unless_deleted():
-                    return await self._write(ticket, "POST", "", part, flags=NO_UNFURLING | EPHEMERAL)
+                    return await self._write(interaction, "POST", "", part, flags=NO_UNFURLING | EPHEMERAL)
         return None
 
     async def edit(self, message_id: str, part: Post) -> None:
-        if ticket := Ticket.read(part.token):
-            with suppress(DeadTicket), _unless_deleted():
-                await self._write(ticket, "PATCH", "/messages/{message_id}", part, message_id=message_id)
+        if interaction := InteractionToken.read(part.token):
+            with suppress(ExpiredToken), _unless_deleted():
+                await self._write(interaction, "PATCH", "/messages/{message_id}", part, message_id=message_id)
 
-    async def original(self, ticket: Ticket) -> Json | None:
-        """The placeholder, or the answer that took its place. Raises `DeadTicket`."""
+    async def original(self, ticket: InteractionToken) -> Json | None:
+        """The placeholder, or the answer that took its place. Raises `ExpiredToken`."""
         if ticket.placeholder is not Placeholder.NONE:
             with _unless_deleted():
                 message: Json = await self._call(ticket, "GET", _ORIGINAL)
@@ -137,28 +140,28 @@ class Answers:
         return None
 
     async def _write(
-        self, ticket: Ticket, method: str, path: str, part: Post, flags: int = NO_UNFURLING, **ids: str
+        self, interaction: InteractionToken, method: str, path: str, part: Post, flags: int = NO_UNFURLING, **ids: str
     ) -> Json:
         body = render.body(part) | {"flags": flags}
-        message: Json = await self._call(ticket, method, path, body=body, files=part.files, **ids)
+        message: Json = await self._call(interaction, method, path, body=body, files=part.files, **ids)
         return message
 
-    async def _call(self, ticket: Ticket, method: str, path: str, **request: Any) -> Any:
-        if deferred := self._deferring.get(ticket.interaction_id):
+    async def _call(self, interaction: InteractionToken, method: str, path: str, **request: Any) -> Any:
+        if deferred := self._deferring.get(interaction.interaction_id):
             await deferred.wait()
-        if ticket.expired:
-            raise DeadTicket
+        if interaction.expired:
+            raise ExpiredToken
         try:
             return await self._rest.call(
                 method,
                 "/webhooks/{webhook_id}/{webhook_token}" + path,
                 webhook_id=self._rest.application_id,
-                webhook_token=ticket.secret,
+                webhook_token=interaction.secret,
                 **request,
             )
         except Refused as error:
             if error.code in (*DEAD_WEBHOOK, Code.UNKNOWN_INTERACTION):
-                raise DeadTicket from None
+                raise ExpiredToken from None
             raise
 
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
-from adapters.discord.memo import Memo
+from adapters.discord.cache import Cache
 from adapters.discord.rest import Rest
 from bot.ports.chat import ChatError
 from souls.looks import portrait
@@ -28,7 +28,7 @@ class Avatars:
     def __init__(self, rest: Rest, files: Mapping[str, Path]) -> None:
         self._rest = rest
         self._files = files
-        self._urls: Memo[str] = Memo(256, _RECHECK_SECONDS)
+        self._urls: Cache[str] = Cache(256, _RECHECK_SECONDS)
 
     async def url(self, key: str, colour: str = "") -> str:
         """Empty if there is no picture to be had. Never raises."""

@@ -7,7 +7,7 @@ import discord
 
 from adapters.discord import internals
 from adapters.discord.errors import Refused
-from adapters.discord.memo import Memo
+from adapters.discord.cache import Cache
 from adapters.discord.payloads import PLATFORM, Json, name_of
 from adapters.discord.rest import Rest
 from bot.ports.events import Person, Place
@@ -49,11 +49,11 @@ class Directory:
     def __init__(self, rest: Rest) -> None:
         self._rest = rest
         self.live = False  # the gateway is keeping the SDK's servers and channels up to date
-        self._threads: Memo[Place] = Memo(2048)
-        self._titles: Memo[str] = Memo(256, _FRESH_SECONDS)
-        self._guilds: Memo[_Fetched] = Memo(32, _FRESH_SECONDS)
+        self._threads: Cache[Place] = Cache(2048)
+        self._titles: Cache[str] = Cache(256, _FRESH_SECONDS)
+        self._guilds: Cache[_Fetched] = Cache(32, _FRESH_SECONDS)
         # History comes without nicknames and roles, so those of the latest speakers are kept for a moment.
-        self._members: Memo[Json | None] = Memo(256, _FRESH_SECONDS)
+        self._members: Cache[Json | None] = Cache(256, _FRESH_SECONDS)
 
     def note_thread(self, thread: Json, guild_id: str) -> None:
         self._threads.put(thread["id"], place_of(thread, guild_id))

@@ -1,4 +1,4 @@
-"""One spell of listening: the SDK's shards, and the events they pass to the host."""
+"""The connection to Discord's gateway: the SDK's shards, and the events that they pass to the host."""
 
 import asyncio
 import logging

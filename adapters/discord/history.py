@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import suppress
 
-from adapters.discord.answers import Answers, DeadTicket, Ticket, is_placeholder, is_token_only, shows
+from adapters.discord.answers import Answers, ExpiredToken, InteractionToken, is_placeholder, is_token_only, shows
 from adapters.discord.errors import Refused
 from adapters.discord.parse import Parser
 from adapters.discord.payloads import Json, as_sent, channel_of, id_at, interaction_of, is_spoken
@@ -40,15 +40,15 @@ class History:
         return [await self._parser.message(message, place) for message in found]
 
     async def find(self, place: Place, part: Post, after: str, since: float) -> Sent | None:
-        if ticket := Ticket.read(part.token):
+        if interaction := InteractionToken.read(part.token):
             try:
-                original = await self._answers.original(ticket)
-            except DeadTicket:
-                original = await self._answer_in_history(place, ticket)
+                original = await self._answers.original(interaction)
+            except ExpiredToken:
+                original = await self._answer_in_history(place, interaction)
             else:
                 if original and is_placeholder(original):
                     return None
-            if original and ticket.suits(part) and shows(original, part):
+            if original and interaction.suits(part) and shows(original, part):
                 return as_sent(original)
         if is_token_only(place, part):
             return None
@@ -69,10 +69,10 @@ class History:
                 return as_sent(message)
         return None
 
-    async def _answer_in_history(self, place: Place, ticket: Ticket) -> Json | None:
+    async def _answer_in_history(self, place: Place, interaction: InteractionToken) -> Json | None:
         """A placeholder follows its command within three seconds, so one page holds it."""
-        page = await self._page(place, {"after": ticket.interaction_id, "limit": _PAGE})
-        return next((message for message in page if interaction_of(message) == ticket.interaction_id), None)
+        page = await self._page(place, {"after": interaction.interaction_id, "limit": _PAGE})
+        return next((message for message in page if interaction_of(message) == interaction.interaction_id), None)
 
     async def _starter(self, place: Place) -> list[Json]:
         with suppress(Refused):  # it was deleted, or the thread was opened on none

@@ -12,7 +12,7 @@ from adapters.discord.attachments import files_in
 from adapters.discord.directory import Directory, place_of
 from adapters.discord.embedded import embedded_text
 from adapters.discord.errors import Refused
-from adapters.discord.memo import Memo
+from adapters.discord.cache import Cache
 from adapters.discord.parse import Parser
 from adapters.discord.payloads import NO_UNFURLING, Json, has_flag, is_notice
 from adapters.discord.rest import Rest
@@ -40,7 +40,7 @@ class MessageEvents:
         self._directory = directory
         self._parser = parser
         self._in_order = Locks()
-        self._versions: Memo[_Version] = Memo(_REMEMBERED)
+        self._versions: Cache[_Version] = Cache(_REMEMBERED)
 
     async def created(self, data: Json) -> None:
         await self._pass_on(data["channel_id"], lambda: self._message(data))

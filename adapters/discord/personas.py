@@ -6,7 +6,7 @@ from adapters.discord import render
 from adapters.discord.avatars import Avatars
 from adapters.discord.directory import Directory
 from adapters.discord.errors import DEAD_WEBHOOK, Code, Refused
-from adapters.discord.memo import Memo
+from adapters.discord.cache import Cache
 from adapters.discord.names import username
 from adapters.discord.payloads import Json
 from adapters.discord.rest import Rest
@@ -29,7 +29,7 @@ class Personas:
         self._rest = rest
         self._directory = directory
         self._avatars = avatars
-        self._webhooks: Memo[_Webhook | None] = Memo(2048, _RECHECK_SECONDS)
+        self._webhooks: Cache[_Webhook | None] = Cache(2048, _RECHECK_SECONDS)
 
     def owns(self, webhook_id: str) -> bool:
         return any(webhook and webhook.id == webhook_id for webhook in self._webhooks.values())

@@ -16,7 +16,7 @@ from adapters.common.network import proxy_for
 from adapters.discord import internals
 from adapters.discord.errors import BAD_TOKEN, Refused, rate_limited, unreachable, unsure
 from adapters.discord.payloads import Json
-from adapters.discord.waits import Waits
+from adapters.discord.waits import RateLimitWaits
 from bot.config.errors import SetupError
 from bot.ports.posts import File
 
@@ -36,7 +36,7 @@ class Rest:
         self._prune_at = _IDLE_BUCKETS
         self._proxy = proxy_for(self._api_url)  # the SDK takes one, for the gateway too
         self.clock = clock
-        self._waits = Waits(clock)
+        self._waits = RateLimitWaits(clock)
         self.client = _new_client(self._proxy)
         self.user_id = ""
         self.application_id = ""

@@ -8,7 +8,7 @@ from adapters.discord.internals import Route, rate_limit_key
 from bot.ports.chat import ChatError, ChatFault
 
 
-class Waits:
+class RateLimitWaits:
     def __init__(self, clock: Callable[[], float]) -> None:
         self._clock = clock
         self._until: dict[Hashable, float] = {}
@@ -27,3 +27,6 @@ class Waits:
                 self._until = {other: until for other, until in self._until.items() if until > now}
                 self._until[key] = now + error.retry_after
             raise
+
+
+Waits = RateLimitWaits  # its name in release 93b2aec

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from adapters.discord import interactions
-from adapters.discord.answers import Ticket
+from adapters.discord.answers import InteractionToken
 from bot.ports.chat import ChatError
 from bot.ports.posts import Button, File, Post
 from tests.adapters.discord.support import DMITRI
@@ -146,7 +146,7 @@ async def test_a_persona_can_answer_a_command(bot, driver, room):
 async def test_a_dead_token_gives_an_ordinary_post_and_no_edit(bot, driver, server, room, death):
     bot.host.private = True
     command = await bot.command(room)
-    ticket = Ticket.read(command.token)
+    ticket = InteractionToken.read(command.token)
     driver.clock.ahead = 16 * 60 if death == "by-discord" else 0
     token = {
         "by-discord": command.token,
