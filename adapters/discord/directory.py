@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import discord
 
 from adapters.discord import internals
-from adapters.discord.errors import Refused
 from adapters.discord.cache import Cache
+from adapters.discord.errors import Refused
 from adapters.discord.payloads import PLATFORM, Json, name_of
 from adapters.discord.rest import Rest
 from bot.ports.events import Person, Place

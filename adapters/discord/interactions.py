@@ -14,7 +14,7 @@ from discord import InteractionResponseType as Response
 from adapters.common.hosts import commands_of, form_for
 from adapters.common.text import shorten
 from adapters.discord import commands, controls, render
-from adapters.discord.answers import Answers, Placeholder, InteractionToken
+from adapters.discord.answers import Answers, InteractionToken, Placeholder
 from adapters.discord.attachments import attachment_of
 from adapters.discord.directory import Directory, person_of, place_of
 from adapters.discord.errors import Code, Refused
@@ -75,7 +75,9 @@ class Interactions:
             placeholder = Placeholder.NONE
             if isinstance(event, Command):
                 placeholder = Placeholder.PRIVATE if host.answers_privately(event) else Placeholder.PUBLIC
-            event = replace(event, token=InteractionToken(placeholder, int(time.time()), data["id"], data["token"]).token)
+            event = replace(
+                event, token=InteractionToken(placeholder, int(time.time()), data["id"], data["token"]).token
+            )
             storing = asyncio.create_task(host.receive(event))
             await asyncio.wait([storing], timeout=max(0, deadline - time.monotonic()))
             if placeholder is Placeholder.NONE:

@@ -1,5 +1,6 @@
 """Where release 93b2aec had the cache."""
 
-from adapters.discord.cache import Cache
+from adapters.discord.cache import Cache as Memo
+from adapters.discord.cache import Value
 
-Memo = Cache
+__all__ = ["Memo", "Value"]

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from adapters.common.locks import Locks
 from adapters.discord.attachments import files_in
+from adapters.discord.cache import Cache
 from adapters.discord.directory import Directory, place_of
 from adapters.discord.embedded import embedded_text
 from adapters.discord.errors import Refused
-from adapters.discord.cache import Cache
 from adapters.discord.parse import Parser
 from adapters.discord.payloads import NO_UNFURLING, Json, has_flag, is_notice
 from adapters.discord.rest import Rest

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 from adapters.discord import render
 from adapters.discord.avatars import Avatars
+from adapters.discord.cache import Cache
 from adapters.discord.directory import Directory
 from adapters.discord.errors import DEAD_WEBHOOK, Code, Refused
-from adapters.discord.cache import Cache
 from adapters.discord.names import username
 from adapters.discord.payloads import Json
 from adapters.discord.rest import Rest
