@@ -79,6 +79,9 @@ class Database(ABC):
         try:
             async with self.writing(signals, conversation) as sql:
                 yield Transaction(sql, signals)
+        except Exception:
+            signals.woken.clear()  # the conversation's own row may have been rolled back
+            raise
         finally:
             # A task can be cancelled while its commit goes through, and a needless signal is harmless.
             self.tell_listeners(signals)

@@ -78,7 +78,7 @@ async def test_a_call_in_flight_stores_nothing_after_forget(stage, task):
     if task == "research":
         await stage.command("voices Should we CANARY again?", wait=False)
     else:
-        await stage.mention("Dmitri, CANARY?", thread if task == "memo" else None, wait=False)
+        await stage.mention(*(("Dmitri, CANARY?", thread) if task == "memo" else ("CANARY?",)), wait=False)
     await gate.reached()
 
     await stage.press(question, "Erase", "Maya", wait=False)
