@@ -9,6 +9,7 @@ import pytest
 
 from bot.panel.wording import INVITATION
 from storage.schema import latest_version
+from tests.formats.record_interrupted import FOUND, TALK
 from tests.platforms.terminal import TerminalDriver
 from tests.stage.stage import Stage
 
@@ -47,3 +48,25 @@ async def test_a_stored_home_opens_and_its_paused_panel_finishes(version, tmp_pa
         assert "Why is this query slow?" in stage.calls("draft")[0].text
         async with stage.database.reading() as tx:
             assert [filed.memo.drift for filed in await tx.memos.for_operator("dmitri")] == [True, False]
+
+
+async def test_work_in_flight_is_finished_after_the_upgrade_and_nothing_is_bought_again(tmp_path):
+    home = tmp_path / "home"
+    home.mkdir()
+    stored = shutil.copy(FOLDER / "format-1-interrupted.db", home / "greenroom.db")
+    with closing(sqlite3.connect(stored)) as database:
+        ((began,),) = database.execute("SELECT MIN(sent_at) FROM inbox")
+        ((unsent,),) = database.execute("SELECT json_extract(payload, '$.text') FROM outbox WHERE state = 'new'")
+
+    async with Stage(TerminalDriver, home) as stage:
+        stage.clock.offset = began - 1 - stage.clock()
+        await stage.driver.say(stage.room, "Ana", TALK)  # what the platform still shows
+        stage.clock.offset += 60
+        await stage.start()
+        await stage.idle()
+
+        assert len(stage.told(unsent)) == 1
+        assert not stage.calls("find the question")
+        assert FOUND in stage.calls("frame")[0].text
+        await stage.command("greenroom status")
+        assert "yoda" in stage.last().text
