@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from adapters.markdown.outline import Outline
+from adapters.markdown.outline import outline_of
 
 
 def outside_code(text: str, change: Callable[[str], str]) -> str:
@@ -12,7 +12,7 @@ def outside_code(text: str, change: Callable[[str], str]) -> str:
     """
     if "`" not in text and "~~~" not in text:  # most text, and parsing is costly
         return change(text) if text else ""
-    outline = Outline(text)
+    outline = outline_of(text)
     code = sorted([*((fence.start, fence.end) for fence in outline.fences), *outline.inline_code])
     result = []
     position = 0

@@ -14,6 +14,8 @@ _UNBREAKABLE = re.compile(
     r"|\*\*[^*\n]+\*\*|\*[^*\s][^*\n]*\*|~~[^~\n]+~~"
 )
 _GAP = re.compile(r"[ \t]+|(?<=[。！？])(?![。！？」』）\s])")
+_NO_SPACE = re.compile(r"\S\S")
+_CODE_GAP = re.compile(r"(\r\n|\r|\n)|(?<=\S )(?=[^\s`~])")
 _SENTENCE_END = re.compile(r"[.!?…。！？][\"'”’)*_]{0,3}\Z")
 _BLOCK_MARK = re.compile(r"```|~~~|>|(?:#{1,6}|-#|[-+*]|\d{1,9}[.)])\s")
 _ONLY_MARKS = re.compile(r"[\s>#*+-]*(?:\d{1,9}[.)]\s*)?")
@@ -52,7 +54,8 @@ def graded_cuts(outline: Outline, fences: list[Fence]) -> list[list[Cut]]:
         for span in spans
         for edge in span
         if not (in_fence[edge] or unbreakable[edge])
-        and re.fullmatch(r"\S\S", outline.text[edge - 1 : edge + 1])
+        and edge
+        and _NO_SPACE.match(outline.text, edge - 1)
         and not _BLOCK_MARK.match(outline.text, edge)
     ]
     found = sorted(
@@ -89,7 +92,7 @@ def _between_lines(outline: Outline, in_fence: bytearray, unbreakable: bytearray
 def _within_lines(outline: Outline, in_fence: bytearray, unbreakable: bytearray) -> Iterator[tuple[Cut, Grade]]:
     text = outline.text
     for start, end in outline.lines:
-        if in_fence[start]:
+        if in_fence[start] or not _GAP.search(text, start, end):
             continue
         marks = _ONLY_MARKS.match(text, start, end)
         words_start = marks.end() if marks else start
@@ -108,7 +111,7 @@ def _within_lines(outline: Outline, in_fence: bytearray, unbreakable: bytearray)
 
 def _within_code(text: str, fence: Fence) -> Iterator[tuple[Cut, Grade]]:
     """Code keeps all its white space: a cut uses up one line ending, or nothing."""
-    for gap in re.compile(r"(\r\n|\r|\n)|(?<=\S )(?=[^\s`~])").finditer(text, fence.body_start, fence.body_end):
+    for gap in _CODE_GAP.finditer(text, fence.body_start, fence.body_end):
         if gap[1] is None:
             if text[gap.start() - 2] not in "`~":
                 yield Cut(*gap.span()), Grade.ANY_SPACE

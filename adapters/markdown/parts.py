@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
 
-from adapters.markdown.outline import Outline
+from adapters.markdown.outline import outline_of
 from adapters.markdown.split import pieces, split
 from bot.ports.posts import File, Post
 
@@ -35,21 +36,28 @@ def split_post(post: Post, limit: int, measure: Callable[[str], int] = len) -> l
     if post.unfinished:
         first = next(pieces(post.text, limit, measure), None)
         return [replace(post, text=first.of(post.text) if first else "")]
-    texts = split(post.text, limit, measure)
+    texts, code = (_divide_again if len(post.text) > limit // 4 else _divide)(post.text, limit, measure)
     bare = replace(post, frame="", ping="", also_ping=(), reply_to="", footer="", buttons=(), choice=None, files=())
     parts = [replace(bare, text=text) for text in texts]
-    files = post.files
-    if len(parts) > ATTACH_BEYOND_MESSAGES:
-        files += _large_code(post.text, limit, measure)[: max(0, MAX_FILES - len(files))]
+    files = post.files + code[: max(0, MAX_FILES - len(post.files))]
     parts[0] = replace(parts[0], frame=post.frame, ping=post.ping, also_ping=post.also_ping, reply_to=post.reply_to)
     parts[-1] = replace(parts[-1], footer=post.footer, buttons=post.buttons, choice=post.choice, files=files)
     return parts
 
 
+def _divide(text: str, limit: int, measure: Callable[[str], int]) -> tuple[tuple[str, ...], tuple[File, ...]]:
+    texts = tuple(split(text, limit, measure))
+    return texts, _large_code(text, limit, measure) if len(texts) > ATTACH_BEYOND_MESSAGES else ()
+
+
+# A post's parts are asked for again before each one is sent. Short posts would only push the long ones out.
+_divide_again = lru_cache(maxsize=64)(_divide)
+
+
 def _large_code(text: str, limit: int, measure: Callable[[str], int]) -> tuple[File, ...]:
     large = [
         fence
-        for fence in Outline(text).fences
+        for fence in outline_of(text).fences
         if measure(text[fence.start : fence.end]) > ATTACH_BEYOND_MESSAGES * limit
     ]
     return tuple(

@@ -8,15 +8,19 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate, pairwise
 
 from wcwidth import iter_graphemes
 
 from adapters.markdown.cuts import Cut, graded_cuts
-from adapters.markdown.outline import Fence, Outline
+from adapters.markdown.outline import Fence, outline_of
 
 _LOOKS_LIKE_FENCE = re.compile(r"[ \t]*(?:```|~~~)")
 _NOT_SPACE = re.compile(r"\S")
+_TRIES = 40  # cuts of one kind that are weighed for a part, so that a text of unusable ones costs no more
+_SHORT_PART = 255
+_FENCE_LINES = 100  # characters that a fence's own lines may always take; beyond that, half a part
 
 
 @dataclass(frozen=True)
@@ -49,8 +53,8 @@ class _Splitter:
     def __init__(self, text: str, limit: int, measure: Callable[[str], int]) -> None:
         self.text = text
         self.limit = limit
-        self.measure = measure
-        self.outline = Outline(text)
+        self.measure = lru_cache(maxsize=16)(measure)  # a text of many fences measures the same lines for each
+        self.outline = outline_of(text)
         # A fence whose own lines leave no room for code can only be cut like prose.
         self.fences = [fence for fence in self.outline.fences if self._has_room(fence)]
         self.stop = len(text.rstrip())
@@ -79,7 +83,8 @@ class _Splitter:
     def _has_room(self, fence: Fence) -> bool:
         first_line = max(self.text[fence.start : fence.body_start], _reopening(fence) + fence.margin, key=len)
         last_line = max(self.text[fence.body_end : fence.end], _closing(fence), key=len)
-        return self.measure(f"{first_line}{fence.margin}room{last_line}") <= self.limit
+        most = min(self.limit, max(_FENCE_LINES, self.limit // 2))
+        return self.measure(f"{first_line}{fence.margin}room{last_line}") <= most
 
     def _fence_at(self, position: int) -> Fence | None:
         index = bisect_right(self.fences, position, key=lambda fence: fence.start) - 1
@@ -112,7 +117,10 @@ class _Splitter:
     def _reach(self, start: int) -> int:
         """About the furthest end that fits. A measure may jump, so every cut is checked again."""
         ends = range(start + 1, min(start + self.limit, self.stop - 1) + 1)
-        if ends and self._fits(self._piece(start, ends[-1])):
+        # Dense markup makes short parts, and measuring long stretches for each of those would add up.
+        if len(ends) > _SHORT_PART and not self._fits(self._piece(start, ends[_SHORT_PART])):
+            ends = ends[:_SHORT_PART]
+        elif ends and self._fits(self._piece(start, ends[-1])):
             return ends[-1]
         return start + bisect_right(ends, False, key=lambda end: not self._fits(self._piece(start, end)))
 
@@ -121,10 +129,9 @@ class _Splitter:
         reach = self._reach(start)
         fallback = None
         for cuts in graded:
-            index = bisect_right(cuts, reach, key=lambda cut: cut.end) - 1
-            while index >= 0 and cuts[index].end > start and not self._allows(start, cuts[index]):
-                index -= 1
-            if index < 0 or cuts[index].end <= start:
+            first, after = (bisect_right(cuts, end, key=lambda cut: cut.end) for end in (start, reach))
+            nearest = reversed(range(first, after)[-_TRIES:])
+            if (index := next((index for index in nearest if self._allows(start, cuts[index])), None)) is None:
                 continue
             cut = fallback = cuts[index]
             following = self._piece(cut.resume, cuts[index + 1].end if index + 1 < len(cuts) else self.stop)
@@ -140,7 +147,7 @@ class _Splitter:
         """Inside a word that no part could hold: between graphemes, or inside one that is itself too long."""
         graphemes = list(iter_graphemes(self.text[start : reach + 1]))
         boundaries = [start + length for length in accumulate(map(len, graphemes[:-1]))]
-        for end in reversed(boundaries):
+        for end in reversed(boundaries[-_TRIES:]):
             if self._keeps_fences(start, end) and self._fits(self._piece(start, end)):
                 return Cut(end, end)
         if fallback:
@@ -155,7 +162,7 @@ class _Splitter:
         fence = self._fence_at(end)
         if fence and not fence.body_start + len(fence.margin) < end < fence.body_end:
             return False
-        line = re.split(r"[\r\n]", self.text[start:end])[-1]
+        line = self.text[max(start, *(self.text.rfind(ending, start, end) + 1 for ending in "\r\n")) : end]
         if not line.strip(" \t>`~") or self.text[end] in "\r\n":
             return False
         return not _LOOKS_LIKE_FENCE.match(self.text, end, end + self.limit)
@@ -172,6 +179,6 @@ def _reopening(fence: Fence) -> str:
         stops = [*range(0, len(spaces[0]) - 1, 4), len(spaces[0])]
         return "".join("-".ljust(after - before) for before, after in pairwise(stops))
 
-    margin = re.sub(r"(?:^|(?<=> )) {4,}", as_list_items, fence.margin.expandtabs(4))
+    margin = fence.margin and re.sub(r"(?:^|(?<=> )) {4,}", as_list_items, fence.margin.expandtabs(4))
     gap = " " if fence.language.startswith("~") else ""
     return f"{margin}{fence.marker}{gap}{fence.language}\n"

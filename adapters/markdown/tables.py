@@ -4,9 +4,10 @@ import re
 
 from wcwidth import wcswidth
 
-from adapters.markdown.outline import Outline
+from adapters.markdown.outline import outline_of
 
 PHONE_COLUMNS = 34  # of monospaced text, before a phone wraps it
+_MOST_GROWTH = 8  # times a table's own size; as a list, it repeats its header in every row
 _MARKUP = re.compile(r"[`*\[<\\~&]|__|://")
 
 
@@ -14,7 +15,7 @@ def readable_tables(text: str) -> str:
     """A narrow table of plain cells becomes an aligned code block. Any other becomes a list with an item per row."""
     if "|" not in text:
         return text
-    outline = Outline(text)
+    outline = outline_of(text)
     result = []
     position = 0
     rows: list[list[str]] = []
@@ -30,7 +31,8 @@ def readable_tables(text: str) -> str:
             start, end = outline.span(table)
             margin = outline.margin(table) if table.level else ""
             # A row with more cells than the header would lose them.
-            if not _overflows(text[start:end], len(rows[0]), len(margin)):
+            is_whole = not _overflows(text[start:end], len(rows[0]), len(margin))
+            if is_whole and sum(map(len, rows[0])) * len(rows) <= _MOST_GROWTH * (end - start):
                 lines = _as_grid(rows) or _as_list(rows)
                 result += [text[position : start + len(margin)], f"\n{margin}".join(lines)]
                 position = end

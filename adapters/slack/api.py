@@ -11,7 +11,7 @@ import aiohttp
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
-from adapters.slack.faults import SlackError, refused, unreachable
+from adapters.slack.faults import SlackError, not_connected, refused, unreachable
 
 Json = dict[str, Any]
 
@@ -61,8 +61,8 @@ class Api:
             response = await self.client.api_call(method, **body)
         except SlackApiError as error:
             raise _explain(error.response) from None
-        except (aiohttp.ClientError, OSError, AttributeError):  # the last is the SDK's answer to a plain-text body
-            raise unreachable() from None
+        except (aiohttp.ClientError, OSError, AttributeError) as error:  # the last is the SDK's, for a plain-text body
+            raise not_connected(error) from None
         self._learn(response.headers)
         return dict(response.data) if isinstance(response.data, dict) else {}
 
@@ -78,8 +78,8 @@ class Api:
                 if response.status == 429 or response.status >= 500:
                     raise refused(response.status, retry_after=response.headers.get("Retry-After", ""))
                 yield response
-        except (aiohttp.ClientError, OSError):
-            raise unreachable() from None
+        except (aiohttp.ClientError, OSError) as error:
+            raise not_connected(error) from None
 
     def _learn(self, headers: Mapping[str, str]) -> None:
         if scopes := headers.get("X-OAuth-Scopes"):

@@ -8,6 +8,7 @@ import re
 
 from markdown_it.tree import SyntaxTreeNode
 
+from adapters.markdown.outline import code_spans
 from adapters.markdown.tables import readable_tables
 from adapters.slack import inline
 from adapters.slack.api import Json
@@ -15,7 +16,6 @@ from adapters.slack.api import Json
 MAX_INDENT = 6
 MAX_ROWS, MAX_COLUMNS = 100, 20
 _LANGUAGE = re.compile(r"[\w+#.-]{1,30}", re.ASCII)
-_CODE_SPAN = re.compile(r"(`+).+?\1")
 _PIPE = re.compile(r"(?<!\\)\|")
 
 
@@ -43,8 +43,11 @@ def _without_stray_pipes(markdown: str, tables: list[SyntaxTreeNode]) -> str:
     for table in tables:
         for row in _rows(table)[1:]:
             assert row.map is not None
-            line = _CODE_SPAN.sub(lambda code: _PIPE.sub(r"\\|", code[0]), lines[row.map[0]]).rstrip()
-            between = [pipe.start() for pipe in _PIPE.finditer(line[:-1]) if line[: pipe.start()].strip(" \t>")]
+            line = lines[row.map[0]].rstrip()
+            for start, end in reversed(list(code_spans(line, 0, len(line)))):
+                line = line[:start] + _PIPE.sub(r"\\|", line[start:end]) + line[end:]
+            first_word = len(line) - len(line.lstrip(" \t>"))
+            between = [pipe.start() for pipe in _PIPE.finditer(line, first_word + 1, len(line) - 1)]
             for stray in reversed(between[len(row.children) - 1 :]):
                 line = f"{line[:stray]}\\{line[stray:]}"
             lines[row.map[0]] = line

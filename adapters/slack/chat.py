@@ -13,6 +13,7 @@ from adapters.slack.faults import unreachable
 from adapters.slack.inbound import Inbound
 from adapters.slack.outbound import Outbound
 from adapters.slack.reader import Reader
+from adapters.slack.status import Status
 from adapters.slack.tokens import identify, require_shapes
 from bot.ports.chat import Host, Traits
 from bot.ports.events import Attachment, Message, Place
@@ -27,6 +28,7 @@ class _Opened:
     directory: Directory
     reader: Reader
     outbound: Outbound
+    status: Status
 
 
 class Slack:
@@ -59,7 +61,7 @@ class Slack:
         directory = Directory(api)
         reader = Reader(api, me, directory)
         self._workspace_url = me.url.rstrip("/")
-        self._opened = _Opened(api, directory, reader, Outbound(api, reader, self._budget))
+        self._opened = _Opened(api, directory, reader, Outbound(api, reader, self._budget), Status(api))
 
     async def listen(self, host: Host) -> None:
         live = self._live
@@ -70,6 +72,7 @@ class Slack:
     async def close(self) -> None:
         opened, self._opened = self._opened, None
         if opened:
+            await opened.status.close()
             await opened.directory.close()
             await opened.api.close()
 
@@ -77,7 +80,11 @@ class Slack:
         return render.parts(post)
 
     async def send(self, place: Place, part: Post, key: str) -> Sent:
-        return await self._live.outbound.send(place, part, key)
+        live = self._live
+        sent = await live.outbound.send(place, part, key)
+        if sent.id:
+            live.status.forget(place)
+        return sent
 
     async def find(self, place: Place, part: Post, key: str, after: str, since: float) -> Sent | None:
         return await self._live.outbound.find(place, part, key, after, since)
@@ -109,7 +116,7 @@ class Slack:
         return await files.download(self._live.api, attachment, max_bytes)
 
     async def typing(self, place: Place) -> None:
-        """Apps have no typing indicator. The nearest thing, an assistant's status, can linger for two minutes."""
+        await self._live.status.show(place)
 
     def link(self, place: Place, message_id: str) -> str:
         if not message_id or not self._workspace_url:

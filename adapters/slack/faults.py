@@ -1,6 +1,7 @@
 """Slack's error codes, as faults the core can act on and words a person can act on."""
 
 import re
+import ssl
 
 from bot.ports.chat import ChatError, ChatFault
 
@@ -8,7 +9,7 @@ BAD_TOKEN = frozenset(
     {"account_inactive", "invalid_auth", "not_allowed_token_type", "not_authed", "token_expired", "token_revoked"}
 )
 PASSING = (ChatFault.UNSURE, ChatFault.RATE_LIMITED)
-BAD_LAYOUT = frozenset({"invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long"})
+BAD_LAYOUT = frozenset({"block_mismatch", "invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long"})
 
 _NO_POSTING = "Slack does not let me post here. Ask an admin to allow it in the channel's posting permissions."
 _ADMIN_BLOCK = "This workspace's settings block me here. Ask a Slack admin to allow the app."
@@ -62,6 +63,16 @@ class SlackError(ChatError):
 
 def unreachable() -> SlackError:
     return SlackError(ChatFault.UNSURE, "I could not reach Slack. If this lasts, check the bot's network.")
+
+
+def not_connected(error: Exception) -> SlackError:
+    if not isinstance(error, ssl.SSLCertVerificationError):
+        return unreachable()
+    return SlackError(
+        ChatFault.UNSURE,
+        "The certificate presented for Slack is not trusted. If a proxy presents its own, "
+        "set SSL_CERT_FILE to a file that holds the proxy's certificate authority.",
+    )
 
 
 def refused(status: int, code: str = "", *, needed: str = "", retry_after: str = "") -> SlackError:

@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from adapters.markdown.bounded import TooDenseError, bounded, parse_within_bounds
 from adapters.slack.api import Json
 from adapters.slack.markup import escape
 
 MAX_NESTING = 60
 _PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": MAX_NESTING + 2}).enable(["table", "strikethrough"])
 _PARSER.disable("reference")  # which would hide `[1]: https://...`, often a list of sources
+bounded(_PARSER)
 _LITERAL = MarkdownIt("zero")
 _STYLES = {"strong": "bold", "em": "italic", "s": "strike"}
 _MARKS = {"code": "`", "strike": "~", "italic": "_", "bold": "*"}
@@ -32,11 +35,12 @@ _STARS_BEFORE_CJK = re.compile(rf"(?<=[^\w\s*\\])(\*+)(?={_CJK})")
 
 def parse(markdown: str, *, inline: bool = False) -> SyntaxTreeNode:
     markdown = _STARS_BEFORE_CJK.sub(rf"{_FILLER}\1", _STARS_AFTER_CJK.sub(rf"\1{_FILLER}", markdown))
-    tokens = _PARSER.parseInline(markdown) if inline else _PARSER.parse(markdown)
-    # Any deeper, and the parser drops text or the tree overflows the stack.
-    if any(part.level > MAX_NESTING for token in tokens for part in (token, *(token.children or ()))):
-        tokens = _LITERAL.parseInline(markdown) if inline else _LITERAL.parse(markdown)
-    return SyntaxTreeNode(tokens)
+    with suppress(TooDenseError):
+        tokens = parse_within_bounds(_PARSER, markdown, inline=inline)
+        # Any deeper, and the parser drops text or the tree overflows the stack.
+        if all(part.level <= MAX_NESTING for token in tokens for part in (token, *(token.children or ()))):
+            return SyntaxTreeNode(tokens)
+    return SyntaxTreeNode(_LITERAL.parseInline(markdown) if inline else _LITERAL.parse(markdown))
 
 
 def content(node: SyntaxTreeNode) -> str:

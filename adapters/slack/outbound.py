@@ -12,7 +12,7 @@ from adapters.slack.budget import EditBudget
 from adapters.slack.faults import BAD_LAYOUT, PASSING, SlackError, refused
 from adapters.slack.private import send_privately
 from adapters.slack.reader import Reader
-from adapters.slack.render import appearance, labelled, render, without_layout
+from adapters.slack.render import appearance, labelled, render, without_layout, without_styles
 from bot.ports.chat import ChatFault
 from bot.ports.events import Place
 from bot.ports.posts import File, Post, Sent
@@ -129,11 +129,13 @@ def _private_to(place: Place, part: Post) -> str:
 
 
 async def _in_any_layout(send: Callable[[Json], Awaitable[T]], body: Json) -> T:
-    """A refused layout posted nothing, so a second, plainer one cannot double it."""
-    try:
-        return await send(body)
-    except SlackError as error:
-        if error.code not in BAD_LAYOUT:
-            raise
-        log.warning("Slack refused a message's layout (%s), so it goes as plain text.", error.code)
-        return await send(without_layout(body))
+    """A refused layout posted nothing, so a plainer one cannot double it."""
+    for plainer in (without_styles, without_layout):
+        try:
+            return await send(body)
+        except SlackError as error:
+            if error.code not in BAD_LAYOUT:
+                raise
+            log.warning("Slack refused a message's layout (%s), so it goes as plain text.", error.code)
+        body = plainer(body)
+    return await send(body)

@@ -9,12 +9,14 @@ from adapters.markdown.parts import split_post
 from adapters.slack import controls, inline
 from adapters.slack.api import Json
 from adapters.slack.blocks import blocks
-from adapters.slack.markup import escape
+from adapters.slack.markup import escape, unescape
+from adapters.slack.weight import overhead
 from bot.ports.posts import Post, Speaker
 
 MAX_TEXT = 4000  # chat.update's limit, counted here in bytes; any part may be edited
 MAX_BLOCKS = 50
 MAX_BLOCK_BYTES = 12_000  # below where msg_blocks_too_long has been reported
+_LEEWAY = 1000  # for an estimate that fell short, and still below that
 MAX_FOOTER = 3000
 MAX_LABEL = controls.MAX_LABEL
 MAX_USERNAME = 80
@@ -27,16 +29,17 @@ def size(text: str) -> int:
 
 
 def parts(post: Post) -> list[Post]:
-    if len(inline.mrkdwn(post.footer)) > MAX_FOOTER:
+    if len(post.footer) > MAX_FOOTER or len(inline.mrkdwn(post.footer)) > MAX_FOOTER:
         post = replace(post, text=f"{post.text}\n\n{post.footer}", footer="")
     # Room for the label is always kept, so that the parts do not depend on the app's scopes.
     room = max(LEAST_ROOM, MAX_TEXT - len(_fallback(labelled(replace(post, text=" "))).encode(errors="replace")))
-    while True:
-        found = split_post(post, room, size)
-        # Dense markup, such as a list of single words, outgrows the blocks before the text.
-        if room <= LEAST_ROOM or all(_fits(labelled(part)) for part in found):
-            return found
-        room = max(LEAST_ROOM, room * 2 // 3)
+    return split_post(post, room, _load)
+
+
+def _load(text: str) -> int:
+    """How much of a message the text fills: as text or as blocks, whichever runs out first."""
+    words = size(text)
+    return max(words, (words + overhead(text)) * MAX_TEXT // MAX_BLOCK_BYTES)
 
 
 def labelled(post: Post) -> Post:
@@ -61,14 +64,23 @@ def render(part: Post, thread: str = "") -> Json:
     for start in range(0, len(buttons), BUTTONS_PER_BLOCK):
         shown.append({"type": "actions", "elements": buttons[start : start + BUTTONS_PER_BLOCK]})
     text = _fallback(part).encode(errors="replace")[:MAX_TEXT].decode(errors="ignore")
-    return {"text": text if text.strip() else "\u200b", "blocks": shown}
+    body = {"text": text if text.strip() else "\u200b", "blocks": shown}
+    return body if _fits(shown) else without_styles(body)
+
+
+def without_styles(body: Json) -> Json:
+    """The same words as one run of rich text. An edit may not replace rich text with any other kind of block."""
+    pieces = enumerate(re.split(r"<@(\w+)>", body["text"]))
+    run = [{"type": "user", "user_id": one} if n % 2 else inline.text(unescape(one)) for n, one in pieces if one]
+    rich_text = {"type": "rich_text", "elements": [{"type": "rich_text_section", "elements": run}]}
+    return {**body, "blocks": [rich_text, *_beneath(body)]}
 
 
 def without_layout(body: Json) -> Json:
     """The same words in the simplest blocks, for when Slack refuses the blocks."""
     pieces = re.findall(r"(?s).{1,2990}(?:\s|\Z)|.{1,2990}", body["text"])  # a section holds 3,000
     sections = [{"type": "section", "text": {"type": "mrkdwn", "text": piece, "verbatim": True}} for piece in pieces]
-    return {**body, "blocks": sections + [block for block in body["blocks"] if block["type"] in ("context", "actions")]}
+    return {**body, "blocks": sections + _beneath(body)}
 
 
 def appearance(speaker: Speaker) -> Json:
@@ -95,9 +107,10 @@ def _fallback(part: Post) -> str:
     return "\n\n".join(piece for piece in (escape(part.frame), text) if piece)
 
 
-def _fits(part: Post) -> bool:
-    if len(part.text) < LEAST_ROOM:
-        return True
-    shown = render(part)["blocks"]
+def _fits(shown: list[Json]) -> bool:
     packed = json.dumps(shown, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
-    return len(shown) <= MAX_BLOCKS and len(packed) <= MAX_BLOCK_BYTES
+    return len(shown) <= MAX_BLOCKS and len(packed) <= MAX_BLOCK_BYTES + _LEEWAY
+
+
+def _beneath(body: Json) -> list[Json]:
+    return [block for block in body["blocks"] if block["type"] in ("context", "actions")]

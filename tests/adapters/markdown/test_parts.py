@@ -42,3 +42,15 @@ def test_very_long_code_is_also_attached(language, name):
 def test_code_in_two_messages_is_not_attached():
     parts = split_post(Post("```py\n" + "print(1)\n" * 30 + "```"), 200)
     assert [part.files for part in parts] == [(), ()]
+
+
+def test_a_post_is_not_split_again_for_each_part():
+    measured = []
+
+    def measure(text):
+        measured.append(text)
+        return len(text)
+
+    first = split_post(Post("word " * 100), 50, measure)
+    measured.clear()
+    assert (split_post(Post("word " * 100), 50, measure), measured) == (first, [])

@@ -2,6 +2,7 @@ import json
 import re
 from itertools import accumulate, pairwise
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from hypothesis import given, settings
@@ -9,6 +10,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from wcwidth import iter_graphemes
 
+from adapters.markdown import bounded
+from adapters.markdown.outline import Outline, outline_of
 from adapters.markdown.split import pieces, split
 
 ANSWERS = Path(__file__).parents[4] / "shared" / "data" / "answers"
@@ -182,3 +185,39 @@ def test_words_are_never_reflowed():
     text = "\n".join(f"Line {n}  has   its own spacing" for n in range(50))
     assert "\n".join(split(text, 200)) == text
     assert all(re.match(r"Line \d+", part) for part in split(text, 200))
+
+
+@settings(derandomize=True, deadline=None, max_examples=40, database=None)
+@given(documents(), st.integers(100, 600))
+def test_a_text_too_dense_to_parse_still_keeps_its_code(text, limit):
+    with mock.patch.object(bounded, "MAX_LINES", 0):
+        check(text, limit)
+    outline_of.cache_clear()
+
+
+@settings(derandomize=True, deadline=None, max_examples=150, database=None)
+@given(st.lists(st.sampled_from([*"`~\n\r\t >-a\0", "```", "~~~", "1. "]), max_size=60), st.integers(2, 60))
+def test_any_jumble_too_dense_to_parse_loses_nothing(marks, limit):
+    with mock.patch.object(bounded, "MAX_LINES", 0):
+        check_slices("".join(marks), limit)
+    outline_of.cache_clear()
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["- - a\n" * 2000, "> # a\nb\n" * 1000, "|a" * 400 + "\n" + "|-" * 400 + "\n" + "x\n" * 200, "|a" * 9000 + "\n|-"],
+    ids=["nested items", "quotes read again", "cells filled in", "one wide row"],
+)
+def test_the_parser_stops_at_its_allowance(text):
+    assert [token.type for token in Outline(f"{text}\n\n```\ncode\n```").tokens] == ["fence"]
+
+
+def test_a_long_ordinary_answer_is_within_the_allowance():
+    section = (
+        "## A heading\n\n" + "A sentence of some length. " * 8 + "\n\n" + "- an item of a few words, or more\n" * 8
+    )
+    assert sum(token.type == "list_item_open" for token in Outline(f"{section}\n" * 64).tokens) == 8 * 64
+
+
+def test_a_fence_line_that_would_fill_every_part_is_not_repeated():
+    assert len(split("```" + "x" * 1900 + "\n" + "a\n" * 2000, 2000)) < 5

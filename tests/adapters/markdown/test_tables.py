@@ -33,3 +33,8 @@ def test_a_quoted_table_stays_quoted():
 @pytest.mark.parametrize("text", ["a | b", "```\n| a | b |\n|-|-|\n| 1 | 2 |\n```", "| a |\n|-|\n| 1 | extra |"])
 def test_everything_else_is_left_alone(text):
     assert readable_tables(text) == text
+
+
+def test_a_table_whose_header_would_swamp_its_rows_is_left_alone():
+    text = f"|{'header ' * 300}|b|\n|-|-|\n" + "|x|y|\n" * 300
+    assert readable_tables(text) == text

@@ -2,11 +2,13 @@ import time
 
 import pytest
 
+from adapters.slack import status
 from adapters.slack.budget import PREVIEW_BURST, EditBudget
 from bot.ports.chat import ChatError, ChatFault
 from bot.ports.posts import Button, File, Post, Speaker
 from tests.platforms.driver import Trouble
 from tests.servers.slack.server import Fault
+from tests.stage.stage import until
 
 DMITRI = Speaker("dmitri", "Dmitri", "Staff Backend Engineer", emoji="card_file_box")
 WITH_FILE = Post("Here", files=(File("a.md", "é"),))
@@ -103,8 +105,9 @@ async def test_a_closed_adapter_is_an_outage(slack):
     assert (await fault_of(slack.post(Post("a")))).fault is ChatFault.UNSURE
 
 
-async def test_a_refused_layout_does_not_cost_the_message(slack):
-    slack.server.fail("chat.postMessage", Fault(error="invalid_blocks"))
+@pytest.mark.parametrize("times", [1, 2])
+async def test_a_refused_layout_does_not_cost_the_message(slack, times):
+    slack.server.fail("chat.postMessage", Fault(error="invalid_blocks"), times)
     (seen,) = await slack.post(Post("Pick <!here>", footer="small", buttons=(Button("Go", "go"),)))
     assert (seen.text, seen.footer, seen.buttons, seen.pinged) == ("Pick <!here>", "small", ["Go"], [])
 
@@ -176,7 +179,7 @@ def test_previews_never_take_more_than_their_share_of_a_minute():
     assert (budget.take_preview(), budget.take_final()) == (False, 0)
 
 
-async def test_threads_links_and_typing_need_no_request(slack):
+async def test_threads_and_links_need_no_request(slack):
     before, place = len(slack.server.requests), slack.place()
     thread = await slack.chat.open_thread(place, "1.000002", "q" * 300)
     assert (thread.thread, thread.parent) == ("1.000002", place)
@@ -185,5 +188,25 @@ async def test_threads_links_and_typing_need_no_request(slack):
     base = f"https://acme.slack.example/archives/{place.channel}"
     assert slack.chat.link(place, "1.000002") == slack.chat.link(thread, "1.000002") == f"{base}/p1000002"
     assert slack.chat.link(thread, "1.000003") == f"{base}/p1000003?thread_ts=1.000002&cid={place.channel}"
-    await slack.chat.typing(thread)
     assert len(slack.server.requests) == before
+
+
+@pytest.mark.parametrize("refusals", [0, 1])
+async def test_an_edit_never_depends_on_replacing_rich_text(slack, refusals):
+    (seen,) = await slack.post(Post("So far"))
+    slack.server.fail("chat.update", Fault(error="invalid_blocks"), refusals)
+    await slack.chat.edit(slack.place(), seen.id, Post("| a |\n|-|\n| <!here> |"))
+    (edited,) = slack.people.messages(slack.room)
+    assert ("<!here>" in edited.text, edited.pinged) == (True, [])
+
+
+async def test_a_thread_shows_the_working_status_until_a_post_or_a_silence(slack, monkeypatch):
+    thread = await slack.thread()
+    await slack.chat.typing(slack.place())
+    await slack.chat.typing(slack.place(thread))
+    assert slack.channel.statuses == {thread.thread: status.WORKING}
+    await slack.post(Post("Done"), thread)
+    monkeypatch.setattr(status, "SHOWN_FOR", 0.05)
+    await slack.chat.typing(slack.place(thread))
+    await until(lambda: slack.channel.statuses == {thread.thread: ""})
+    assert len(slack.server.calls("assistant.threads.setStatus")) == 3

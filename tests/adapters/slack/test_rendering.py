@@ -6,7 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from adapters.slack.render import labelled, parts, render, without_layout
+from adapters.slack.blocks import blocks
+from adapters.slack.markup import escape, readable
+from adapters.slack.render import labelled, parts, render, without_layout, without_styles
 from bot.ports.posts import Button, Post, Speaker
 from tests.servers.slack import rules, screen
 
@@ -159,7 +161,7 @@ markdown = st.lists(st.sampled_from(FRAGMENTS), max_size=30).map("".join)
 @given(markdown, markdown, st.sampled_from([1, 1, 1, 120]))
 def test_any_text_makes_valid_silent_messages(text, footer, times):
     for part in parts(Post(text * times, Speaker("kai", "Kai", "AI Engineer"), footer=footer * times)):
-        for body in (render(part), render(labelled(part)), without_layout(render(part))):
+        for body in (render(part), render(labelled(part)), without_styles(render(part)), without_layout(render(part))):
             rules.check_content(body, 4000)
             assert rules.pings(body) == []
 
@@ -171,7 +173,41 @@ def test_real_answers_lose_no_letter():
     assert len(answers) > 50
     for answer in answers:
         bodies = [render(part) for part in parts(Post(answer))]
-        for body in bodies:
+        for answer_part, body in zip(parts(Post(answer)), bodies, strict=True):
+            assert body["blocks"] == blocks(answer_part.text, [])
             rules.check_content(body, 4000)
         on_screen = "".join(screen.shown(body["blocks"]) for body in bodies)
         assert not Counter(filter(str.isalpha, answer)) - Counter(on_screen)
+
+
+def test_2500_bullets_are_split_without_rendering_and_arrive_as_lists(monkeypatch):
+    with monkeypatch.context() as patched:
+        patched.delattr("adapters.slack.render.blocks")
+        found = parts(Post("".join(f"- item {number}\n" for number in range(2500))))
+    items = [item for part in found for one in elements(part.text, "rich_text_list") for item in one["elements"]]
+    assert [item["elements"][0]["text"] for item in items] == [f"item {number}" for number in range(2500)]
+    assert len(found) < 25
+
+
+@pytest.mark.parametrize("unit", ["*a* ", "`a` ", "- a\n  - b\n", "a\n\n---\n\n", "[a](https://a.b) ", "```\na\n```\n"])
+def test_dense_markup_makes_parts_small_enough_to_keep_their_styles(unit):
+    for part in parts(Post(unit * 400))[:2]:
+        assert render(part) != without_styles(render(part))
+
+
+@pytest.mark.parametrize("text", ["***\n" * 60, "![" * 1900], ids=["rules", "brackets"])
+def test_markup_too_dense_to_draw_goes_as_it_was_written(text):
+    (part,) = parts(Post(text, ping="U1"))
+    rules.check_content(body := render(part), 4000)
+    assert screen.shown(body["blocks"]).strip() == f"<@U1> {text}".strip()
+
+
+@settings(derandomize=True, deadline=None, max_examples=200, database=None)
+@given(
+    st.lists(st.sampled_from([*"<>|&@#!^ a1\n", "&amp;", "&lt;", "!date^", "!subteam^", "U1"]), max_size=20).map(
+        "".join
+    )
+)
+def test_escaped_text_reads_back_unchanged_and_any_markup_can_be_read(text):
+    assert readable(escape(text), {}) == text
+    assert readable(f"{text}\nend", {"U1": "Sam"}).endswith("\nend")

@@ -16,6 +16,13 @@ class Methods:
     def apps_connections_open(self, arguments):
         return {"url": f"{self.server.url.replace('http', 'ws')}/socket/{self.server.sockets.ticket()}"}
 
+    def assistant_threads_setStatus(self, arguments):
+        channel = self.workspace.joined(arguments["channel_id"])
+        if arguments["thread_ts"] not in channel.by_ts:
+            raise Refusal("invalid_thread_ts")
+        channel.statuses[arguments["thread_ts"]] = arguments["status"]
+        return {}
+
     def auth_test(self, arguments):
         ids = {"team_id": TEAM, "user_id": BOT_USER, "bot_id": BOT}
         return {"url": "https://acme.slack.example/", "team": "Acme", "user": "greenroom", **ids}
@@ -78,6 +85,7 @@ class Methods:
             metadata = None
         message = self._post(channel, thread, arguments, 40_000, extra=extra, metadata=metadata)
         self._last_post[channel.id, thread] = message
+        channel.statuses.pop(thread, None)
         self.server.announce(message)
         return {"channel": channel.id, "ts": message.ts, "message": self.server.as_json(message)}
 
@@ -99,6 +107,8 @@ class Methods:
         if message.user != BOT_USER:
             raise Refusal("cant_update_message")
         rules.check_content(arguments, 4000)
+        if _has_rich_text(message.versions[-1]) and not _has_rich_text(_content(arguments)):
+            raise Refusal("block_mismatch")
         if message.extra.pop("username", None):
             self.server.violations.append("a persona's message was edited, which takes its name away")
         message.versions.append(_content(arguments))
@@ -167,6 +177,10 @@ class Methods:
 
 def _content(arguments):
     return {"text": arguments.get("text", ""), "blocks": arguments.get("blocks") or []}
+
+
+def _has_rich_text(content):
+    return any(block["type"] == "rich_text" for block in content["blocks"])
 
 
 def _between(messages, arguments):

@@ -14,6 +14,7 @@ READ_SCOPES = {"channel": "channels:read", "group": "groups:read", "im": "im:rea
 # A mapping names the scope for each kind of conversation.
 METHOD_SCOPES = {
     "apps.connections.open": None,
+    "assistant.threads.setStatus": "chat:write",
     "auth.test": None,
     "bots.info": "users:read",
     "chat.postEphemeral": "chat:write",

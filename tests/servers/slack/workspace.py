@@ -66,6 +66,7 @@ class Channel:
     sharing: dict = field(default_factory=lambda: {"is_shared": False, "is_ext_shared": False, "pending_shared": []})
     rooms: dict[str, list[Stored]] = field(default_factory=lambda: defaultdict(list))  # by thread, "" for none
     by_ts: dict[str, Stored] = field(default_factory=dict)
+    statuses: dict[str, str] = field(default_factory=dict)  # the app's working status, by thread
     forbidden: set[str] = field(default_factory=set)  # threads, or "" for all of it
 
 

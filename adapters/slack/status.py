@@ -1,0 +1,50 @@
+"""Slack's working status under a thread. A channel has none."""
+
+import asyncio
+from contextlib import suppress
+
+from adapters.slack.api import Api
+from adapters.slack.faults import PASSING, SlackError
+from bot.ports.events import Place
+
+WORKING = "is thinking…"
+SHOWN_FOR = 12  # seconds; left alone, Slack would show it for two minutes after work that posts nothing
+
+
+class Status:
+    def __init__(self, api: Api) -> None:
+        self._api = api
+        self._clearing: dict[Place, asyncio.Task[None]] = {}
+
+    async def show(self, place: Place) -> None:
+        if not place.thread:
+            return
+        self.forget(place)
+        self._clearing[place] = asyncio.create_task(self._clear_later(place))
+        try:
+            await self._set(place, WORKING)
+        except SlackError as error:
+            if error.fault not in PASSING:  # it was certainly not shown
+                self.forget(place)
+
+    def forget(self, place: Place) -> None:
+        """For when there is nothing to clear, as after a post, which takes the status away."""
+        if task := self._clearing.pop(place, None):
+            task.cancel()
+
+    async def close(self) -> None:
+        tasks = list(self._clearing.values())
+        for place in list(self._clearing):
+            self.forget(place)
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def _clear_later(self, place: Place) -> None:
+        await asyncio.sleep(SHOWN_FOR)
+        with suppress(SlackError):
+            await self._set(place, "")
+        del self._clearing[place]
+
+    async def _set(self, place: Place, status: str) -> None:
+        await self._api.call(
+            "assistant.threads.setStatus", channel_id=place.channel, thread_ts=place.thread, status=status
+        )
