@@ -80,11 +80,7 @@ class Slack:
         return render.parts(post)
 
     async def send(self, place: Place, part: Post, key: str) -> Sent:
-        live = self._live
-        sent = await live.outbound.send(place, part, key)
-        if sent.id:
-            live.status.forget(place)
-        return sent
+        return await self._live.outbound.send(place, part, key)
 
     async def find(self, place: Place, part: Post, key: str, after: str, since: float) -> Sent | None:
         return await self._live.outbound.find(place, part, key, after, since)

@@ -12,6 +12,7 @@ from slack_bolt import BoltResponse
 from slack_bolt.async_app import AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
+from adapters.common.hosts import form_for
 from adapters.common.locks import Locks
 from adapters.slack import controls
 from adapters.slack.api import SDK_LOG, Api, Json
@@ -146,7 +147,7 @@ class Inbound:
         place = self._reader.place_of_press(body)
 
         async def accept(press: Press) -> tuple[Press, str | Form | None]:
-            instead = self._host.refusal(press) or await self._form_for(press)
+            instead = self._host.refusal(press) or await form_for(self._host, press)
             if not instead:
                 await self._host.receive(press)
             return press, instead
@@ -156,9 +157,6 @@ class Inbound:
             instead = await self._open(instead, press, body["trigger_id"], arrived + FORM_WAIT)
         if instead:
             await self._tell(place, _answer(press, instead), arrived + ANSWER_WAIT)
-
-    async def _form_for(self, press: Press) -> Form | None:
-        return await self._host.form_for(press) if hasattr(self._host, "form_for") else None
 
     async def _open(self, form: Form, press: Press, trigger: str, deadline: float) -> str | None:
         """Returns what to tell the person when the form does not open."""

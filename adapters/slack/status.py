@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 
 from adapters.slack.api import Api
-from adapters.slack.faults import PASSING, SlackError
+from adapters.slack.faults import SlackError
 from bot.ports.events import Place
 
 WORKING = "is thinking…"
@@ -19,26 +19,19 @@ class Status:
     async def show(self, place: Place) -> None:
         if not place.thread:
             return
-        self.forget(place)
+        if earlier := self._clearing.get(place):
+            earlier.cancel()
         self._clearing[place] = asyncio.create_task(self._clear_later(place))
-        try:
-            await self._set(place, WORKING)
-        except SlackError as error:
-            if error.fault not in PASSING:  # it was certainly not shown
-                self.forget(place)
-
-    def forget(self, place: Place) -> None:
-        """For when there is nothing to clear, as after a post, which takes the status away."""
-        if task := self._clearing.pop(place, None):
-            task.cancel()
+        await self._set(place, WORKING)
 
     async def close(self) -> None:
         tasks = list(self._clearing.values())
-        for place in list(self._clearing):
-            self.forget(place)
+        for task in tasks:
+            task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
 
     async def _clear_later(self, place: Place) -> None:
+        """A post also takes the status away, but it may have been shown again since."""
         await asyncio.sleep(SHOWN_FOR)
         with suppress(SlackError):
             await self._set(place, "")

@@ -200,12 +200,11 @@ async def test_an_edit_never_depends_on_replacing_rich_text(slack, refusals):
     assert ("<!here>" in edited.text, edited.pinged) == (True, [])
 
 
-async def test_a_thread_shows_the_working_status_until_a_post_or_a_silence(slack, monkeypatch):
+async def test_a_thread_shows_the_working_status_until_it_is_no_longer_renewed(slack, monkeypatch):
     thread = await slack.thread()
     await slack.chat.typing(slack.place())
     await slack.chat.typing(slack.place(thread))
     assert slack.channel.statuses == {thread.thread: status.WORKING}
-    await slack.post(Post("Done"), thread)
     monkeypatch.setattr(status, "SHOWN_FOR", 0.05)
     await slack.chat.typing(slack.place(thread))
     await until(lambda: slack.channel.statuses == {thread.thread: ""})
