@@ -172,6 +172,18 @@ def export(
 
 
 @app.command()
+def decisions(
+    folder: Annotated[Path | None, typer.Argument(help="Such as docs/decisions. Without one, lists audiences.")] = None,
+    audience: Annotated[str, typer.Option(help="A channel's id, if more than one has decisions.")] = "",
+) -> None:
+    """Write a channel's decisions into a folder, as MADR files."""
+    with _plain_errors():
+        from adapters.cli import decisions
+
+        decisions.run(folder, audience)
+
+
+@app.command()
 def backup(
     target: Annotated[Path | None, typer.Argument(help="A file or folder. By default, backups/ in the home.")] = None,
 ) -> None:

@@ -50,7 +50,7 @@ def backup(target: Path | None) -> None:
 
 
 async def _memos(settings: Settings, persona: str) -> None:
-    async with _reading(settings) as tx:
+    async with reading(settings) as tx:
         filed = await tx.memos.for_operator(persona)
     members = Cast(settings.home / "personas").members()
     if persona and not filed and persona not in members:
@@ -62,7 +62,7 @@ async def _memos(settings: Settings, persona: str) -> None:
 
 
 async def _export(settings: Settings, wanted: str) -> None:
-    async with _reading(settings) as tx:
+    async with reading(settings) as tx:
         rows = await tx.panels.recent(_PANELS_LISTED)
         if not rows:
             raise SetupError("No panel is stored. Start one with /voices.")
@@ -96,6 +96,6 @@ async def _opened(settings: Settings) -> AsyncIterator[Database]:
 
 
 @asynccontextmanager
-async def _reading(settings: Settings) -> AsyncIterator[Transaction]:
+async def reading(settings: Settings) -> AsyncIterator[Transaction]:
     async with _opened(settings) as database, database.reading() as tx:
         yield tx

@@ -4,31 +4,42 @@ import re
 
 from bot.config.errors import CommandError
 from bot.conversation.access import Access
-from bot.conversation.commands import LONGEST_TEXT, CommandKind, Typed
+from bot.conversation.address import Address
+from bot.conversation.commands import GROUP, LONGEST_TEXT, CommandKind, Typed
 from bot.conversation.locked import LockedConversation
-from bot.panel import wording
-from bot.panel.stored import load_panel, panel_meant
+from bot.decisions.adopting import details_in, offer_sentence
+from bot.decisions.details import LONGEST_DECISION
+from bot.decisions.recording import panel_here, record
 from bot.ports.commands import Option
-from bot.ports.events import Command
-from bot.ports.posts import Post
-from panel_agents.memory import Record
-from panel_agents.transcript import clipped, one_line, plain_name
+from bot.ports.events import Command, Message
 
-LONGEST_DECISION = 2000
+# What follows "decided" when it is the verb of somebody's sentence, and no command.
+_SENTENCE = re.compile(
+    r"(?:to|not|nothing|on|against|that|upon|for|by|about|between|in favou?r|after|long ago|last|earlier|already|yet"
+    r"|yesterday|today|so|otherwise|and|but|what|which|whether|how|when|something|anything|everything"
+    r"|i|we|you|he|she|it|its|they|there|this|my)(?![\w-])",
+    re.I,
+)
+_TYPED = re.compile(rf"(?:{GROUP}[:,]?\s+)?decided[.,!]?\s+(\S.*)", re.I | re.S)
 
 
 async def handle(locked: LockedConversation, command: Command, text: str) -> None:
     if not text or len(text) > LONGEST_DECISION:
         raise CommandError(
-            f"Say what the team chose, in up to {LONGEST_DECISION:,} characters: `decided keep one service`."
+            f"Say what the team chose, in up to {LONGEST_DECISION:,} characters: `decided: keep one service`."
         )
-    file = await load_panel(locked, await panel_meant(locked))
-    link = locked.platforms.link(command.place, command.message_id) or locked.link_to(file.row)
-    record = Record(file.panel.question, text, locked.now, plain_name(command.author.name), link)
-    await locked.tx.records.add(locked.place.channel_key, locked.place.audience, file.id, record)
-    await file.refresh_opening()
-    question = clipped(one_line(file.panel.question), 150)
-    await locked.answer(command, Post(f"Recorded as the team's decision on “{question}”:\n{wording.quote(text)}"))
+    details = details_in(text, command.author, command.mentioned, locked.now)
+    await record(locked, command, details, await panel_here(locked))
+
+
+async def offer_to_record(locked: LockedConversation, message: Message, address: Address) -> None:
+    """A sentence such as "decided to …" may be about lunch. It gets a button, and goes on as talk."""
+    typed = _TYPED.fullmatch(message.text.strip())
+    if not typed or len(rest := typed[1]) > LONGEST_DECISION or message.place.key != locked.key:
+        return
+    may_record = locked.access.may_steer(locked.place, message.author)
+    if may_record and _SENTENCE.match(rest) and _is_for_us(message, address, rest):
+        await offer_sentence(locked, message, re.sub(r"(?i)^(?:to|on|that)\s+", "", rest))
 
 
 def _is_meant(typed: Typed) -> bool:
@@ -37,9 +48,13 @@ def _is_meant(typed: Typed) -> bool:
         return address.to_us
     if typed.text.lower().startswith("decided:"):
         return address.to_us or address.at_panel
+    return not _SENTENCE.match(typed.rest) and _is_for_us(typed.message, address, typed.rest)
+
+
+def _is_for_us(message: Message, address: Address, rest: str) -> bool:
     # Away from a panel, a second sentence is usually a request: "decided on Postgres. Review the schema."
-    is_one_sentence = not re.search(r"[.!]\s+\S|\n", typed.rest)
-    return "?" not in typed.rest and (address.after_panel or (typed.message.mentions_bot and is_one_sentence))
+    is_one_sentence = not re.search(r"[.!]\s+(?!revisit\b|owner\b)\S|\n", rest[:LONGEST_TEXT], re.I)
+    return "?" not in rest and (address.after_panel or (message.mentions_bot and is_one_sentence))
 
 
 COMMAND = CommandKind(
@@ -47,7 +62,7 @@ COMMAND = CommandKind(
     description="Record what the team decided",
     topic="record",
     help="records your choice",
-    options=(Option("text", "The decision", longest=LONGEST_TEXT),),
+    options=(Option("text", "The decision. You can add: Revisit in March. Owner @Bo", longest=LONGEST_TEXT),),
     require=Access.require_panel_user,
     is_meant=_is_meant,
     handle=handle,

@@ -1,47 +1,45 @@
-"""`decisions`: looks up the team's record."""
+"""`decisions`: searches the team's record, or with a number shows or changes one decision."""
 
-from bot.config.errors import CommandError
-from bot.conversation.commands import CommandKind, always
+import re
+
+from bot.conversation.commands import CommandKind, Typed
 from bot.conversation.locked import LockedConversation
-from bot.panel import wording
+from bot.decisions.actions import WORDS, take_words
+from bot.decisions.listing import list_decisions
 from bot.ports.commands import Option
 from bot.ports.events import Command
-from panel_agents.memory import Record, day_of
-from panel_agents.transcript import clipped, one_line
 
-_LISTED = 15
-_SEARCHED = 5000
+_NUMBERED = re.compile(r"#?([0-9]{1,15})(?:[:,]?\s+(.+))?", re.S)
+_ACTION = re.compile(rf"(?:{'|'.join(WORDS)}|why|dissent|reopen|revisit|review|owner|supersedes|replaces)\b", re.I)
 
 
-async def handle(locked: LockedConversation, command: Command, words: str) -> None:
-    wanted = words.casefold().split()
-    records = await locked.tx.records.of_audience(locked.place.audience, _SEARCHED)
-    found = [
-        each
-        for each in records
-        if all(word in f"{each.question} {each.text} {each.author}".casefold() for word in wanted)
-    ]
-    if not found:
-        nothing = "No decision or closing here has all of those words." if records else "Nothing is on record here yet."
-        raise CommandError(f"{nothing} Say `decided …` in a panel's thread to record what the team chose.")
-    more = f"\n\n{len(found) - _LISTED} more. Add words to narrow the list." if len(found) > _LISTED else ""
-    await locked.tell(command, "\n".join(map(_line, found[:_LISTED])) + more)
+async def handle(locked: LockedConversation, command: Command, text: str) -> None:
+    """A number that is no decision's here, such as a year, is a word to look for."""
+    numbered = _NUMBERED.fullmatch(text)
+    if numbered and (_is_action(text) or await locked.tx.decisions.get(locked.place.audience, int(numbered[1]))):
+        await take_words(locked, command, int(numbered[1]), numbered[2] or "")
+    else:
+        await list_decisions(locked, command, text)
 
 
-def _line(record: Record) -> str:
-    kind = f"Decided by {record.author}" if record.author else "Panel's advice"
-    question, outcome = clipped(one_line(record.question), 120), clipped(one_line(record.text), 200)
-    text = f"**{kind}**, {day_of(record.at)}, on “{question}”: {outcome}"
-    return f"- {wording.linked(text, 'open', record.link)}"
+def _is_action(text: str) -> bool:
+    numbered = _NUMBERED.fullmatch(text)
+    return bool(numbered and _ACTION.match(numbered[2] or ""))
+
+
+def _is_meant(typed: Typed) -> bool:
+    if _is_action(typed.rest):
+        return typed.address.to_us or typed.address.at_panel
+    return typed.is_order and len(typed.rest.split()) <= 4
 
 
 COMMAND = CommandKind(
     name="decisions",
-    description="List past decisions",
+    description="Search past decisions, or open one by its number",
     topic="record",
     help="looks one up",
-    options=(Option("words", "Words to look for"),),
-    is_private=always,
-    is_meant=lambda typed: typed.is_order and len(typed.rest.split()) <= 4,
+    options=(Option("words", "Words to look for, or a decision's number"),),
+    is_private=lambda text: not _NUMBERED.fullmatch(text),
+    is_meant=_is_meant,
     handle=handle,
 )

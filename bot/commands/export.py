@@ -1,23 +1,56 @@
-"""`export`: a panel as a file."""
+"""`export`: a panel or a decision as a file."""
 
-from bot.conversation.commands import CommandKind, said_alone
+import re
+
+from bot.config.errors import CommandError
+from bot.conversation.commands import CommandKind, Typed, said_alone
 from bot.conversation.locked import LockedConversation
+from bot.decisions.actions import find_decision
+from bot.decisions.madr import as_madr
+from bot.decisions.recording import panel_here
 from bot.panel.export import export_panel
 from bot.panel.stored import panel_meant
+from bot.ports.commands import Option
 from bot.ports.events import Command
 from bot.ports.posts import Post
+from storage.subjects.decisions import Decision
+
+_DECISION = re.compile(r"(?:(?:--)?(?:decision|madr|adr) ?){0,2}(?:#?([0-9]{1,15}))?", re.I)
 
 
 async def handle(locked: LockedConversation, command: Command, text: str) -> None:
-    file = await export_panel(locked.tx, (await panel_meant(locked)).id, locked.characters.cast.members())
-    await locked.answer(command, Post("The panel, as a decision record.", files=(file,)))
+    if text.lower() in ("", "panel"):
+        file = await export_panel(locked.tx, (await panel_meant(locked)).id, locked.characters.cast.members())
+        await locked.answer(command, Post("The panel, as a decision record.", files=(file,)))
+        return
+    if not (wanted := _DECISION.fullmatch(text)):
+        raise CommandError("`export` gives the panel, `export decision` its decision, and `export 12` decision 12.")
+    decision = await find_decision(locked, int(wanted[1])) if wanted[1] else await _decision_meant(locked)
+    file = await as_madr(locked.tx, decision)
+    await locked.answer(command, Post(f"Decision {decision.id}, in MADR form.", files=(file,)))
+
+
+async def _decision_meant(locked: LockedConversation) -> Decision:
+    """In a panel's thread, that panel's latest. Anywhere else, the audience's."""
+    panel = await panel_here(locked) if locked.place.thread else 0
+    records = await locked.tx.records.of_panel(panel) or await locked.tx.decisions.standing(locked.place.audience, 1)
+    if number := max((record.id for record in records if record.author), default=0):
+        return await find_decision(locked, number)
+    raise CommandError("No decision is on record here. Say `decided: …` to record one.")
+
+
+def _is_meant(typed: Typed) -> bool:
+    if typed.rest and _DECISION.fullmatch(typed.rest):
+        return typed.address.to_us or typed.address.at_panel
+    return said_alone(at_panel=True)(typed)
 
 
 COMMAND = CommandKind(
     name="export",
-    description="Get the panel as a Markdown file",
+    description="Get the panel, or a decision, as a Markdown file",
     topic="record",
-    help="saves a panel",
-    is_meant=said_alone(at_panel=True),
+    help="saves a panel or a decision",
+    options=(Option("decision", "A decision's number, for MADR form. Leave it out for the panel"),),
+    is_meant=_is_meant,
     handle=handle,
 )

@@ -1,1 +1,1 @@
-"""The team's record: decisions, notes, recall, reviews and the watch."""
+"""The team's record: recording decisions, recalling them, notes, reviews, and the watch on their evidence."""

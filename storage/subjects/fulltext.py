@@ -10,14 +10,11 @@ _LONGEST_TEXT = 2000
 _LONGEST_WORD = 64
 MOST_TERMS = 24
 _STEM_LETTERS = 5
-_COMMON = frozenset(
-    re.findall(
-        r"\w+",
-        "a about after again all an and any are as at be been but by can could decide decided decision decisions did do "
-        "does for from had has have how i if in instead into is it its me my no not now of on or our s should so t than "
-        "that the their them then there these they this to us use was we were what when where whether which who why "
-        "will with would you your",
-    )
+_COMMON = re.compile(
+    "a|about|after|again|all|an|and|any|are|as|at|be|been|but|by|can|could|decided?|decisions?|did|do|does|for|from|had"
+    "|has|have|how|i|if|in|instead|into|is|it|its|me|my|no|not|now|of|on|or|our|s|should|so|t|than|that|the|their|them"
+    "|then|there|these|they|this|to|us|use|was|we|were|what|when|where|whether|which|who|why|will|with|would|you|your",
+    re.I,
 )
 
 
@@ -34,7 +31,7 @@ def keywords_in(text: str) -> list[str]:
     for word in _WORD.finditer(text[:_LONGEST_TEXT]):
         if run := word[1]:
             keywords += [" ".join(run[start : start + 2]) for start in range(max(len(run) - 1, 1))]
-        elif word[0].lower() not in _COMMON:
+        elif not _COMMON.fullmatch(word[0]):
             keywords.append(word[0][:_LONGEST_WORD])
     return list(dict.fromkeys(keywords))
 

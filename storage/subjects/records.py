@@ -38,20 +38,21 @@ class Records(Subject):
         return await self._newest("audience = ?", limit, audience)
 
     async def known_to(self, audience: str, panel: int, limit: int) -> list[Record | Note]:
-        """The latest standing decisions and the latest closings of other panels, up to `limit` of each; and the notes."""
+        """The latest standing decisions and other panels' closings, up to `limit` of each, and the notes."""
         return [
             *await self._newest(f"audience = ? AND {STANDING}", limit, audience),
             *await self._newest("audience = ? AND author = '' AND panel <> ?", limit, audience, panel),
             *await Notes(self._sql, self._signals).of_audience(audience),
         ]
 
-    async def decided_before(self, audience: str, panel: int, question: str) -> list[Record]:
-        """Standing decisions on much the same question, the likeliest first."""
+    async def decided_before(self, audience: str, panel: int, question: str, but: int = 0) -> list[Record]:
+        """Standing decisions on much the same question, the likeliest first. `but` is a decision to leave out."""
         decisions = Decisions(self._sql, self._signals)
         found = [
             each
             for each in await decisions.related(audience, question, _CANDIDATES)
-            if not (panel and each.panel == panel)
+            if each.id != but
+            and not (panel and each.panel == panel)
             and (is_same_subject(question, each.question) or is_same_subject(question, each.text))
         ]
         reopened = await decisions.reopened_by(panel)

@@ -1,0 +1,47 @@
+"""`note`: keeps, lists and removes standing facts about the team."""
+
+import re
+
+from bot.config.errors import CommandError
+from bot.conversation.commands import CommandKind, Typed
+from bot.conversation.locked import LockedConversation
+from bot.decisions.notes import add_note, list_notes, remove_note
+from bot.ports.commands import Option
+from bot.ports.events import Command
+
+_REMOVE = re.compile(r"(?:remove|delete)(?: +(?:note )?#?([0-9]{1,15}))?", re.I)
+
+
+async def handle(locked: LockedConversation, command: Command, text: str) -> None:
+    if _is_listing(text):
+        await list_notes(locked, command)
+        return
+    locked.access.require_panel_user(locked.place, command.author)
+    if not (removal := _REMOVE.fullmatch(text)):
+        await add_note(locked, command, text)
+    elif removal[1]:
+        await remove_note(locked, command, int(removal[1]))
+    else:
+        raise CommandError("Say which: `note remove 3`. `/greenroom note` lists them with their numbers.")
+
+
+def _is_listing(text: str) -> bool:
+    return text.lower() in ("", "list")
+
+
+def _is_meant(typed: Typed) -> bool:
+    """Without its slash it needs a colon, since "note that the index is missing" is talk."""
+    is_kept = typed.text.lower().startswith("note:") and typed.message.mentions_bot and "?" not in typed.rest
+    return is_kept or (typed.address.to_us and (_is_listing(typed.rest) or bool(_REMOVE.fullmatch(typed.rest))))
+
+
+COMMAND = CommandKind(
+    name="note",
+    description="Keep a standing fact about the team, or list those kept",
+    topic="record",
+    help="keeps a fact about your team",
+    options=(Option("text", "Such as: We have no ops person. Or: remove 3"),),
+    is_private=_is_listing,
+    is_meant=_is_meant,
+    handle=handle,
+)

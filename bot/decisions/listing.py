@@ -1,0 +1,66 @@
+"""The answer to `decisions WORDS`: this audience's record, and then what other channels have shared."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from bot.conversation.jobs import Job
+from bot.conversation.locked import LockedConversation
+from bot.conversation.tasks import finish, schedule
+from bot.decisions import wording
+from bot.decisions.scheduling import Unattended
+from bot.decisions.sharing import from_elsewhere, showable, workspace_of
+from bot.ports.events import Command, Place
+from storage.database import Transaction
+from storage.subjects.decisions import Decision
+
+LISTED = 15
+_COPIES_READ = 50  # this audience's own are among them
+
+
+@dataclass(frozen=True)
+class ListWithShared(Unattended):
+    """Whether shared decisions may be shown here is the platform's to say, and no transaction waits for that."""
+
+    command: Command
+    words: str
+    kind: Literal["list decisions"] = "list decisions"
+
+    async def run(self, job: Job, id: int) -> None:
+        async with job.database.reading() as tx:
+            copies = await _shared(tx, job.place, self.words)
+        shared = [wording.listed_as_shared(copy, channel) for copy, channel in await showable(job, copies)]
+        async with job.commit() as locked:
+            await finish(locked, id)
+            await _answer(locked, self.command, self.words, shared)
+
+    async def fail(self, locked: LockedConversation, id: int, cause: str) -> None:
+        await finish(locked, id)
+        await _answer(locked, self.command, self.words, [])
+
+
+async def list_decisions(locked: LockedConversation, command: Command, words: str) -> None:
+    if await _shared(locked.tx, locked.place, words):
+        await schedule(locked, f"list:{command.id}", ListWithShared(command, words), locked.now)
+    else:
+        await _answer(locked, command, words, [])
+
+
+async def _shared(tx: Transaction, place: Place, words: str) -> list[Decision]:
+    return from_elsewhere(place, await tx.decisions.search(workspace_of(place), words, _COPIES_READ, True))
+
+
+async def _answer(locked: LockedConversation, command: Command, words: str, shared: list[str]) -> None:
+    decisions, audience = locked.tx.decisions, locked.place.audience
+    latest = await decisions.latest(audience, 1 if words else LISTED + 1)
+    found = await decisions.search(audience, words, LISTED + 1) if words else latest
+    if not (found or shared):
+        nothing = "No decision or closing here has all of those words." if latest else "Nothing is on record here yet."
+        await locked.tell(command, f"{nothing} Say `decided: …` to record what the team chose.")
+        return
+    number = next((each.id for each in found if each.author), 0)
+    hints = [
+        "There are more. Add words to narrow the list." if len(found) > LISTED else "",
+        f"`/greenroom decisions {number}` opens one." if number else "",
+    ]
+    lines = "\n".join([*map(wording.listed, found[:LISTED]), *shared])
+    await locked.tell(command, f"{lines}\n\n{' '.join(filter(None, hints))}".strip())

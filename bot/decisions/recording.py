@@ -1,0 +1,129 @@
+"""Putting a decision on record, and changing what the record says."""
+
+from dataclasses import replace
+
+from bot.config.errors import CommandError
+from bot.conversation.locked import LockedConversation
+from bot.decisions import wording
+from bot.decisions.card import show_card
+from bot.decisions.details import Details
+from bot.decisions.reviews import schedule_review
+from bot.decisions.watch import keep_watching, watch_citations
+from bot.panel.stored import load_panel, panel_meant
+from bot.ports.events import Command, Request
+from panel_agents.transcript import plain_name
+from storage.subjects.decisions import Decision
+
+
+async def panel_here(locked: LockedConversation) -> int:
+    """The panel that a decision made here belongs to, or 0."""
+    try:
+        return (await panel_meant(locked)).id
+    except CommandError:
+        return 0
+
+
+async def record(
+    locked: LockedConversation, request: Request, details: Details, panel: int, message_id: str = ""
+) -> None:
+    """Always records. A detail that cannot be used is reported in the answer. `message_id` is where it was said."""
+    tx, place = locked.tx, locked.place
+    said_in = message_id or (request.message_id if isinstance(request, Command) else "")
+    decision = Decision(
+        "", details.text, locked.now, plain_name(request.author.name), locked.platforms.link(place, said_in)
+    )
+    decision = replace(
+        decision,
+        channel=place.channel_key,
+        audience=place.audience,
+        conversation=locked.key,
+        author_id=request.author.id,
+    )
+    row, closing = await tx.panels.get(panel), await tx.records.closing_of(panel)
+    stored = await load_panel(locked, row) if row else None
+    if row and stored:
+        link, conversation = decision.link or locked.link_to(row), row.conversation or locked.key
+        decision = replace(decision, panel=panel, question=stored.panel.question, link=link, conversation=conversation)
+    elif closing:  # retention has taken the panel, and left its closing
+        decision = replace(decision, panel=panel, question=closing.question, link=decision.link or closing.link)
+    elif earlier := await tx.decisions.get(place.audience, details.supersedes):
+        decision = replace(decision, question=earlier.question)
+    decision = replace(decision, id=await tx.decisions.add(decision))
+    if stored:
+        await watch_citations(locked, decision, stored.panel)
+    for reopened in await tx.decisions.reopened_by(decision.panel):
+        await supersede(locked, reopened, decision)
+    decision = await amend(locked, decision, details)
+    await refresh_opening(locked, decision.panel)
+    where = f", on the panel{wording.subject(decision)}" if decision.panel else ". It stands alone, with no panel"
+    await show_card(locked, request, decision, f"Recorded as decision {decision.id}{where}:", details.problems)
+
+
+async def amend(locked: LockedConversation, decision: Decision, details: Details) -> Decision:
+    """Leaves as it is whatever was not said. What cannot be done is added to the details' problems."""
+    decision = replace(
+        decision,
+        why=details.why or decision.why,
+        dissent=details.dissent or decision.dissent,
+        reopen=details.reopen or decision.reopen,
+    )
+    if details.owner:
+        decision = replace(decision, owner=plain_name(details.owner.name), owner_id=details.owner.id)
+    if details.review_at is not None:
+        decision = replace(decision, review_at=details.review_at, outcome="" if details.review_at else decision.outcome)
+        await schedule_review(locked, decision)
+    await locked.tx.decisions.update(decision)
+    if details.supersedes:
+        earlier = await locked.tx.decisions.get(decision.audience, details.supersedes)
+        if not earlier or earlier.id >= decision.id:
+            details.problems.append(f"There is no earlier decision {details.supersedes} here. `decisions` lists them.")
+        elif earlier.superseded_by not in (0, decision.id):
+            details.problems.append(f"Decision {earlier.id} is already superseded, by {earlier.superseded_by}.")
+        else:
+            await supersede(locked, earlier, decision)
+    return decision
+
+
+async def supersede(locked: LockedConversation, earlier: Decision, later: Decision) -> None:
+    await locked.tx.decisions.supersede(earlier.id, later.id)
+    await refresh_opening(locked, earlier.panel)
+
+
+async def undo(locked: LockedConversation, decision: Decision) -> list[Decision]:
+    """Returns those that stand again."""
+    replaced = await locked.tx.decisions.superseded_by(decision.id)
+    await locked.tx.decisions.remove(decision)
+    restored = [] if decision.superseded_by else [replace(each, superseded_by=0) for each in replaced]
+    for each in restored:
+        if each.outcome == wording.CHANGED:
+            await locked.tx.decisions.update(replace(each, outcome=wording.ASKED))
+        await schedule_review(locked, each)
+        await keep_watching(locked, each)
+    for panel in {decision.panel, *(each.panel for each in replaced)}:
+        await refresh_opening(locked, panel)
+    return restored
+
+
+async def detach(locked: LockedConversation, decision: Decision) -> Decision:
+    """It keeps nothing of the panel: neither its question, nor its citations, nor a link that leads there."""
+    tx = locked.tx
+    row = await tx.panels.get(decision.panel)
+    link = "" if row and decision.link == locked.link_to(row) else decision.link
+    alone = replace(decision, panel=0, question="", link=link, conversation=locked.key)
+    await tx.decisions.update(alone)
+    await tx.watches.remove(decision.id)
+    for earlier in await tx.decisions.superseded_by(decision.id):
+        if earlier.second_look == decision.panel:
+            await tx.decisions.supersede(earlier.id, 0)
+            await schedule_review(locked, replace(earlier, superseded_by=0))
+            await keep_watching(locked, earlier)
+    if copy := await tx.decisions.shared_copy(decision.id):
+        await tx.decisions.update(replace(copy, question="", link=link))
+    await schedule_review(locked, alone)
+    await refresh_opening(locked, decision.panel)
+    return alone
+
+
+async def refresh_opening(locked: LockedConversation, panel: int) -> None:
+    if row := await locked.tx.panels.get(panel):
+        await (await load_panel(locked, row)).refresh_opening()

@@ -1,0 +1,57 @@
+"""On a decision's review date, the bot asks once whether it held up."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from bot.conversation import questions
+from bot.conversation.jobs import Job
+from bot.conversation.locked import LockedConversation
+from bot.conversation.small_print import linked, quote
+from bot.conversation.tasks import finish
+from bot.decisions import buttons, wording
+from bot.decisions.scheduling import Unattended, schedule_in
+from bot.ports.posts import Post
+from panel_agents.memory import day_of
+from panel_agents.transcript import clipped, one_line
+from storage.subjects.decisions import Decision
+
+
+@dataclass(frozen=True)
+class Review(Unattended):
+    """Nothing withdraws one. When it falls due, the decision itself says whether it is still wanted."""
+
+    decision: int
+    kind: Literal["review"] = "review"
+
+    async def run(self, job: Job, id: int) -> None:
+        async with job.commit() as locked:
+            await finish(locked, id)
+            decision = await locked.tx.decisions.get(locked.place.audience, self.decision)
+            if decision and _awaits_review(decision) and decision.review_at <= locked.now:
+                await _ask(locked, decision)
+
+
+async def schedule_review(locked: LockedConversation, decision: Decision) -> None:
+    if _awaits_review(decision):
+        await schedule_in(
+            locked.tx, decision.conversation, f"review:{decision.id}", Review(decision.id), decision.review_at
+        )
+
+
+def _awaits_review(decision: Decision) -> bool:
+    return bool(decision.review_at) and not decision.outcome and not decision.superseded_by
+
+
+async def _ask(locked: LockedConversation, decision: Decision) -> None:
+    if decision.conversation != locked.key:
+        return  # it has been detached from this thread's panel, and is reviewed elsewhere
+    await locked.tx.decisions.update(replace(decision, outcome=wording.ASKED, outcome_at=locked.now))
+    heading = f"Time to review decision {decision.id} of {day_of(decision.at)}{wording.subject(decision)}"
+    paragraphs = [
+        f"{linked(heading, 'open', decision.link)}:\n{quote(clipped(decision.text, 600))}",
+        f"**Would reopen it:** {clipped(one_line(decision.reopen), 400)}" if decision.reopen else "",
+        "Did it hold up, was it changed, or should the panel look again?",
+    ]
+    post = Post("\n\n".join(filter(None, paragraphs)), ping=decision.owner_id or decision.author_id)
+    choices = (buttons.HELD_UP, buttons.WAS_CHANGED, buttons.LOOK_AGAIN)
+    await questions.ask(locked, buttons.DecisionQuestion(decision.id), post, choices)

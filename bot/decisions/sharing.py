@@ -1,0 +1,59 @@
+"""Sharing a decision with the workspace. What other channels search is a copy that holds only what may travel."""
+
+from contextlib import suppress
+
+from bot.config.errors import CommandError
+from bot.conversation.jobs import Job
+from bot.conversation.locked import LockedConversation
+from bot.ports.chat import Chat, ChatError
+from bot.ports.events import Place
+from panel_agents.transcript import plain_name
+from storage.subjects.decisions import Decision
+
+MOST_SHARED_FOUND = 5
+
+
+def workspace_of(place: Place) -> str:
+    """The audience of shared copies. No place has this key."""
+    return f"{place.platform}/{place.workspace}"
+
+
+async def share(locked: LockedConversation, decision: Decision) -> None:
+    if not locked.place.workspace:
+        raise CommandError("This conversation belongs to no server or workspace, so there is nobody to share with.")
+    if not await locked.tx.decisions.shared_copy(decision.id):
+        await locked.tx.decisions.add(
+            Decision(
+                *(decision.question, decision.text, decision.at, decision.author, decision.link),
+                channel=decision.channel,
+                audience=workspace_of(locked.place),
+                conversation=decision.audience,
+                copy_of=decision.id,
+            )
+        )
+
+
+def from_elsewhere(place: Place, copies: list[Decision]) -> list[Decision]:
+    return [copy for copy in copies if copy.conversation != place.audience][:MOST_SHARED_FOUND]
+
+
+async def showable(job: Job, copies: list[Decision]) -> list[tuple[Decision, str]]:
+    """Each with its channel's name. None is shown unless the platform says that no other organisation is here."""
+    if not copies:
+        return []
+    chat = await job.platforms.chat(job.place)
+    try:
+        if not hasattr(chat, "has_outsiders") or await chat.has_outsiders(job.place):
+            return []
+    except ChatError:
+        return []
+    names = {channel: await _name(chat, channel) for channel in {copy.channel for copy in copies}}
+    return [(copy, names[copy.channel]) for copy in copies]
+
+
+async def _name(chat: Chat, channel: str) -> str:
+    platform, workspace, id = channel.split("/", 2)
+    with suppress(ChatError):
+        if hasattr(chat, "name_of") and (name := await chat.name_of(Place(platform, workspace, id))):
+            return f"#{plain_name(name)}"
+    return "another conversation"

@@ -1,0 +1,142 @@
+"""Follows cited lines from one commit to a later one, and tells a change from a move or a change of layout."""
+
+import asyncio
+import re
+from bisect import bisect_right
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from typing import Any, TypeVar
+
+from bot.ports.changes import Changes, Hunk
+
+T = TypeVar("T")
+
+_TOKEN = re.compile(r"\w+|\S")
+_MOST_PLACES = 200
+_MOST_OTHER_FILES = 10
+_MOST_REMEMBERED = 64
+
+
+@dataclass(frozen=True)
+class Span:
+    path: str
+    first: int
+    last: int
+
+
+@dataclass(frozen=True)
+class Changed:
+    commit: str
+
+
+class _UnreadableError(Exception):
+    """The lines cannot be compared, which is no reason for an alarm."""
+
+
+class Tracer:
+    """For one repository at its latest commit. Many spans share a few git calls."""
+
+    def __init__(self, changes: Changes) -> None:
+        self._changes = changes
+        self._remembered: dict[tuple[Any, ...], Any] = {}
+
+    async def trace(self, span: Span, anchor: str) -> Span | Changed | None:
+        """Where the lines are now, or the commit that changed them. None if neither can be known."""
+        head = self._changes.commit
+        is_later = await self._once(self._changes.descends_from, anchor)
+        if is_later is None:
+            return None
+        try:
+            found = await self._follow(span, anchor, head)
+            # In a rewritten history the lines may differ without any later commit having changed them.
+            return found or (Changed(await self._culprit(span, anchor)) if is_later else None)
+        except _UnreadableError:
+            return None
+
+    async def _culprit(self, span: Span, anchor: str) -> str:
+        commits = await self._once(self._changes.commits_since, anchor)
+        low, high = 0, len(commits) - 1
+        while low < high:
+            middle = (low + high) // 2
+            low, high = (middle + 1, high) if await self._follow(span, anchor, commits[middle]) else (low, middle)
+        return commits[low]
+
+    async def _follow(self, span: Span, old: str, new: str) -> Span | None:
+        renamed, _ = await self._once(self._files, old, new)
+        if span.path not in renamed:
+            return span
+        before, path = await self._lines(old, span.path), renamed[span.path]
+        cited = before[span.first - 1 : span.last]
+        if not "".join(cited).strip():
+            raise _UnreadableError
+        if path:
+            after = await self._lines(new, path)
+            hunks = await self._once(self._changes.hunks, old, span.path, new, path)
+            shift = sum(hunk.added - hunk.removed for hunk in hunks if hunk.first + hunk.removed <= span.first)
+            if not any(_touches(hunk, span) for hunk in hunks):
+                return Span(path, span.first + shift, span.last + shift)
+            was, now = await asyncio.to_thread(_places_in, cited, before, after)
+            # With fewer copies than before, one that remains is another's twin, and not these lines moved.
+            if now and len(now) >= len(was):
+                return Span(path, *min(now, key=lambda place: abs(place[0] - span.first - shift)))
+        return await self._elsewhere(cited, replace(span, path=path), old, new)
+
+    async def _elsewhere(self, cited: list[str], left: Span, old: str, new: str) -> Span | None:
+        """Another file that has gained the lines."""
+        _, former_paths = await self._once(self._files, old, new)
+        word = max(_TOKEN.findall(" ".join(cited)), key=len)[:200]
+        holders = await self._once(self._changes.files_with, new, word)
+        for path in [path for path in holders if path in former_paths and path != left.path][:_MOST_OTHER_FILES]:
+            after = await self._once(self._changes.lines, new, path)
+            before = await self._once(self._changes.lines, old, former_paths[path]) if former_paths[path] else []
+            was, now = await asyncio.to_thread(_places_in, cited, before or [], after or [])
+            if len(now) > len(was):
+                return Span(path, *now[-1])
+        return None
+
+    async def _files(self, old: str, new: str) -> tuple[dict[str, str], dict[str, str]]:
+        """The files that differ: new paths by old, and old paths by new."""
+        pairs = await self._changes.files(old, new)
+        return dict(pairs), {new_path: old_path for old_path, new_path in pairs}
+
+    async def _lines(self, commit: str, path: str) -> list[str]:
+        lines = await self._once(self._changes.lines, commit, path)
+        if lines is None:
+            raise _UnreadableError
+        return lines
+
+    async def _once(self, read: Callable[..., Awaitable[T]], *arguments: str) -> T:
+        """Remembers the answers that were last used."""
+        key = (read.__name__, *arguments)
+        answer: T = self._remembered.pop(key) if key in self._remembered else await read(*arguments)
+        self._remembered[key] = answer
+        if len(self._remembered) > _MOST_REMEMBERED:
+            del self._remembered[next(iter(self._remembered))]
+        return answer
+
+
+def _touches(hunk: Hunk, span: Span) -> bool:
+    """Lines that are added just before the first or just after the last are outside."""
+    return hunk.first <= span.last and hunk.first + hunk.removed > span.first
+
+
+def _places_in(cited: Sequence[str], *files: Sequence[str]) -> list[list[tuple[int, int]]]:
+    """For each file, the runs of whole lines that say the same as `cited`, however they are indented or wrapped."""
+    wanted, found = "".join(map(_spelt, cited)), []
+    for lines in files:
+        spelt = [_spelt(line) for line in lines]
+        text, ends = "".join(spelt), list(accumulate(map(len, spelt)))
+        edges, places, start = {0, *ends}, [], -1
+        for _ in range(_MOST_PLACES):
+            if (start := text.find(wanted, start + 1)) < 0:
+                break
+            end = start + len(wanted)
+            if start in edges and end in edges:
+                places.append((bisect_right(ends, start) + 1, bisect_right(ends, end - 1) + 1))
+        found.append(places)
+    return found
+
+
+def _spelt(line: str) -> str:
+    return "".join(f"{token} " for token in _TOKEN.findall(line))
