@@ -55,8 +55,7 @@ class Records(Subject):
             and not (panel and each.panel == panel)
             and (is_same_subject(question, each.question) or is_same_subject(question, each.text))
         ]
-        reopened = await decisions.reopened_by(panel)
-        return list(dict.fromkeys([*reopened, *found]))[:_MOST_DECIDED_BEFORE]
+        return [*dict.fromkeys([*await decisions.reopened_by(panel), *found])][:_MOST_DECIDED_BEFORE]
 
     async def add_checkpoint(self, channel: str, audience: str, panel: int, persona: str, text: str) -> None:
         await self._sql(

@@ -86,7 +86,8 @@ def test_with_no_repository_set_up_any_name_reaches_the_command_that_says_so():
 
 def test_a_question_after_a_panel_is_not_recorded_as_its_decision():
     assert read("decided on what?", False, at_panel=True, after_panel=True) is None
-    assert read("decided on Postgres", False, at_panel=True, after_panel=True)
+    assert read("decided on Postgres", False, at_panel=True, after_panel=True) is None
+    assert read("decided Postgres", False, at_panel=True, after_panel=True)
 
 
 @pytest.mark.parametrize("text", ["", "help", "stop", "greenroom", "voices Should we?", "agent-soul yoda"])

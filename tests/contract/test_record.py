@@ -52,7 +52,9 @@ async def test_decisions_lists_and_searches_decisions_and_closings(stage):
 @pytest.mark.on("terminal")
 async def test_the_record_says_what_is_missing(stage):
     for line, hint in (
-        ("decided yes", "No panel has run here"),
+        ("export decision", "No decision is on record"),
+        ("export 7", "no decision 7 here"),
+        ("export all", "`export 12` decision 12"),
         ("export", "No panel has run here"),
         ("decisions", "Nothing is on record"),
         ("decided", "Say what the team chose"),
