@@ -105,6 +105,15 @@ async def lock_conversation(
         conversation = await tx.conversations.get(key, lock=True)
         if conversation is None:
             raise LookupError(f"No conversation {key}")
-        yield LockedConversation(services, tx, conversation, read)
+        yield await already_locked(services, tx, conversation, read)
     if logs is not None:
         logs.update(read)  # only now is all of it known to be committed
+
+
+async def already_locked(
+    services: "Services", tx: Transaction, conversation: Conversation, logs: Logs
+) -> LockedConversation:
+    """For a conversation whose row `tx` has locked."""
+    locked = LockedConversation(services, tx, conversation, logs)
+    locked.characters = await services.characters.at(tx, locked.place)
+    return locked

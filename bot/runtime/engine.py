@@ -7,6 +7,7 @@ It can be stopped at any point and run again. It never waits on a model before i
 import asyncio
 import logging
 from dataclasses import dataclass
+from functools import partial
 
 from bot.calls.budget import BudgetError
 from bot.config import logs
@@ -19,6 +20,7 @@ from bot.panel.stored import unfinished_panels
 from bot.panel.work import work_for
 from bot.runtime.catch_up import CatchUp
 from bot.runtime.dispatch import UnhandledEventError, consume_inbox, give_up_on
+from bot.runtime.talk import take_missed
 from panel_agents.flow import plan
 from panel_agents.panel import Phase
 from storage.sql import StorageError
@@ -38,7 +40,12 @@ class Engine:
     def __init__(self, services: Services) -> None:
         self._services = services
         self.catch_up = CatchUp(
-            services.database, services.platforms, services.access, services.settings.retention_days, services.clock
+            services.database,
+            services.platforms,
+            services.access,
+            services.settings.retention_days,
+            services.clock,
+            partial(take_missed, services),
         )
         self.draining = False  # finish what is running, and start nothing
 
@@ -58,9 +65,9 @@ class Engine:
                 await _cancel([running.pop(name) for name in running.keys() - wanted])
                 for name, work in wanted.items():
                     if name not in running and not self.draining:
-                        running[name] = asyncio.create_task(
-                            self._perform(Job(self._services, locked.place, epoch, work, panel_logs), work)
-                        )
+                        job = Job(self._services, locked.place, epoch, work, panel_logs)
+                        job.characters = locked.characters  # with those that were made here
+                        running[name] = asyncio.create_task(self._perform(job, work))
                         running[name].add_done_callback(lambda _: nudge.set())
                 if running:
                     await _wait(nudge, None if agenda.due is None else agenda.due - self._services.clock())
@@ -78,11 +85,13 @@ class Engine:
             return  # `advance` meets the same event, and deals with it
 
     async def _survey(self, key: str, panel_logs: Logs) -> tuple[LockedConversation, _Agenda]:
-        may_catch_up = True
+        """Whatever must first be asked of the platform is asked once, between two transactions."""
+        may_catch_up = may_check = True
         while True:
             try:
                 async with lock_conversation(self._services, key, panel_logs) as locked:
-                    if not (may_catch_up and locked.conversation.behind_since):
+                    must_check = may_check and locked.characters.awaits_check
+                    if not must_check and not (may_catch_up and locked.conversation.behind_since):
                         await consume_inbox(locked)
                         agenda = await _agenda(locked)
                         if not agenda.work:
@@ -95,8 +104,12 @@ class Engine:
                 async with lock_conversation(self._services, key) as locked:
                     await give_up_on(locked, unhandled)
             else:
-                may_catch_up = False
-                await self.catch_up.before_work(key)
+                if must_check:
+                    may_check = False
+                    await locked.characters.check_for_outsiders(locked.platforms, locked.place)
+                else:
+                    may_catch_up = False
+                    await self.catch_up.before_work(key)
 
     async def _perform(self, job: Job, work: Work) -> None:
         try:
