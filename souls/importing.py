@@ -1,4 +1,4 @@
-"""Copies any SOUL.md-style file into the operator's catalog, as UTF-8 with a name and a promise."""
+"""Copies any SOUL.md-style file, or a Character Card, into the operator's catalog, as UTF-8 with a name and a promise."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 import yaml
 
 from souls.archetype import Archetype, build_archetype, imported_name, read_archetype
+from souls.cards import MAX_CARD_BYTES, is_card, read_card
 from souls.catalog import read_cached, soul_files
 from souls.document import Document, read_document
 from souls.textfile import MAX_CHARACTERS, FileError, read_text
@@ -16,7 +17,7 @@ def import_soul(source: Path, folder: Path, *, name: str = "", replace: bool = F
     with suppress(OSError):
         if source.is_dir():
             source /= "SOUL.md"
-    document = read_document(source)
+    document = _read_card_file(source) if is_card(source.name) else read_document(source)
     soul = build_archetype(document, name or imported_name(document, source), source)
     text = _render(document, soul)
     if len(text) > MAX_CHARACTERS:
@@ -36,6 +37,19 @@ def import_soul(source: Path, folder: Path, *, name: str = "", replace: bool = F
     except OSError as error:
         raise FileError(f"{target} cannot be written ({error.strerror}). Check the folder's permissions.") from None
     return read_archetype(target)
+
+
+def _read_card_file(path: Path) -> Document:
+    try:
+        if not path.is_file():
+            raise FileError(f"{path} is not a file. Check the path.")
+        if path.stat().st_size > MAX_CARD_BYTES:
+            raise FileError(f"{path} is larger than {MAX_CARD_BYTES >> 20} MB. Export the card as JSON.")
+        return read_card(path.read_bytes())
+    except OSError as error:
+        raise FileError(f"{path} cannot be read ({error.strerror}). Check its path and permissions.") from None
+    except ValueError as error:
+        raise FileError(f"{path}: {error}") from None
 
 
 def _render(document: Document, soul: Archetype) -> str:

@@ -1,8 +1,8 @@
-"""From what someone typed to a soul. Names come before promises, and no model is asked."""
+"""From what someone typed to a soul. Names come before promises, and words alone decide."""
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import takewhile
@@ -16,7 +16,7 @@ from souls.traits import content_words, is_trait, related, stem
 
 MAX_CANDIDATES = 4
 # Anything longer is not a request for a soul.
-_MAX_TYPED = 300
+MAX_TYPED = 300
 _MOST_WORDS = 10  # each is compared with every soul
 # Not reserved as names, and no answer to a question: "none" there only turns down the candidates.
 _ALSO_OFF = frozenset({"none", "no-soul", "clear", "remove", "detach", "disable", "reset", "default", "normal", "stop"})
@@ -71,7 +71,7 @@ _Scored = list[tuple[float, Archetype]]
 
 
 def select(typed: str, archetypes: Sequence[Archetype]) -> Selection:
-    if len(typed) > _MAX_TYPED:
+    if len(typed) > MAX_TYPED:
         return NoMatch()
     if exact := _exact(typed, archetypes):
         return exact
@@ -87,7 +87,7 @@ def select(typed: str, archetypes: Sequence[Archetype]) -> Selection:
 
 def select_reply(typed: str, archetypes: Sequence[Archetype], candidates: Sequence[str] = ()) -> Selection:
     """The message after a question may be about anything, so every word of it has to point at the soul."""
-    if len(typed) > _MAX_TYPED or _MENTION.search(typed):  # "@Steve" calls a teammate
+    if len(typed) > MAX_TYPED or _MENTION.search(typed):  # "@Steve" calls a teammate
         return NoMatch()
     if exact := _exact(typed, archetypes):
         return exact
@@ -111,7 +111,7 @@ def select_reply(typed: str, archetypes: Sequence[Archetype], candidates: Sequen
 
 def suggest(typed: str, archetypes: Sequence[Archetype], limit: int = 25) -> list[Archetype]:
     """For autocomplete: names that start so, names that hold it, near names, then promises."""
-    text, words = slug(typed[:_MAX_TYPED]), _wish(typed[:_MAX_TYPED])
+    text, words = slug(typed[:MAX_TYPED]), _wish(typed[:MAX_TYPED])
     ranked = [
         *(soul for soul in archetypes if soul.name.startswith(text)),
         *(soul for soul in archetypes if f"-{text}" in soul.name),
@@ -120,6 +120,12 @@ def suggest(typed: str, archetypes: Sequence[Archetype], limit: int = 25) -> lis
         *(soul for soul in archetypes if f"-{text}" in f"-{slug(soul.promise)}"),
     ]
     return list({soul.name: soul for soul in ranked}.values())[:limit]
+
+
+def is_taken(name: str, names: Iterable[str]) -> bool:
+    """Whether typing this name already means another soul, or something else."""
+    bare = name.replace("-", "")
+    return name in _ALSO_OFF or _exact(name, ()) is not None or any(bare == each.replace("-", "") for each in names)
 
 
 def _wish(typed: str) -> list[str]:

@@ -176,7 +176,7 @@ def _prompt(scene: Scene, task: str) -> Prompt:
         name=soul.name,
         character=_spoken_name(soul),
         promise=soul.promise,
-        body=soul.body,
+        body=_PROMPT_TAG.sub("‹", soul.body),
         sketch=soul.sketch or soul.promise,
         banned=_BANNED,
     )

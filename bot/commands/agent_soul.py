@@ -1,26 +1,31 @@
 """`/agent-soul`: gives a channel a personality."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from bot.chat.soul_line import SoulLine
+from bot.calls.tool_loop import ask
+from bot.chat.soul_search import search_task
+from bot.commands.attaching import attach_soul
+from bot.commands.making import start_making
 from bot.config.errors import CommandError
-from bot.conversation import questions
-from bot.conversation.characters import ARCHETYPE
-from bot.conversation.commands import CommandKind
-from bot.conversation.locked import LockedConversation, answering
-from bot.conversation.tasks import queue
-from bot.panel.stored import current_panel
+from bot.conversation import made, questions, session
+from bot.conversation.commands import CommandKind, verb_of
+from bot.conversation.jobs import Job
+from bot.conversation.locked import LockedConversation
+from bot.conversation.tasks import QueuedTask, finish, queue
 from bot.ports.commands import Option
 from bot.ports.events import Command, Message, Press, Request
-from bot.ports.posts import Button, Post
-from panel_agents.panel import Phase
+from bot.ports.posts import Button, Choice, File, Post
+from panel_agents.transcript import clipped
 from souls.archetype import Archetype
-from souls.matching import Candidates, Chosen, NoMatch, Off, Selection, ShowAll, Surprise, select, select_reply
-from souls.sentinels import scaffold
+from souls.document import slug
+from souls.matching import MAX_TYPED, Candidates, Chosen, NoMatch, Off, Selection, ShowAll, Surprise, select, select_reply
 
 SHOW_ALL = Button("Show all", "show-all")
 SURPRISE = Button("Surprise me", "surprise-me")
+_MOST_LISTED = 100
+_LONGEST_LABEL = 75
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,8 @@ class SoulQuestion(questions.Question):
         return self.person
 
     async def choose(self, locked: LockedConversation, answer: Message | Press, id: int, choice: str) -> None:
-        await act_on(locked, answer, select(choice, locked.characters.catalog.all()))
+        typed = {str(index): name for index, name in enumerate(self.candidates)}.get(choice, choice)
+        await act_on(locked, answer, select(typed, locked.characters.catalog.all()))
         await questions.settle(locked, id, questions.answered_by(answer))
 
     async def read_typed(self, locked: LockedConversation, message: Message, id: int) -> bool:
@@ -47,36 +53,74 @@ class SoulQuestion(questions.Question):
         return True
 
 
+@dataclass(frozen=True)
+class FindSoul(QueuedTask):
+    command: Command
+    wish: str
+    kind: Literal["find soul"] = "find soul"
+
+    @property
+    def asker(self) -> str:
+        return self.command.author.id
+
+    async def run(self, job: Job, id: int) -> None:
+        identity, souls = await session.identity_for(job), job.characters.catalog.all()
+        names = await ask(job.client, search_task(identity, self.wish, souls, job.profile.prompt_chars))
+        async with job.commit() as locked:
+            await self._answer(locked, id, names)
+
+    async def fail(self, locked: LockedConversation, id: int, cause: str) -> None:
+        await self._answer(locked, id, ())
+
+    async def _answer(self, locked: LockedConversation, id: int, names: tuple[str, ...]) -> None:
+        await finish(locked, id)
+        soul = locked.characters.catalog.get(names[0]) if names else None
+        selection = Candidates(names) if len(names) > 1 else Chosen(soul) if soul else NoMatch()
+        try:
+            await act_on(locked, self.command, selection, self.wish)
+        except CommandError as error:  # who may change the soul can have changed meanwhile
+            await locked.tell(self.command, str(error))
+
+
 async def handle(locked: LockedConversation, command: Command, typed: str) -> None:
-    await act_on(locked, command, select(typed, locked.characters.catalog.all()), typed)
+    verb, rest = verb_of(typed)
+    if verb == made.CREATE or command.attachments:
+        await start_making(locked, command, "soul", rest if verb == made.CREATE else typed)
+    elif verb in made.MANAGING_VERBS and (rest or verb != "remove"):  # `remove` alone detaches
+        await made.manage(locked, command, "soul", verb, rest)
+    else:
+        souls = locked.characters.catalog.all()
+        selection = select(typed, souls)
+        if isinstance(selection, NoMatch) and souls and len(typed) <= MAX_TYPED and slug(typed):
+            locked.access.require_soul_changer(locked.place, command.author)
+            await queue(locked, FindSoul(command, typed))
+        else:
+            await act_on(locked, command, selection, typed)
 
 
 async def act_on(locked: LockedConversation, request: Request, selection: Selection, typed: str = "") -> None:
     catalog, person = locked.characters.catalog, request.author.id
     if not isinstance(selection, ShowAll):
         locked.access.require_soul_changer(locked.place, request.author)
-    if not catalog.all() and not isinstance(selection, Off):
+    if not (souls := catalog.all()) and not isinstance(selection, Off):
+        how_to_make = " You can make one with `/agent-soul create`." if locked.settings.made_characters else ""
         raise CommandError(
             "There are no souls to choose from. Whoever runs this bot can add one with `greenroom souls add`."
+            + how_to_make
         )
     match selection:
         case Chosen():
-            await _attach(locked, request, selection.archetype)
+            await attach_soul(locked, request, selection.archetype)
         case Surprise():
-            await _attach(locked, request, catalog.draw())
+            await attach_soul(locked, request, catalog.draw())
         case ShowAll():
-            listing = "\n".join(f"- **{soul.name}**: {soul.promise}" for soul in catalog.all())
-            post = Post(listing, footer="Type a name to attach it.", private_to=person)
-            await questions.ask(locked, SoulQuestion(person), post, in_answer_to=request)
+            await questions.ask(locked, SoulQuestion(person), _listing(locked, souls, person), in_answer_to=request)
         case Candidates():
-            question = SoulQuestion(person, selection.names)
-            await questions.ask(locked, question, Post(selection.question), in_answer_to=request)
+            post = Post(selection.question, choice=_choice_among(selection.names, souls))
+            await questions.ask(locked, SoulQuestion(person, selection.names), post, in_answer_to=request)
         case NoMatch():
-            post = Post(
-                "No soul matches that. Which would you like?" if typed.strip() else "Which soul would you like?"
-            )
-            choices = (SHOW_ALL, SURPRISE)
-            await questions.ask(locked, SoulQuestion(person), post, choices, in_answer_to=request)
+            post = Post(_no_match(locked, typed))
+            await questions.ask(locked, SoulQuestion(person), post, (SHOW_ALL, SURPRISE), in_answer_to=request)
         case Off():
             attached = locked.characters.soul_of(await locked.channel())
             await locked.tx.channels.attach_soul(locked.place.channel_key, "")
@@ -99,22 +143,50 @@ async def pass_answer_to_channel(locked: LockedConversation, message: Message) -
     return False
 
 
-async def _attach(locked: LockedConversation, request: Request, soul: Archetype) -> None:
-    await locked.tx.channels.attach_soul(locked.place.channel_key, ARCHETYPE.dump(soul))
-    await queue(locked, SoulLine(soul, request.author.id, answering(request, Post("", frame=scaffold(soul.name)))))
-    # In a DM every message is addressed to us, so a closed panel would answer what is now meant for the soul.
-    if locked.place.direct and (stored := await current_panel(locked)) and stored.panel.phase is Phase.CLOSED:
-        await stored.stop()
+def _listing(locked: LockedConversation, souls: Sequence[Archetype], person: str) -> Post:
+    origins = made.origins(locked, "soul")
+    lines = [
+        f"- **{soul.name}**: {soul.promise}" + (f" *({origins[soul.name]})*" if soul.made else "")
+        for soul in sorted(souls, key=lambda soul: not soul.made)
+    ]
+    post = Post("\n".join(lines[:_MOST_LISTED]), footer="Type a name to attach it.", private_to=person)
+    if len(lines) <= _MOST_LISTED:
+        return post
+    return replace(
+        post, text=f"{post.text}\n\nAll {len(lines):,} are in the file.", files=(File("souls.md", "\n".join(lines)),)
+    )
+
+
+def _choice_among(names: Sequence[str], souls: Sequence[Archetype]) -> Choice:
+    """A pick comes back as its place in the list, since a name may be in any script."""
+    promises = {soul.name: soul.promise for soul in souls}
+    labels = (clipped(f"{name}: {promises.get(name, '')}", _LONGEST_LABEL) for name in names)
+    return Choice("Pick a soul", tuple(Button(label, str(index)) for index, label in enumerate(labels)))
+
+
+def _no_match(locked: LockedConversation, typed: str) -> str:
+    if not typed.strip():
+        return "Which soul would you like?"
+    how_to_make = (
+        "You can also make one, with `/agent-soul create` and a description."
+        if locked.settings.made_characters
+        else "Whoever runs this bot can add one with `greenroom souls add`."
+    )
+    return f"No soul matches that. Which would you like? {how_to_make}"
 
 
 COMMAND = CommandKind(
     name="agent-soul",
     description="Give this channel a personality",
     help=(
-        "**Pick a soul.** `/agent-soul gordon-ramsay`, a description, `random`, `show all` or `off`. It voices my "
-        "small talk, never code, plans or errors. Say `serious mode` to mute it and `bring it back` to resume."
+        "**Pick a soul.** `/agent-soul gordon-ramsay`, a description, `random`, `show all`, `off`, or `create` and a "
+        "description. It voices my small talk, stories and explanations, never code, plans or errors. "
+        "Say `serious mode` to mute it and `bring it back` to resume."
     ),
-    options=(Option("name", "A name, a description, random, show all, or off", suggests_souls=True),),
+    options=(
+        Option("name", "A name, a description, random, show all, off, or create DESCRIPTION", suggests_souls=True),
+        Option("file", "A soul file or a Character Card, to make a soul of", kind="file"),
+    ),
     is_private=lambda typed: isinstance(select(typed, ()), ShowAll),
     is_meant=lambda typed: typed.address.to_us and not typed.reads_as_sentence,
     handle=handle,

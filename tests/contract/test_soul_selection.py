@@ -206,6 +206,41 @@ async def test_a_dropped_file_joins_at_once_beside_a_bad_one_and_edits_apply(sta
 
 
 @pytest.mark.on("terminal")
+@pytest.mark.parametrize("hidden", ["all", "Yoda"])
+async def test_a_soul_is_silenced_however_it_is_hidden(stage, hidden):
+    await stage.command("agent-soul yoda")
+    await stage.start(hidden_souls=hidden)
+    await stage.mention("Hello")
+
+    assert stage.last().text.startswith("I see.")
+
+
+@pytest.mark.on("terminal")
+async def test_where_words_fail_the_fast_model_chooses_from_names_and_promises(stage):
+    stage.script.on("find a soul", {"names": ["mr-rogers"]})
+    await stage.command("agent-soul Someone who will cheer me up")
+    assert attached(stage) == ["mr-rogers"]
+    (call,) = stage.calls("find a soul")
+    assert call.model == stage.calls("voice a line")[0].model
+    assert "- yoda: A tiny" in call.last
+    assert "Signature moves" not in call.text
+
+    for answer in ({"names": []}, Status(400)):
+        stage.script.on("find a soul", answer)
+        await stage.command("agent-soul xqzzy")
+        assert "`/agent-soul create`" in stage.last().text
+
+
+async def test_candidates_come_as_a_list_with_their_promises(stage):
+    stage.script.on("find a soul", {"names": ["bob-ross", "yoda"]})
+    await stage.command("agent-soul Someone who will cheer me up")
+    assert stage.last().text == "Did you mean bob-ross or yoda? Or 'show all'?"
+
+    await stage.choose(stage.last(), "yoda: A tiny, ancient Jedi master who teaches patience and talks backwards")
+    assert attached(stage) == ["yoda"]
+
+
+@pytest.mark.on("terminal")
 async def test_a_hidden_soul_is_detached_and_cannot_be_chosen(stage):
     await stage.command("agent-soul deadpool")
     await stage.start(hidden_souls="deadpool")
