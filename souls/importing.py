@@ -1,4 +1,4 @@
-"""Copies any SOUL.md-style file, or a Character Card, into the operator's catalog, as UTF-8 with a name and a promise."""
+"""Copies a SOUL.md-style file or a Character Card into the operator's catalog, as UTF-8 with a name and a promise."""
 
 from contextlib import suppress
 from pathlib import Path

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from bot.conversation import made, questions
+from bot.chat import made
+from bot.conversation import questions
 from bot.conversation.locked import LockedConversation
 from bot.ports.events import Message, Press, Request
 from bot.ports.posts import Button, Post

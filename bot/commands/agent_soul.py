@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from bot.calls.tool_loop import ask
+from bot.chat import made
 from bot.chat.soul_search import search_task
 from bot.commands.attaching import attach_soul
 from bot.commands.making import start_making
 from bot.config.errors import CommandError
-from bot.conversation import made, questions, session
+from bot.conversation import questions, session
 from bot.conversation.commands import CommandKind, verb_of
 from bot.conversation.jobs import Job
 from bot.conversation.locked import LockedConversation
@@ -20,7 +21,18 @@ from bot.ports.posts import Button, Choice, File, Post
 from panel_agents.transcript import clipped
 from souls.archetype import Archetype
 from souls.document import slug
-from souls.matching import MAX_TYPED, Candidates, Chosen, NoMatch, Off, Selection, ShowAll, Surprise, select, select_reply
+from souls.matching import (
+    MAX_TYPED,
+    Candidates,
+    Chosen,
+    NoMatch,
+    Off,
+    Selection,
+    ShowAll,
+    Surprise,
+    select,
+    select_reply,
+)
 
 SHOW_ALL = Button("Show all", "show-all")
 SURPRISE = Button("Surprise me", "surprise-me")

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Literal
 
 from bot.calls.tool_loop import ask
+from bot.chat import made
 from bot.chat.character_writing import NO_PRIVATE_PEOPLE, Writer
 from bot.chat.keeping import join_cast
 from bot.commands.attaching import attach_soul
 from bot.config.errors import CommandError
-from bot.conversation import made, questions, session
+from bot.conversation import questions, session
 from bot.conversation.jobs import Job
 from bot.conversation.locked import LockedConversation
 from bot.conversation.tasks import QueuedTask, finish, queue
@@ -109,7 +110,7 @@ class KeepQuestion(questions.Question):
     summary: str
     kind: Literal["keep character"] = "keep character"
     typed_seconds = 120
-    typed_words = {"keep": KEEP.value, "keep-it": KEEP.value, "try-again": TRY_AGAIN.value}
+    typed_words = dict.fromkeys(("keep", "keep-it"), KEEP.value) | {"try-again": TRY_AGAIN.value}
 
     @property
     def asked_of(self) -> str:

@@ -1,8 +1,8 @@
 """`persona`: lists the cast, and makes, removes and offers a channel's own personas."""
 
+from bot.chat import made
 from bot.commands.making import LONGEST_WISH, start_making
 from bot.config.errors import CommandError
-from bot.conversation import made
 from bot.conversation.commands import CommandKind, Typed, verb_of
 from bot.conversation.locked import LockedConversation
 from bot.ports.commands import Option

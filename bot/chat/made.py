@@ -31,7 +31,9 @@ async def require_maker(locked: LockedConversation, person: Person, kind: Kind) 
     else:
         locked.access.require_soul_changer(locked.place, person)
         if locked.place.private:
-            raise CommandError("A soul speaks in the whole channel, and this thread is private. Make it in the channel.")
+            raise CommandError(
+                "A soul speaks in the whole channel, and this thread is private. Make it in the channel."
+            )
     if await locked.tx.characters.count_in(locked.place.channel_key, kind) >= most:
         raise CommandError(
             f"This channel has as many {kind}s of its own as it may ({most}). "
