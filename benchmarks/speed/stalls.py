@@ -96,15 +96,15 @@ class SlackRig(Production):
         super().__init__(SlackDriver, home)
         self.settings |= NO_LIMITS
         self.rooms = 0
-        self._watched = []
 
     def activity(self):
-        return len(self.claude.calls), sum(len(self.posts(room)) for room in self._watched)
+        return len(self.claude.calls), sum(
+            request.method == "chat.postMessage" for request in self.driver.server.requests
+        )
 
     async def new_room(self):
         self.rooms += 1
-        self._watched = [await self.driver.channel(f"room-{self.rooms}")]
-        return self._watched[0]
+        return await self.driver.channel(f"room-{self.rooms}")
 
     async def quiet(self):
         """Returns once the bot has neither called the model nor posted for a while, nor been busy computing."""

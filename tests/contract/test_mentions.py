@@ -13,8 +13,9 @@ REPLIES = {
     "retry": "nothing to retry",
     "reset": "afresh",
     "export": "panel",
-    "decided keep one service": "panel",
     "decisions": "Nothing is on record",
+    "decided keep one service": "keep one service",
+    "note": "no notes here",
     "repo": "No repository is linked",
     "forget": "rase",
     "agent-soul yoda": "soul attached: yoda",
@@ -36,7 +37,7 @@ async def test_every_command_works_as_a_mention(stage):
 @pytest.mark.needs("threads")
 async def test_a_decision_can_be_recorded_by_a_mention_in_the_channel(stage):
     await stage.say("What would it cost?", await stage.panel(mode="decide"))
-    await stage.mention("decided to keep one service")
+    await stage.mention("decided: keep one service")
 
     assert stage.last().text.startswith("Recorded")
 
