@@ -1,6 +1,8 @@
 """Gathers the events of one streamed message, and hands over a `Reply` only if the message is whole.
 
-Events stay plain dictionaries: building the SDK's models for each one costs more than the rest of the call.
+Events come from the SDK's public `raw_events` and stay plain dictionaries. Its own accumulator, `messages.stream`,
+builds models for each event, which makes a reply of 200 pieces cost six times the CPU. It also fails on a server that
+reports no usage, and accepts a tool call whose JSON is cut short. A test holds the two to the same result.
 """
 
 import json

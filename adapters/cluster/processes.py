@@ -5,8 +5,6 @@ import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from procrastinate.exceptions import ConnectorException
-
 from adapters.cluster.relay import Relay, claim_on
 from adapters.cluster.worker import Worker
 from bot.app import DRAIN_CALLS_SECONDS, Greenroom
@@ -15,6 +13,7 @@ from bot.ports.chat import Chat
 from bot.runtime.connections import Connections
 from bot.runtime.engine import Engine
 from storage.postgres.database import LANES, Postgres
+from storage.postgres.jobs import hush_outages
 from storage.postgres.listener import Listener
 
 log = logging.getLogger(__name__)
@@ -59,8 +58,7 @@ async def work(services: Services, stop: asyncio.Event) -> None:
 def _report_outages_once() -> None:
     """Our own line names the cause and the fix. The libraries would add one for each connection, and tracebacks."""
     logging.getLogger("psycopg.pool").setLevel(logging.ERROR)
-    for name in ("procrastinate.utils", "procrastinate.worker", "procrastinate.worker.worker"):
-        logging.getLogger(name).addFilter(lambda r: not (r.exc_info and isinstance(r.exc_info[1], ConnectorException)))
+    hush_outages()
 
 
 async def _stand_by(chat: Chat) -> None:

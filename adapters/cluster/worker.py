@@ -6,15 +6,12 @@ that are due and have none; that one rule covers timers, failures and shutdowns.
 
 import asyncio
 import logging
-from collections.abc import Callable
 from contextlib import AsyncExitStack, aclosing, suppress
 from typing import NamedTuple
 
 from procrastinate import App, JobContext, PsycopgConnector
-from procrastinate.connector import BaseConnector
 from procrastinate.exceptions import ConnectorException
-from procrastinate.jobs import Job, Status
-from procrastinate.manager import JobManager
+from procrastinate.jobs import Job
 
 from bot.config import logs
 from bot.conversation.services import Services
@@ -108,7 +105,7 @@ class Worker:
         trouble = asyncio.Event()
         async with self._database.server.pool(_QUEUE_POOL_SIZE) as pool:
             app = App(connector=PsycopgConnector())
-            app.job_manager = _Jobs(app.connector, trouble.set)
+            postgres_jobs.delete_finished_jobs(app, trouble.set)
             app.task(name=postgres_jobs.TASK, pass_context=True)(self._job)
             await app.connector.open_async(pool)
             fetching = app.run_worker_async(
@@ -192,16 +189,3 @@ class Worker:
 async def _end(task: asyncio.Task[None]) -> None:
     task.cancel()
     await asyncio.gather(task, return_exceptions=True)
-
-
-class _Jobs(JobManager):
-    def __init__(self, connector: BaseConnector, on_trouble: Callable[[], None]) -> None:
-        super().__init__(connector)
-        self._on_trouble = on_trouble
-
-    async def finish_job(self, job: Job, status: Status, delete_job: bool) -> None:
-        """One that was taken over is gone already. One that cannot be deleted would hold its lock while we live."""
-        try:
-            await self.connector.execute_query_async("DELETE FROM procrastinate_jobs WHERE id = %(id)s", id=job.id)
-        except ConnectorException:
-            self._on_trouble()

@@ -30,6 +30,8 @@ _CORRUPT = ("XX001", "XX002")
 
 
 class _Pool(AsyncConnectionPool):
+    """Our one use of psycopg's internals: that the pool's `connection()` goes through `getconn`."""
+
     async def getconn(self, timeout: float | None = None) -> AsyncConnection:
         """On Python 3.11 the pool loses a cancellation that comes with the connection, and the task runs on."""
         task = asyncio.current_task()

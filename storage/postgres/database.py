@@ -19,7 +19,7 @@ from psycopg.pq import TransactionStatus
 
 from storage.database import Database, Transaction
 from storage.postgres.connections import Server
-from storage.postgres.jobs import defer
+from storage.postgres.jobs import defer, exists
 from storage.postgres.locks import channel_of, lock_for_writing
 from storage.postgres.schema import expect_latest, migrate
 from storage.sql import Dialect, Row, Signals, Sql, StorageError, Value, storable
@@ -95,7 +95,7 @@ class Postgres(Database):
         # Queueing here first keeps a channel that is busy or stuck to one of the pool's connections.
         async with self._turns.setdefault(channel, asyncio.Lock()), self._begun(begin) as sql:
             job = current_job.get()
-            if job and not await sql("SELECT 1 FROM procrastinate_jobs WHERE id = ?", job):
+            if job and not await exists(sql, job):
                 raise TakenOverError("This worker was silent for too long, and another has taken the conversation.")
             yield sql
             if sql.connection.info.transaction_status is TransactionStatus.INERROR:

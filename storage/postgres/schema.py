@@ -3,11 +3,10 @@
 from procrastinate.schema import SchemaManager
 from psycopg import AsyncConnection
 
+from storage.postgres.jobs import INDEX_BY_CONVERSATION
 from storage.postgres.locks import LOCK_SCHEMA
 from storage.schema import upgrade_script
 from storage.sql import NotCreatedError, StorageError
-
-_JOBS_BY_CONVERSATION = "CREATE INDEX greenroom_jobs_by_lock ON procrastinate_jobs (lock, status)"
 
 
 async def migrate(connection: AsyncConnection, name: str) -> None:
@@ -21,7 +20,7 @@ async def migrate(connection: AsyncConnection, name: str) -> None:
             await connection.execute(script.encode())
         if version == 0:
             await connection.execute(SchemaManager.get_schema())
-            await connection.execute(_JOBS_BY_CONVERSATION)
+            await connection.execute(INDEX_BY_CONVERSATION)
 
 
 async def expect_latest(connection: AsyncConnection, name: str) -> None:
