@@ -5,13 +5,15 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from contextvars import Context
+from typing import Generic, TypeVar, cast
 
-from storage.sql import Signals, Sql
+from storage.sql import Signals, Sql, Subject
 from storage.subjects.channels import Channels
 from storage.subjects.characters import MadeCharacters
 from storage.subjects.conversations import Conversations
 from storage.subjects.decisions import Decisions
 from storage.subjects.erasure import Erasure
+from storage.subjects.excerpts import Excerpts
 from storage.subjects.identities import Identities
 from storage.subjects.inbox import Inbox
 from storage.subjects.logins import Logins
@@ -23,6 +25,7 @@ from storage.subjects.posted import Posted
 from storage.subjects.questions import Questions
 from storage.subjects.records import Records
 from storage.subjects.replies import Replies
+from storage.subjects.revisions import Revisions
 from storage.subjects.sessions import Sessions
 from storage.subjects.spending import Spending
 from storage.subjects.tasks import QueuedTasks
@@ -31,28 +34,47 @@ from storage.subjects.watches import Watches
 _PROBE, _PROBE_BYTES = "probe", 2**16
 
 
+S = TypeVar("S", bound=Subject)
+
+
+class _OnDemand(Generic[S]):
+    """Most transactions use one or two subjects, and making them all would cost more than a statement."""
+
+    def __init__(self, kind: type[S]) -> None:
+        self.kind = kind
+
+    def __get__(self, tx: "Transaction", owner: type) -> S:
+        return self.kind(tx._sql, tx._signals) if tx else cast(S, self)
+
+
 class Transaction:
+    channels = _OnDemand(Channels)
+    characters = _OnDemand(MadeCharacters)
+    conversations = _OnDemand(Conversations)
+    decisions = _OnDemand(Decisions)
+    erasure = _OnDemand(Erasure)
+    excerpts = _OnDemand(Excerpts)
+    identities = _OnDemand(Identities)
+    inbox = _OnDemand(Inbox)
+    logins = _OnDemand(Logins)
+    memos = _OnDemand(Memos)
+    notes = _OnDemand(Notes)
+    outbox = _OnDemand(Outbox)
+    panels = _OnDemand(Panels)
+    posted = _OnDemand(Posted)
+    questions = _OnDemand(Questions)
+    records = _OnDemand(Records)
+    replies = _OnDemand(Replies)
+    revisions = _OnDemand(Revisions)
+    sessions = _OnDemand(Sessions)
+    spending = _OnDemand(Spending)
+    tasks = _OnDemand(QueuedTasks)
+    watches = _OnDemand(Watches)
+    errands = tasks  # its name in release 93b2aec
+
     def __init__(self, sql: Sql, signals: Signals) -> None:
-        self.channels = Channels(sql, signals)
-        self.characters = MadeCharacters(sql, signals)
-        self.conversations = Conversations(sql, signals)
-        self.decisions = Decisions(sql, signals)
-        self.erasure = Erasure(sql, signals)
-        self.identities = Identities(sql, signals)
-        self.inbox = Inbox(sql, signals)
-        self.logins = Logins(sql, signals)
-        self.memos = Memos(sql, signals)
-        self.notes = Notes(sql, signals)
-        self.outbox = Outbox(sql, signals)
-        self.panels = Panels(sql, signals)
-        self.posted = Posted(sql, signals)
-        self.questions = Questions(sql, signals)
-        self.records = Records(sql, signals)
-        self.replies = Replies(sql, signals)
-        self.sessions = Sessions(sql, signals)
-        self.spending = Spending(sql, signals)
-        self.tasks = self.errands = QueuedTasks(sql, signals)  # `errands` is its name in release 93b2aec
-        self.watches = Watches(sql, signals)
+        self._sql = sql
+        self._signals = signals
 
 
 class Database(ABC):

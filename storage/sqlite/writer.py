@@ -28,8 +28,19 @@ BUSY_SECONDS = 5
 
 class _Group:
     def __init__(self) -> None:
-        self.ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self.ended = asyncio.Event()
         self.failure: Exception | None = None
+
+    async def wait(self) -> None:
+        """Puts off a cancellation until the group has ended."""
+        cancellation = None
+        while not self.ended.is_set():
+            try:
+                await self.ended.wait()
+            except asyncio.CancelledError as error:
+                cancellation = error
+        if error_to_raise := cancellation or self.failure:
+            raise error_to_raise
 
 
 class Writer:
@@ -57,9 +68,7 @@ class Writer:
                 if (group := self._group) and (signals.urgent or group is not joined):
                     self._queue_commit(group, signals.urgent)
         if group:
-            await uninterrupted(group.ended)
-            if group.failure:
-                raise group.failure
+            await group.wait()
 
     @asynccontextmanager
     async def alone(self) -> AsyncIterator[None]:
@@ -149,7 +158,7 @@ class Writer:
     def _end_group(self, failure: Exception | None) -> None:
         if group := self._group:
             self._group, group.failure = None, failure
-            group.ended.set_result(None)
+            group.ended.set()
 
 
 class _Member:

@@ -69,9 +69,9 @@ class Erasure(Subject):
         )
         self._signals.woken.update({key: now for (key,) in busy})
         await self._sql(f"DELETE FROM panels WHERE origin {_IN_CHANNEL}", channel)
-        for table in ("outbox", "questions", "errands", "sessions", "replies"):
+        for table in ("outbox", "questions", "errands", "sessions", "replies", "readings"):
             await self._sql(f"DELETE FROM {table} WHERE conversation {_IN_CHANNEL}", channel)
-        for table in ("memos", "visits"):
+        for table in ("memos", "visits", "revisions"):
             await self._sql(f"DELETE FROM {table} WHERE channel = ?", channel)
         for subject in (Records, Channels, MadeCharacters):
             await subject(self._sql, self._signals).forget(channel)

@@ -8,7 +8,7 @@ from types import UnionType
 from typing import Literal, Union, get_args, get_origin, get_type_hints
 
 from storage.database import Transaction
-from storage.sql import Signals
+from storage.sql import Signals, Subject
 from tests.storage.support import wake
 
 TEXT = "x"
@@ -36,7 +36,7 @@ def example(kind):
 
 
 def methods():
-    for subject, instance in vars(Transaction(None, Signals())).items():
+    for subject, instance in inspect.getmembers(Transaction(None, Signals()), lambda each: isinstance(each, Subject)):
         for name, method in inspect.getmembers(instance, inspect.iscoroutinefunction):
             if not name.startswith("_"):
                 yield subject, name, method
