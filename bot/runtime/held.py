@@ -105,22 +105,25 @@ class HeldEvents:
         """With nothing held, the notes that are left are from before a restart."""
         for place, id in list(self._notes):
             await self._database.check_writable()
-            try:
-                for message in await self._around(place, id):
-                    if message.id == id:
-                        await self._take_in_late(message)
-            except ChatError as error:
-                if error.fault in (ChatFault.UNSURE, ChatFault.RATE_LIMITED):
-                    raise
-                log.warning("Could not read back a message that had found no room: %s", error)
+            for message in await self._around(place, id):
+                if message.id == id:
+                    await self._take_in_late(message)
             self._strike((place, id))
 
     async def _around(self, place: Place, id: str) -> list[Message]:
         if not self._platforms.delivers(place.key):
             return []
-        chat = await self._platforms.chat(place)
-        earlier = await chat.history(place, 1, before=id)
-        return await chat.history(place, PAGE, after=earlier[0].id if earlier else "")
+        try:
+            chat = await self._platforms.chat(place)
+            earlier = await chat.history(place, 1, before=id)
+            return await chat.history(place, PAGE, after=earlier[0].id if earlier else "")
+        except ChatError as error:
+            if error.fault in (ChatFault.UNSURE, ChatFault.RATE_LIMITED):
+                raise
+            log.warning("Could not read back a message that had found no room: %s", error)
+        except Exception:
+            log.exception("Could not read back")  # it would fail the same way at every start
+        return []
 
     async def _take_in_late(self, event: Event) -> None:
         try:

@@ -3,6 +3,7 @@ import json
 from dataclasses import replace
 from enum import StrEnum
 
+import anthropic
 import pytest
 from pydantic import BaseModel, Field
 
@@ -164,3 +165,21 @@ def test_the_worst_case_allows_a_token_for_each_byte_and_little_more(claude, tex
 def test_the_worst_case_counts_every_part_of_a_request(claude, heavier):
     assert claude.worst_case(heavier).cache_write_tokens > claude.worst_case(ask()).cache_write_tokens
     assert claude.worst_case(heavier).web_searches == heavier.web_searches
+
+
+@pytest.mark.parametrize(
+    "answer", [UseTools(("read", {"path": "a.py"}), ("read", {})), Searched(None, [Page("https://example.com", "A")])]
+)
+async def test_a_stream_is_gathered_as_the_sdks_own_accumulator_gathers_it(server, claude, answer):
+    def without_ids(blocks):
+        return [{k: v for k, v in block.items() if v is not None and not k.endswith("id")} for block in blocks]
+
+    server.respond, request = lambda call: answer, ask(tools=(READ,), web_searches=1)
+    ours = await claude.complete(request)
+    body = build_body(request, claude.name(Tier.MAIN), effort=True, remind_of_schema=True)
+    async with anthropic.AsyncAnthropic(api_key=server.key, base_url=server.url) as sdk:
+        async with sdk.messages.stream(**body) as stream:
+            theirs = await stream.get_final_message()
+
+    assert without_ids(json.loads(ours.continuation)) == without_ids(block.to_dict() for block in theirs.content)
+    assert ours.usage.output_tokens == theirs.usage.output_tokens
