@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -10,9 +11,10 @@ from souls.textfile import FileError
 T = TypeVar("T")
 _Version = tuple[int, int, int, int]
 
-# What may be parsed while a running bot waits, counting each file as at least a kilobyte.
-_BYTES_AT_ONCE = 30_000
-_LEAST_BYTES = 1000
+# What may be parsed while a running bot waits. Parsing Markdown costs by the line.
+_LINES_AT_ONCE = 2000
+_LEAST_LINES = 50
+_BYTES_A_LINE = 100
 
 
 class FileCache(Generic[T]):
@@ -33,9 +35,7 @@ class FileCache(Generic[T]):
         for path in paths:
             version, known = _version(path), self._parsed.get(path)
             if not known or known[0] != version:
-                size = max(version[2], _LEAST_BYTES)
-                if may_wait or spent + size <= _BYTES_AT_ONCE:
-                    spent += size
+                if may_wait or (spent <= _LINES_AT_ONCE and (spent := spent + _lines_in(path)) <= _LINES_AT_ONCE):
                     self._refresh({path: version})
                     known = self._parsed[path]
                 else:
@@ -53,6 +53,15 @@ class FileCache(Generic[T]):
                 self._parsed[path] = version, self._parse(path)
             except FileError as error:
                 self._parsed[path] = version, FileError(str(error))  # without the frames that it was raised in
+
+
+def _lines_in(path: Path) -> int:
+    with suppress(OSError):
+        if path.is_file():  # opening a pipe could wait for ever
+            with path.open("rb") as file:
+                data = file.read(_LINES_AT_ONCE * _BYTES_A_LINE)
+            return max(data.count(b"\n"), len(data) // _BYTES_A_LINE, _LEAST_LINES)
+    return _LEAST_LINES
 
 
 def _version(path: Path) -> _Version:

@@ -21,6 +21,7 @@ MAX_PASSAGE = 16_000
 
 _OPENER = re.compile(r"""<voice\s+kind\s*=\s*["'“‘]?(\w+)["'”’]?\s*>""", re.IGNORECASE)
 _INDENTED_CODE = re.compile(r"(?:\A|\n[^\S\n]*\n|\A\n)(?: {4}|\t)")
+_MAY_BE_TAG = re.compile(r"</?v", re.IGNORECASE)
 _ANY_TAG = re.compile(r"<(?=/?voice(?:kind|(?![\w-])))", re.IGNORECASE)
 
 
@@ -95,6 +96,8 @@ def merge(pieces: Iterable[Piece]) -> list[Piece]:
 
 
 def read_marks(text: str) -> list[Piece]:
+    if not _MAY_BE_TAG.search(text):
+        return [text] if text else []
     reader = MarkReader()
     return merge([*reader.feed(text), *reader.finish()])
 

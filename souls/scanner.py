@@ -19,7 +19,7 @@ _BROKEN_TAG = re.compile(
     re.IGNORECASE,
 )
 _TAG_START = re.compile(r"</?voice", re.IGNORECASE)
-_PLAIN = re.compile(r"[^<`~\\\n]+|.", re.DOTALL)
+_PLAIN = re.compile(r"(?:[^<`~\\]+|<(?=[^/vV]))++|.", re.DOTALL)
 _BACKTICKS = re.compile(r"`+")
 _RUN = re.compile(r"`+|~+")
 # What may stand before a fence on its line: indentation, quote marks and list markers.

@@ -13,7 +13,7 @@ from tests.stage.script import framing
 
 SOUL = {
     "verdict": "fine",
-    "name": "Old Tuple",
+    "name": "Tuple Wick",
     "promise": "A weary keeper of tables",
     "voice": "Speak as a DBA who grumbles about VACUUMING. Sigh first.",
     "signature_moves": ["Recall an outage."],
@@ -67,7 +67,7 @@ async def test_a_soul_is_shown_tried_again_kept_and_speaks_after_a_restart(stage
 
     await stage.start()
     await stage.press(stage.last(), "Keep")
-    assert attached(stage) == ["old-tuple"]
+    assert attached(stage) == ["tuple-wick"]
     assert await is_voiced(stage)
     assert "VACUUMING" in stage.calls("voice a span")[-1].system[1]
     assert "VACUUMING" not in stage.calls("draft")[-1].text
@@ -111,7 +111,7 @@ async def test_a_written_soul_with_a_taken_name_is_written_again(stage):
     await stage.command(CREATE_SOUL)
     await stage.mention("keep")
 
-    assert attached(stage) == ["old-tuple"]
+    assert attached(stage) == ["tuple-wick"]
 
 
 @pytest.mark.on("slack")
@@ -153,11 +153,11 @@ async def test_making_has_its_makers_its_number_and_its_switch(stage):
 @pytest.mark.parametrize("who", ["Ana", "Maya"])
 async def test_its_maker_or_a_manager_removes_a_soul_and_that_detaches_it(stage, who):
     await make(stage)
-    await stage.command("agent-soul remove old-tuple", who="Bo")
+    await stage.command("agent-soul remove tuple-wick", who="Bo")
     assert await is_voiced(stage)
 
-    await stage.command("agent-soul remove Old Tuple", who=who)
-    assert stage.last().text == "Removed the soul old-tuple."
+    await stage.command("agent-soul remove Tuple Wick", who=who)
+    assert stage.last().text == "Removed the soul tuple-wick."
     assert not await is_voiced(stage)
 
 
@@ -166,17 +166,17 @@ async def test_a_soul_stays_in_its_channel_until_an_admin_offers_it_and_forget_e
     other, shared = await stage.driver.channel("other"), await stage.driver.channel("shared")
     stage.driver.admit_outsiders(shared)
     await make(stage)
-    await stage.command("agent-soul offer old-tuple")
+    await stage.command("agent-soul offer tuple-wick")
     assert "Only an admin" in stage.last().text
-    await stage.command("agent-soul old-tuple", other)
+    await stage.command("agent-soul tuple-wick", other)
     assert "weary keeper" not in stage.calls("find a soul")[-1].text
 
-    await stage.command("agent-soul offer old-tuple", who="Maya")
+    await stage.command("agent-soul offer tuple-wick", who="Maya")
     for room in (other, shared):
-        await stage.command("agent-soul old-tuple", room)
-    assert (attached(stage, other), attached(stage, shared)) == (["old-tuple"], [])
+        await stage.command("agent-soul tuple-wick", room)
+    assert (attached(stage, other), attached(stage, shared)) == (["tuple-wick"], [])
     assert await is_voiced(stage, other)
-    await stage.command("agent-soul remove old-tuple", other, "Maya")
+    await stage.command("agent-soul remove tuple-wick", other, "Maya")
     assert "belongs to another channel" in stage.last(other).text
 
     await stage.command("greenroom forget", who="Maya")
@@ -196,7 +196,7 @@ async def test_a_made_persona_takes_a_seat_and_its_memos_stay_with_each_audience
     await stage.command("greenroom persona offer noor", who="Maya")
     stage.script.on("frame", framing(researchers=("noor", "dmitri", "mara")))
     for room in (stage.room, other):
-        thread = await stage.panel(room=room, with_="noor")
+        thread = await stage.panel(room=room, with_="noor,dmitri,mara")
         assert any("Noor" in post.author for post in stage.posts(thread))
         await stage.say("We only have two people on call.", thread)
     assert any("TRUST" in call.text for call in stage.calls("research"))
