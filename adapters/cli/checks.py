@@ -37,6 +37,8 @@ class Finding:
     summary: str = ""
     problems: Sequence[str] = ()
     is_used: bool = True
+    details: Sequence[str] = ()
+    warnings: Sequence[str] = ()  # worth knowing, and perhaps meant
 
 
 async def in_time(asking: Awaitable[T]) -> T:

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from adapters.cli import checks
+from adapters.cli import checks, evidence_checks
 from adapters.cli.checks import Finding
 from adapters.cli.home import show
 from bot.config.errors import SetupError
@@ -19,6 +19,9 @@ _CHECKS = {
     "Souls": checks.souls,
     "Personas": checks.personas,
     "Repositories": checks.repositories,
+    "Forges": evidence_checks.forges,
+    "Links": evidence_checks.links,
+    "MCP servers": evidence_checks.servers,
     "Model": checks.model,
     "Discord": checks.discord,
     "Slack": checks.slack,
@@ -57,3 +60,6 @@ def _report(subject: str, finding: Finding) -> None:
         show(f"FAIL  {subject:{_WIDTH}}  {problem}")
     if not finding.problems:
         show(f"{'ok' if finding.is_used else '-':4}  {subject:{_WIDTH}}  {finding.summary}")
+    for label, lines in (("", finding.details), ("warn", finding.warnings)):
+        for line in lines:
+            show(f"{label:4}  {subject:{_WIDTH}}  {line}")

@@ -9,7 +9,7 @@ from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
 from adapters.cli import wiring
-from adapters.cli.evidence import open_evidence
+from adapters.cli.evidence import listed_hosts_warning, open_evidence
 from adapters.cli.home import prepare_home, read_settings, warn
 from adapters.git.library import working_repository
 from bot.app import Greenroom
@@ -77,6 +77,8 @@ async def open_services(stack: AsyncExitStack, settings: Settings, *, in_termina
             here[working] = str(folder)
     evidence = await stack.enter_async_context(open_evidence(settings, here))
     services = Services(settings, database, model, chats, evidence, registry=REGISTRY, default_repository=working)
+    if settings.link_hosts and evidence.links:
+        warn(listed_hosts_warning(settings))
     for problem in (*services.characters.cast.problems(), *services.characters.catalog.problems()):
         warn(problem)
     gc.freeze()  # what the imports made is never garbage, and walking it stalls the loop

@@ -96,7 +96,7 @@ async def git(
     finally:
         complaint.cancel()
         if process.returncode is None or not process.stdout.at_eof():
-            _kill(process)
+            kill_group(process)
             with suppress(TimeoutError):
                 async with asyncio.timeout(_SECONDS):
                     await process.stdout.read()  # a pipe closes only once it has been read to its end
@@ -110,7 +110,7 @@ async def _tail(stream: asyncio.StreamReader) -> str:
     return tail.decode(errors="replace")
 
 
-def _kill(process: asyncio.subprocess.Process) -> None:
+def kill_group(process: asyncio.subprocess.Process) -> None:
     with suppress(ProcessLookupError, PermissionError):
         if sys.platform == "win32":
             process.kill()

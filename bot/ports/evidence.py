@@ -129,7 +129,7 @@ class Ticket:
     comments: tuple[Comment, ...] = ()  # oldest first
     branches: str = ""  # such as "refunds into main"
     tip: str = ""  # a pull request's latest commit
-    is_cut: bool = False  # it has more comments than were fetched
+    gap: str = ""  # a sentence on any comments that could not be fetched
 
 
 class Forge(Protocol):
@@ -140,7 +140,8 @@ class Forge(Protocol):
     async def ticket(self, number: int, kind: TicketKind | None = None) -> Ticket:
         """`kind` matters only on GitLab, which numbers the two apart."""
 
-    async def patch(self, number: int, max_chars: int) -> Changes: ...
+    async def patch(self, number: int, max_chars: int) -> str:
+        """A pull request's changes, in git's format. It is longer than `max_chars` if there are more."""
 
 
 class Forges(Protocol):

@@ -78,7 +78,7 @@ class CommitTools:
         require_page(arguments.page, len(pages))
         page = pages[arguments.page - 1]
 
-        listed = {heading[1] for line in page.lines if (heading := _HEADING.match(line))}
+        listed = {found[1] for line in page.lines if (found := _HEADING.match(line))}
         opened.saw_commits(repository, (commit.sha for commit in changes.commits if commit.sha[:10] in listed))
         if page.spans and isinstance(repository, RepositoryHistory):
             tip = await repository.at(changes.tip)

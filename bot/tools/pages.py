@@ -34,3 +34,10 @@ def page_note(number: int, count: int) -> list[str]:
 def cut(text: str, limit: int) -> str:
     """Says how much is missing, so that a part is never taken for the whole."""
     return text if len(text) <= limit else f"{text[:limit]}… [cut: {len(text) - limit:,} more characters]"
+
+
+def start_of(text: str, limit: int) -> str:
+    if len(text) <= limit:
+        return text
+    start = pages_of(text[: limit + 1], limit)[0]
+    return f"{start.rstrip()}\n(This is only the start: {len(text) - len(start):,} more characters follow.)"

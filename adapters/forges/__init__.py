@@ -1,0 +1,1 @@
+"""Pull requests and issues, read through the APIs of GitHub, GitLab and Gitea."""

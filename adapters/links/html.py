@@ -1,0 +1,18 @@
+"""A web page's main text. This runs in a process of its own, so the bot never imports the parser."""
+
+from contextlib import suppress
+
+
+def main_text(data: bytes, charset: str, most_chars: int) -> dict[str, str | bool]:
+    from trafilatura import extract, html2txt, load_html
+
+    source: str | bytes = data
+    with suppress(LookupError, ValueError):  # then the parser works out the encoding
+        source = data.decode(charset)
+    # The parser wants a whole document, and a fragment is a page to a browser.
+    tree = load_html(source)
+    if tree is None and (tree := load_html(b"<html><body>" + data + b"</body></html>")) is None:
+        return {"title": "", "text": "", "asks_password": False}
+    title, asks_password = tree.findtext(".//title") or "", bool(tree.xpath("//input[@type='password']"))
+    text = extract(tree, output_format="markdown", favor_recall=True) or html2txt(tree)
+    return {"title": title[:1000], "text": text[:most_chars], "asks_password": asks_password}

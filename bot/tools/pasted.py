@@ -1,0 +1,146 @@
+"""What people pointed at: links, pull requests and issues.
+
+Code fetches them before a model is called, and only from `Reader.asked`. No tool takes an address to fetch, so a model
+has no way to send the team's code to one.
+"""
+
+import asyncio
+from collections.abc import Awaitable
+from contextlib import suppress
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from bot.calls.toolbox import Handler
+from bot.conversation.jobs import Job
+from bot.conversation.texts import TEXTS
+from bot.ports.evidence import EvidenceError, Forge, Links, LinkText, Ticket
+from bot.ports.tools import Offer, Reader
+from bot.tools.addresses import LONGEST, acts_for_someone, leads_to_chat, links_in, named
+from bot.tools.fetches import Fetches
+from bot.tools.pages import page_of, start_of
+from bot.tools.repository import linked_names
+from bot.tools.tickets import Pointer, TicketTools
+from panel_agents.citations import Ledger
+from panel_agents.log import Source
+from panel_agents.transcript import clipped, one_line
+
+MOST_LINKS = 8
+OPENING_CHARS = 20_000  # of all of them together; a model with tools can then read on
+_SHARE_OF_PROMPT = 4  # a model without tools is handed this fraction of what it can read
+
+
+class ReadLink(BaseModel):
+    """Read a page of the text behind a link that someone pasted. No other address can be opened. Cite it by its URL."""
+
+    url: str
+    page: int = Field(default=1, ge=1)
+
+
+class LinkTools:
+    def __init__(self, links: Links | None, ledger: Ledger, fetches: Fetches) -> None:
+        self._links = links
+        self._ledger = ledger
+        self._fetches = fetches
+        self._read: dict[str, LinkText] = {}
+
+    def handlers(self) -> list[Handler[Any]]:
+        return [Handler("read_link", ReadLink, self._page)] if self._read else []
+
+    async def fetch(self, url: str) -> LinkText:
+        if leads_to_chat(url):
+            raise EvidenceError("it leads to a chat message. Forward that message, or paste its text")
+        if not (links := self._links):
+            raise EvidenceError("reading links is off here (GREENROOM_LINKS). Paste its text instead")
+        if len(url) > LONGEST:
+            raise EvidenceError(f"its address is longer than {LONGEST:,} characters")
+        if acts_for_someone(url):
+            raise EvidenceError("it looks like a sign-in, reset or unsubscribe link, or holds someone's key")
+        return await self._fetches.once(url, "page", lambda: links.read(url))
+
+    def opening(self, url: str, page: LinkText, room: int) -> str:
+        self._read[url] = page
+        self._ledger.saw(Source(url, clipped(one_line(page.title), 70) or named(url).strip("`"), url))
+        return f"{_heading(url, page)}\n{start_of(page.text, room)}"
+
+    async def _page(self, arguments: ReadLink) -> str:
+        if not (page := self._read.get(url := arguments.url.strip())):
+            raise EvidenceError("Only a link whose text you were given can be read. Give its URL exactly as it was.")
+        return f"{_heading(url, page)}\n{page_of(page.text, arguments.page)}"
+
+
+async def offer(job: Job, reader: Reader) -> Offer:
+    names, fetches, has_tools = await linked_names(job), Fetches(job, reader), job.profile.tools
+    tickets = TicketTools(await _forges(job, names), len(names) > 1, reader.ledger, fetches)
+    links = LinkTools(job.repositories.links, reader.ledger, fetches)
+    wanted = await asyncio.to_thread(_wanted, reader, tickets, fetches, has_tools) if _may_point(reader) else {}
+    things = list(wanted)[:MOST_LINKS]
+    found = await asyncio.gather(
+        *(_outcome(links.fetch(thing) if isinstance(thing, str) else tickets.fetch(thing)) for thing in things)
+    )
+
+    total = OPENING_CHARS if has_tools else min(job.profile.prompt_chars // _SHARE_OF_PROMPT, 4 * OPENING_CHARS)
+    room = total // max(1, sum(not isinstance(each, EvidenceError) for each in found))
+    blocks, problems = [], []
+    for thing, outcome in zip(things, found, strict=True):
+        url = wanted[thing]
+        name = named(url) if isinstance(thing, str) or url else f"{thing.repository}#{thing.number}"
+        if isinstance(outcome, EvidenceError):
+            problems.append(f"I did not read {name}{f', because {outcome}.' if thing == url else f'. {outcome}'}")
+            continue
+        problems += [f"I read only a part of {name}. {outcome.gap}"] if outcome.gap else []
+        if isinstance(outcome, LinkText):
+            blocks.append(links.opening(url, outcome, room))
+        elif isinstance(thing, Pointer):
+            blocks.append(await _ticket_text(tickets, thing, outcome, url, room, has_tools))
+    if unread := len(wanted) - len(things):
+        problems.append(f"I read {MOST_LINKS} links at a time, so {unread} more went unread. Send them separately.")
+    material = "\n\n".join([*blocks, *(f"[{problem}]" for problem in problems)])
+    instructions = TEXTS.render("pasted", small=not has_tools) if material else ""
+    return Offer([*tickets.handlers(), *links.handlers()], instructions, material, tuple(problems))
+
+
+def _may_point(reader: Reader) -> bool:
+    """Most messages point at nothing, and need no thread to find that out."""
+    return any("://" in text or any(digit in text for digit in "123456789") for text in reader.asked)
+
+
+def _wanted(reader: Reader, tickets: TicketTools, fetches: Fetches, has_tools: bool) -> dict[str | Pointer, str]:
+    """Each with the address that was pasted for it, if any. A model with tools follows a bare number by itself."""
+    wanted: dict[str | Pointer, str] = {}
+    for url, message in links_in(reader.asked).items():
+        if not (has_tools and tickets.shows_code(url)):
+            wanted.setdefault(thing := tickets.at(url) or url, url)
+            fetches.pasted_in.setdefault(thing, message)
+    for text in () if has_tools else reversed(reader.asked):
+        for pointer in tickets.named_in(text):
+            wanted.setdefault(pointer, "")
+    return wanted
+
+
+async def _ticket_text(
+    tickets: TicketTools, pointer: Pointer, ticket: Ticket, url: str, room: int, has_tools: bool
+) -> str:
+    aliases = [url] if url else []
+    if ticket.kind == "issue" or has_tools:
+        return tickets.opening(pointer, ticket, room, *aliases)
+    opening, diff = tickets.opening(pointer, ticket, room // 2, *aliases), "Its diff could not be read."
+    with suppress(EvidenceError):
+        diff = await tickets.diff(pointer, ticket, 1, max(room - len(opening), room // 3))
+    return f"{opening}\n{diff}"
+
+
+async def _forges(job: Job, names: tuple[str, ...]) -> dict[str, Forge]:
+    forges = job.repositories.forges
+    return {name: forge for name in names if forges and (forge := await forges.of(name))}
+
+
+async def _outcome(fetching: Awaitable[LinkText | Ticket]) -> LinkText | Ticket | EvidenceError:
+    try:
+        return await fetching
+    except EvidenceError as error:
+        return error
+
+
+def _heading(url: str, page: LinkText) -> str:
+    return f"The link {url}{f' ({clipped(one_line(page.title), 200)})' if page.title else ''} says:"
