@@ -13,6 +13,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from adapters.git.changes import GitChanges, latest_commit
 from adapters.git.command import Output, environment, git
 from adapters.git.links import web_host
 from adapters.git.repository import GitRepository
@@ -40,17 +41,21 @@ class GitLibrary:
         self._updates = dict.fromkeys(sources, 0)
 
     async def open(self, name: str, *, refresh: bool = False) -> GitRepository:
-        if name not in self._sources:
-            raise EvidenceError(
-                f"No repository has that name. The operator has named: {', '.join(self.names) or 'none'}."
-            )
-        source, fetch_pull = self._sources[name], None
+        source, fetch_pull = self._source(name), None
         if _REMOTE.match(source):
             folder, origin = await self._copy(name, source, refresh), source
             fetch_pull = functools.partial(self._fetch_pull, name, folder)
         else:
             origin = await _origin(folder := await _top(name, source))
         return GitRepository(name, await _head(name, folder), folder, web_host(origin), fetch_pull)
+
+    async def head(self, name: str) -> str:
+        """The main line's latest commit, for one call of git. Clones nothing."""
+        source = self._source(name)
+        return await latest_commit(name, source, is_remote=bool(_REMOTE.match(source)))
+
+    async def changes(self, name: str) -> GitChanges:
+        return GitChanges(await self.open(name, refresh=True))
 
     async def origin(self, name: str) -> str:
         """Where the repository comes from, or empty. It may hold a credential. Clones nothing."""
@@ -64,6 +69,12 @@ class GitLibrary:
             await self.open(name)
         elif (output := await git(Path(), "ls-remote", "--", source, "HEAD", seconds=_FETCH_SECONDS)).status:
             raise _download_error(name, output)
+
+    def _source(self, name: str) -> str:
+        if name not in self._sources:
+            named = ", ".join(self.names) or "none"
+            raise EvidenceError(f"No repository has that name. The operator has named: {named}.")
+        return self._sources[name]
 
     async def _copy(self, name: str, url: str, refresh: bool) -> Path:
         # A new token must not mean a new clone.

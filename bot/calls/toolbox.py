@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -42,11 +43,16 @@ class Handler(Generic[Arguments]):
 
     @property
     def tools(self) -> tuple[Tool]:
-        schema = schema_of(self.arguments)
-        return (Tool(self.name, " ".join(schema.pop("description").split()), schema),)
+        return (_tool(self.name, self.arguments),)
 
     async def call(self, name: str, arguments: dict[str, Any]) -> str:
         return await self.run(self.arguments.model_validate(arguments))
+
+
+@cache
+def _tool(name: str, arguments: type[BaseModel]) -> Tool:
+    schema = schema_of(arguments)
+    return Tool(name, " ".join(schema.pop("description").split()), schema)
 
 
 class Toolbox:
