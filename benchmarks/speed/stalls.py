@@ -1,6 +1,7 @@
 """How long another channel's slash command waits during a costly input. Slack allows the longest messages."""
 
 import asyncio
+import html
 import time
 from pathlib import Path
 
@@ -26,7 +27,7 @@ def filled(pattern, size):
 
 async def mentions(rig, share):
     for pattern in PATTERNS:
-        await rig.driver.say(await rig.new_room(), "Ana", filled(pattern, int(MESSAGE * share)), mention=True)
+        await rig.send(await rig.new_room(), filled(pattern, int(MESSAGE * share)), mention=True)
         await rig.quiet()
 
 
@@ -35,7 +36,7 @@ async def panel_replies(rig, share):
         room = await rig.new_room()
         await rig.driver.command(room, "Ana", "voices", QUESTION)
         await rig.quiet()
-        await rig.driver.say(rig.panel_room(room), "Ana", f"Dmitri, {filled(pattern, int(MESSAGE * share))}")
+        await rig.send(rig.panel_room(room), f"Dmitri, {filled(pattern, int(MESSAGE * share))}")
         await rig.quiet()
 
 
@@ -106,6 +107,10 @@ class SlackRig(Production):
         self.rooms += 1
         return await self.driver.channel(f"room-{self.rooms}")
 
+    async def send(self, room, text, **options):
+        """Past the driver's stand-in for Slack's composer, which is itself slow on such text."""
+        await self.driver.say_raw(room, "Ana", {"text": html.escape(text, quote=False)[:MESSAGE]}, **options)
+
     async def quiet(self):
         """Returns once the bot has neither called the model nor posted for a while, nor been busy computing."""
         for _ in range(int(PATIENCE / _QUIET_SECONDS)):
@@ -137,7 +142,8 @@ def _write_soul(rig, name, more):
 
 async def _talk_to(rig, soul):
     room = await rig.new_room()
-    await rig.driver.command(room, "Ana", "agent-soul", soul)
-    await rig.quiet()
+    for _ in ("new files are read in the background", "and are then found"):
+        await rig.driver.command(room, "Ana", "agent-soul", soul)
+        await rig.quiet()
     await rig.driver.say(room, "Ana", "Why is this query slow?", mention=True)
     await rig.quiet()

@@ -84,6 +84,7 @@ class _LaneSender:
         self._clock = clock
         self._chat = chat
         self._lane = lane
+        self._was_last = False
         self._rendered: tuple[str, _Rendered | None] = "", None
         self._backoff = Backoff(FIRST_BACKOFF, LONGEST_BACKOFF)
 
@@ -108,7 +109,10 @@ class _LaneSender:
             elif now < row.not_before:
                 await self._wait_until(row.not_before, nudge)
             else:
+                self._was_last = False
                 await self._attempt(place, row, *rendered)
+                if self._was_last:  # a later post nudges the lane, which then runs again
+                    return
 
     def _render(self, place: Place, payload: str) -> _Rendered | None:
         """Once for a post, however many parts it has. None if it cannot be rendered."""
@@ -191,6 +195,7 @@ class _LaneSender:
                 await self._report(tx, place, row, Landed(row.panel, Milestone(row.receipt), sent.id, sent.at))
             if await tx.outbox.advance(row, [*row.message_ids, sent.id], revision, number + 1 >= parts) and sent.id:
                 await tx.posted.add(row.conversation, sent.id, row.id, number, sent.at)
+            self._was_last = not await tx.outbox.next(self._lane)
 
     async def _thread_settled(self, place: Place, row: Outgoing, thread: Place | None) -> None:
         async with self._database.transaction(self._lane) as tx:
