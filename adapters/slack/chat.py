@@ -33,7 +33,7 @@ class _Opened:
 
 class Slack:
     platform = PLATFORM
-    traits = Traits("Slack", time_of=float)
+    traits = Traits("Slack", time_of=history.time_of)
 
     def __init__(self, bot_token: str, app_token: str, *, api_url: str | None = None) -> None:
         self._bot_token = bot_token.strip()

@@ -1,5 +1,6 @@
 """Reads a channel or a thread, page by page."""
 
+import re
 from collections.abc import AsyncIterator
 from decimal import Decimal
 
@@ -12,6 +13,10 @@ PAGE = 200
 
 def order(message: Json) -> Decimal:
     return Decimal(message["ts"])
+
+
+def time_of(message_id: str) -> float | None:
+    return float(message_id) if re.fullmatch(r"[0-9]+\.[0-9]+", message_id) else None
 
 
 async def pages(

@@ -171,3 +171,9 @@ async def test_a_slack_connect_stub_is_completed(slack, described_in_time):
 async def test_a_channel_has_a_name_and_a_dm_has_none(slack):
     assert await slack.chat.name_of(slack.place(await slack.thread())) == "general"
     assert await slack.chat.name_of(slack.place(await slack.people.dm("Sam"))) == ""
+
+
+async def test_only_a_messages_id_tells_a_time(slack):
+    await slack.people.say(slack.room, "Sam", "hello")
+    (message,) = await slack.chat.history(slack.place(), 1)
+    assert [slack.chat.traits.time_of(id) for id in (message.id, "", "1.2.R3", "nan")] == [message.at, None, None, None]
