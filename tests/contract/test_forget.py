@@ -113,8 +113,8 @@ async def test_forget_is_confirmed_only_once_a_reader_has_let_go_also_after_a_re
 
 @pytest.mark.on("discord")
 async def test_a_long_history_is_erased_in_batches(stage, monkeypatch):
-    await fill_with_canaries(stage)
     await stage.mention("ELSEWHERE", await stage.driver.channel("other"))
+    await fill_with_canaries(stage)
     monkeypatch.setattr(erasure, "_BATCH", {"panels": 1, "sessions": 1})
     monkeypatch.setattr(erasure, "_USUAL_BATCH", 2)
 

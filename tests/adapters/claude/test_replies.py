@@ -177,9 +177,9 @@ async def test_a_stream_is_gathered_as_the_sdks_own_accumulator_gathers_it(serve
     server.respond, request = lambda call: answer, ask(tools=(READ,), web_searches=1)
     ours = await claude.complete(request)
     body = build_body(request, claude.name(Tier.MAIN), effort=True, remind_of_schema=True)
-    async with anthropic.AsyncAnthropic(api_key=server.key, base_url=server.url) as sdk:
-        async with sdk.messages.stream(**body) as stream:
-            theirs = await stream.get_final_message()
+    sdk = anthropic.AsyncAnthropic(api_key=server.key, base_url=server.url)
+    async with sdk, sdk.messages.stream(**body) as stream:
+        theirs = await stream.get_final_message()
 
     assert without_ids(json.loads(ours.continuation)) == without_ids(block.to_dict() for block in theirs.content)
     assert ours.usage.output_tokens == theirs.usage.output_tokens
