@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from bot.commands.suggestions import soul_suggestions
 from bot.conversation.questions import form_for
 from bot.conversation.services import Services
 from bot.ports.chat import Chat
@@ -20,7 +21,6 @@ from bot.runtime.intake import Intake
 from bot.runtime.logins import wait_for_login
 from bot.runtime.retention import keep_pruning, keep_scrubbing
 from bot.runtime.scheduler import LocalScheduler, Scheduler
-from souls.matching import suggest
 from storage.sql import StorageError
 
 log = logging.getLogger(__name__)
@@ -109,10 +109,13 @@ class Greenroom:
         return self.services.registry.commands.answers_privately(command)
 
     def suggest_souls(self, typed: str) -> list[tuple[str, str]]:
-        words = {"random": "Let chance pick", "show all": "List every soul", "off": "Detach the soul"}
-        choices = [(word, hint) for word, hint in words.items() if word.startswith(typed.strip().lower())]
-        souls = suggest(typed, self.services.characters.catalog.all(), 25 - len(choices))
-        return [*choices, *((soul.name, soul.promise) for soul in souls)]
+        return soul_suggestions(self.services.characters, typed)
+
+    async def suggest_souls_at(self, place: Place, typed: str) -> list[tuple[str, str]]:
+        """With the souls that were made in that place."""
+        async with self.services.database.reading() as tx:
+            characters = await self.services.characters.at(tx, place)
+        return soul_suggestions(characters, typed)
 
     async def receive(self, event: Event) -> None:
         await self._held.receive(event)
