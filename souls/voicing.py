@@ -93,7 +93,7 @@ def span_prompt(
         draft=_context(f"{strip_marks(draft_so_far)}{_HERE}{following}", scene),
         here=_HERE,
         kind=span.kind,
-        length=len(plain) * 11 // 10,
+        length=len(plain) * 5 // 4,
         shape="Write the remark on one line." if lines == 1 else f"Write the remark on at most {lines} lines.",
         # Models count badly, so they are given less room than the check allows.
         limit=_limit(span) if span.kind == "status" else _limit(span) * 3 // 4,

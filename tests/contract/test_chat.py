@@ -83,7 +83,7 @@ async def test_a_thread_starts_from_the_message_it_hangs_off(stage):
     await stage.mention("Which kind?", await stage.driver.thread(stage.last()))
 
     assert "Add an index on" in draft(stage).text
-    assert "Why is this query slow?" not in draft(stage).text
+    assert "Why is this query slow?" in draft(stage).text
 
 
 @pytest.mark.needs("replies")
