@@ -1,38 +1,81 @@
-"""Which files a message is about. People often share one first and ask afterwards, or ask about someone else's."""
+"""Which files a message is about. People share them over several messages, and ask afterwards."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
-from bot.conversation.history import Said
+from bot.conversation.history import Said, said_of
 from bot.conversation.jobs import Job
-from bot.files.attachments import Material, read_attachments
+from bot.files.attachments import MAX_CHARACTERS, MAX_FILES, MAX_IMAGES, Material, read_attachments
 from bot.ports.events import Attachment, Message
 
-IN_VIEW = 6  # messages; a file further up is no longer what "this" means
+IN_VIEW = 6  # messages; outside a thread, a file further up than this from the next is no longer what "this" means
 
 
 @dataclass(frozen=True)
 class Files:
     material: Material
     were_asked_about: bool  # as opposed to lying nearby, so that a problem with one is worth telling
+    problems: tuple[str, ...] = ()  # those that are worth telling
 
 
 async def files_meant(
-    job: Job, message: Message, replied_to: Said | None, talk: list[Said], overheard: list[Said]
+    job: Job,
+    message: Message,
+    replied_to: Said | None,
+    talk: list[Said],
+    overheard: list[Said],
+    room: int = MAX_CHARACTERS,
+    scans: Collection[str] = (),
 ) -> Files:
-    """`overheard` is the part of `talk` that the session has yet to take in."""
+    """`overheard` is the part of `talk` that the session has yet to take in.
 
-    async def read(attachments: tuple[Attachment, ...]) -> Material:
-        chat = await job.platforms.chat(message.place)
-        return await read_attachments(chat, attachments, sees_images=job.profile.vision)
+    `scans` names the session's files that were shown as pictures.
+    """
+    asked = [said_of(message), *filter(None, [replied_to])]
+    new = {said.id for said in overheard}
+    nearby = [said for said in (reversed(talk) if message.place.thread else _run_of_files(talk)) if said.id in new]
+    found_in = {file: said for said in reversed([*asked, *nearby]) for file in said.attachments}
+    wanted = list(dict.fromkeys(file for said in [*asked, *nearby] for file in said.attachments))
+    in_order = [*sorted(wanted[:MAX_FILES], key=lambda file: found_in[file].at), *wanted[MAX_FILES:]]
+    material = await _read(job, in_order, room, {file: said.id for file, said in found_in.items()})
 
-    if attachments := message.attachments or (replied_to.attachments if replied_to else ()):
-        return Files(await read(attachments), were_asked_about=True)
-    in_view = [*(said for said in overheard if said.id == message.place.thread), *talk[-IN_VIEW:]]
-    shared = next((said for said in reversed(in_view) if said.attachments), None)
-    if shared and shared in overheard:
-        is_own = shared is talk[-1] and shared.person == message.author.id
-        return Files(await read(shared.attachments), were_asked_about=is_own)
     # A session keeps a file's text, but no pictures.
-    pictures = tuple(file for file in shared.attachments if file.media_type.startswith("image/")) if shared else ()
-    images = (await read(pictures)).images if pictures and job.profile.vision else ()
-    return Files(Material(images=images), were_asked_about=False)
+    in_view = (file for said in talk[-IN_VIEW:] if said.id not in new for file in said.attachments)
+    again = [file for file in in_view if file not in found_in and (_is_picture(file) or file.name in scans)]
+    if again and job.profile.vision and (spare := MAX_IMAGES - len(material.images)):
+        images = (await _read(job, again[-MAX_FILES:], room, {})).images[-spare:]
+        material = replace(material, images=(*images, *material.images))
+
+    def is_asked_about(file: Attachment) -> bool:
+        said = found_in[file]
+        if said in asked or file.name.lower() in message.text.lower():
+            return True
+        is_subject = bool(message.place.thread) or said.person == message.author.id or said is talk[-1]
+        return is_subject or not (material.text or material.images)
+
+    told = tuple(line for file in material.files if is_asked_about(file.attachment) for line in file.problems)
+    return Files(material, any(map(is_asked_about, wanted)), told)
+
+
+def _run_of_files(talk: list[Said]) -> list[Said]:
+    """The latest first."""
+    run, since_a_file = [], 0
+    for said in reversed(talk):
+        if since_a_file == IN_VIEW:
+            break
+        since_a_file = 0 if said.attachments else since_a_file + 1
+        run.append(said)
+    return run
+
+
+def _is_picture(file: Attachment) -> bool:
+    return file.media_type.startswith("image/")
+
+
+async def _read(job: Job, files: list[Attachment], room: int, found_in: dict[Attachment, str]) -> Material:
+    if not files:
+        return Material()
+    chat, profile = await job.platforms.chat(job.place), job.profile
+    return await read_attachments(
+        chat, files, sees_images=profile.vision, room=room, found_in=found_in, can_search=profile.tools
+    )

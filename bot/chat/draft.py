@@ -4,27 +4,35 @@ import math
 from dataclasses import dataclass
 
 from bot.calls.toolbox import CHAT
+from bot.chat import gaps
 from bot.chat.attached import files_meant
 from bot.config.errors import StepError
+from bot.conversation.excerpts import file_excerpts, joined, note_reading, quote_excerpt, said_excerpt
 from bot.conversation.history import Said, shared_files
 from bot.conversation.jobs import Job
+from bot.files.attachments import MAX_CHARACTERS, blocks_in
+from bot.files.pdf import DRAWN
 from bot.ports.events import Message
 from bot.ports.model import Request, Tier
 from bot.ports.tools import Reader
 from bot.tools.gather import Gathered, gather
 from panel_agents.citations import Ledger
-from panel_agents.transcript import clipped, one_line, teammate_says
+from panel_agents.transcript import teammate_says
 from souls.marks import disarm
 from souls.prompt import Prompt, Turn
 from souls.voicing import draft_instructions
+from storage.subjects.excerpts import Excerpt
 from storage.subjects.sessions import Session, SessionLine
 
-MOST_LINES = 80
+MOST_LINES = 80  # of a session outside a thread
+MOST_THREAD_LINES = 1000
 _LINES_DROPPED_AT_ONCE = 20  # so that the start of the prompt stays cacheable for a while
+_NEAR = 20  # messages; one further up is quoted whole when it is replied to
 _SHORT_HISTORY_CHARS = 2000
 _OUTPUT_TOKENS = 4000
 _SHORT_OUTPUT_TOKENS = 600
 _BARE_MENTION = "[mentioned you, about what was said above]"
+_REPLY_UNSEEN = "I could not read the message that you replied to."
 _NOTHING_GATHERED = Gathered(None, "", "", ())
 
 
@@ -46,61 +54,91 @@ async def prepare(
     gathered: Gathered | None = None,
     *,
     ledger: Ledger | None = None,
-    instructions: tuple[str, ...] | None = None,
     extra: str = "",
 ) -> Drafting:
     """The one place where a chat's context is read.
 
-    Evidence is gathered here unless it is given. `instructions` take the place of the neutral draft's.
-    `extra` is shown just before the message, and is not kept in the session.
+    Evidence is gathered here unless it is given. `extra` is shown just before the message, and is not stored.
     """
-    place, is_short = message.place, job.profile.short_prompts
-    start = math.ceil(max(session.length - MOST_LINES, 0) / _LINES_DROPPED_AT_ONCE) * _LINES_DROPPED_AT_ONCE
-    async with job.database.reading() as tx:
-        earlier = await tx.sessions.lines(session.id, start)
-    talk = await job.history.recent(place, message.at, reset_at, before=message.id)
-    known_until = max((line.sent_at for line in earlier), default=0)
-    overheard = [said for said in talk if said.at > known_until and not (said.is_chat_answer and earlier)]
-
-    replied_to = next((said for said in talk if said.id == message.reply_to), None)
-    if message.reply_to and not replied_to:
-        replied_to = await job.history.look_up(place, message.reply_to)
-    files = await files_meant(job, message, replied_to, talk, overheard)
-    material = files.material
-    blocks = [
-        _in_reply_to(replied_to, briefly=replied_to in talk or is_short) if replied_to else "",
-        teammate_says(message.author.name, message.text + shared_files(message) or _BARE_MENTION),
-        disarm(material.text),
-        *(f"[Not read: {problem}]" for problem in material.problems),
-    ]
-    asked = SessionLine("user", "\n\n".join(filter(None, blocks)), message.at)
-    new = [*(SessionLine("user", said.block, said.at) for said in overheard), asked]
+    place, is_short, began = message.place, job.profile.short_prompts, job.clock()
+    earlier, remembered = await _session_lines(job, session)
+    known = max((line.sent_at for line in earlier), default=0)
+    talk = await job.history.leading_to(place, message.at, reset_at, message.id, known)
+    overheard = [said for said in talk.said if said.at > known and not (said.is_chat_answer and earlier)]
+    replied_to, is_reply_unseen = await _replied_to(job, message, talk.said)
+    # A change to the message itself, or to one that the session holds, is found where that is stored.
+    with_pictures = (said for said in talk.said if said.attachments)
+    await note_reading(job, [*overheard, *with_pictures, *filter(None, [replied_to])], began)
 
     if gathered is None:
-        pointed_at = [replied_to.block] if replied_to and replied_to.person else []
-        gathered = await gather(job, Reader(ledger or Ledger(), asked=(message.whole_text, *pointed_at)), CHAT)
-    instructions = (*(instructions or [draft_instructions(is_short)]), gathered.instructions)
+        pointed_at = (replied_to, next((said for said in talk.said if said.id == place.thread), None))
+        words = (message.whole_text, *(said.block for said in pointed_at if said and said.version))
+        gathered = await gather(job, Reader(ledger or Ledger(), asked=words), CHAT)
+    instructions = (draft_instructions(is_short), gathered.instructions)
     looked_up = [Turn("user", text) for text in (extra, disarm(gathered.material)) if text]
-    fixed = (session.identity, *instructions, *(turn.text for turn in looked_up), asked.text)
+
+    asked = teammate_says(message.author.name, message.whole_text + shared_files(message) or _BARE_MENTION)
+    excerpts = [Excerpt(message.id, "said", asked)]
+    if replied_to:
+        excerpts.insert(0, quote_excerpt(replied_to, briefly=is_short or replied_to in talk.said[-_NEAR:]))
+    fixed = (session.identity, *instructions, *(turn.text for turn in looked_up), joined(excerpts))
     room = job.profile.prompt_chars - sum(map(len, fixed))
     if room < 0:
         raise StepError(f"That is about {-room:,} characters more than this model can read. Send less of it.")
-    history = _latest([*earlier, *new[:-1]], min(room, _SHORT_HISTORY_CHARS) if is_short else room)
-    turns = (*(Turn(line.role, line.text) for line in history), *looked_up, Turn("user", asked.text, material.images))
+    scans = [name for line in earlier[-_NEAR:] if DRAWN in line.text for name, _ in blocks_in(line.text)]
+    files = await files_meant(job, message, replied_to, talk.said, overheard, min(MAX_CHARACTERS, room * 4 // 5), scans)
+    excerpts += (file_passages := file_excerpts(files.material.files))
+    room = max(room - len(joined(file_passages)), 0)
+    room = min(room, _SHORT_HISTORY_CHARS) if is_short else room
+
+    shown = gaps.passages(talk, overheard, room, is_thread=bool(place.thread))
+    text = "\n\n".join([joined(excerpts), *([f"[{_REPLY_UNSEEN}]"] if is_reply_unseen else [])])
+    # Without a time, the next answer tries again to read what came before this one.
+    new = [*map(_line, shown), SessionLine("user", text, 0 if talk.failure else message.at, excerpts=tuple(excerpts))]
+    history = gaps.fitted([*remembered, *new[:-1]], room, is_thread=bool(place.thread))
+    turns = (
+        *(Turn(line.role, line.text) for line in history.lines),
+        *looked_up,
+        Turn("user", text, files.material.images),
+    )
     tokens = _SHORT_OUTPUT_TOKENS if is_short else _OUTPUT_TOKENS
     request = Request(Prompt(session.identity, instructions, turns), Tier.MAIN, tokens)
-    others = any(said.person not in ("", message.author.id) and said.id != place.thread for said in talk)
-    problems = (*(material.problems if files.were_asked_about else ()), *gathered.problems)
-    return Drafting(request, earlier, new, problems, others, gathered)
+
+    read_again = {name for name, _ in blocks_in(files.material.text)}
+    pushed_out = [name for name in history.files_left_out if name not in read_again]
+    problems = (
+        *gaps.problems_with(talk, shown),
+        gaps.THREAD_GAP if place.thread and any(line.text == gaps.GAP for line in history.lines) else "",
+        _REPLY_UNSEEN if is_reply_unseen else "",
+        gaps.pushed_out(pushed_out) if pushed_out else "",
+        *files.problems,
+        *gathered.problems,
+    )
+    in_thread = talk.said[next((at + 1 for at, said in enumerate(talk.said) if said.id == place.thread), 0) :]
+    others = any(said.person not in ("", message.author.id) for said in in_thread)
+    return Drafting(request, earlier, new, tuple(filter(None, problems)), others, gathered)
 
 
-def _in_reply_to(said: Said, *, briefly: bool) -> str:
-    return f"In reply to: {clipped(one_line(said.block), 300)}" if briefly else f"In reply to:\n{said.block}"
+async def _session_lines(job: Job, session: Session) -> tuple[list[SessionLine], list[SessionLine]]:
+    """The session's latest lines, and those lines after a thread's start and a note of any gap."""
+    most = MOST_THREAD_LINES if job.place.thread else MOST_LINES
+    start = math.ceil(max(session.length - most, 0) / _LINES_DROPPED_AT_ONCE) * _LINES_DROPPED_AT_ONCE
+    async with job.database.reading() as tx:
+        latest = await tx.sessions.lines(session.id, start)
+        first = [SessionLine("user", await tx.sessions.line(session.id, 0))] if start and job.place.thread else []
+    return latest, [*first, SessionLine("user", gaps.GAP), *latest] if start else latest
 
 
-def _latest(lines: list[SessionLine], room: int) -> list[SessionLine]:
-    size, start = sum(len(line.text) for line in lines), 0
-    while start < len(lines) and (size > room or lines[start].role != "user"):
-        size -= len(lines[start].text)
-        start += 1
-    return lines[start:]
+async def _replied_to(job: Job, message: Message, talk: list[Said]) -> tuple[Said | None, bool]:
+    """The message, and whether it could not be read. One that is left out on purpose is neither."""
+    if not message.reply_to:
+        return None, False
+    said = next((said for said in talk if said.id == message.reply_to), None)
+    said = said or await job.history.look_up(message.place, message.reply_to)
+    return said, not said and not await job.history.message(message.place, message.reply_to)
+
+
+def _line(passage: Said | str) -> SessionLine:
+    if isinstance(passage, str):
+        return SessionLine("user", passage)
+    return SessionLine("user", passage.block, passage.at, excerpts=(said_excerpt(passage),))

@@ -21,7 +21,7 @@ class Consumer(StrEnum):
     PANEL = auto()
     CHAT = auto()
     NOBODY = auto()
-    REFUSED = auto()  # over the rate limit, so that an edit must not bring it in
+    REFUSED = auto()  # over the rate limit, or deleted: nothing may bring it in later
 
 
 class Milestone(StrEnum):

@@ -1,15 +1,19 @@
 """A place's history as a model may read it: our posts as their neutral drafts, and none of the bot's housekeeping."""
 
+import asyncio
 import logging
+import zlib
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from bot.conversation.address import Address
 from bot.conversation.commands import CommandSet
-from bot.conversation.envelopes import Consumer
+from bot.conversation.envelopes import OUTGOING, Consumer
 from bot.conversation.platforms import Platforms
+from bot.files.documents import abridged
 from bot.ports.chat import ChatError
 from bot.ports.events import Attachment, Message, Place, is_aside
+from bot.ports.posts import Post
 from panel_agents.pause import HOUR
 from panel_agents.transcript import clipped, has_label, plain_name, quoted, teammate_says
 from souls.sentinels import sentinel
@@ -19,9 +23,11 @@ from storage.subjects.posted import OurMessage
 log = logging.getLogger(__name__)
 
 RECENT_MESSAGES = 20
+THREAD_MESSAGES = 500  # a thread's latest
+THREAD_OPENING = 50  # and its first, when it has more than those
+LONGEST_MESSAGE = 50_000
 _FETCHED = 50
 _MOST_PAGES = 4
-_LONGEST_MESSAGE = 6000
 _HOUSEKEEPING = (Consumer.COMMAND, Consumer.SENTINEL, Consumer.QUESTION)
 
 
@@ -35,6 +41,22 @@ class Said:
     is_chat_answer: bool = False
     panel: int = 0  # whose post it is
     person: str = ""  # the author's id, unless it is an app
+    version: str = field(default="", compare=False)  # see `version_of`; empty for our own posts
+    is_whole: bool = field(default=True, compare=False)
+
+
+@dataclass(frozen=True)
+class Talk:
+    """What led up to a moment."""
+
+    latest: list[Said]
+    opening: list[Said] = field(default_factory=list)  # a thread's first messages, where a gap follows them
+    has_gap: bool = False  # there is more talk before `latest`
+    failure: str = ""  # why the platform gave no more
+
+    @property
+    def said(self) -> list[Said]:
+        return [*self.opening, *self.latest]
 
 
 @dataclass(frozen=True)
@@ -57,38 +79,84 @@ class History:
         return HistoryPage(await self._talk_among(place, messages), messages[0].id if len(messages) >= limit else "")
 
     async def recent(self, place: Place, until: float, since: float, before: str = "") -> list[Said]:
-        """The talk that led up to a moment. Outside a thread, an hour of silence ends it."""
+        return (await self.leading_to(place, until, since, before)).said
+
+    async def leading_to(self, place: Place, until: float, since: float, before: str = "", known: float = 0) -> Talk:
+        """A thread from its start, or a channel's talk back to an hour of silence. Nothing from before `since`.
+
+        A reader that has the talk up to the time `known` is spared most of that part.
+        """
         talk: list[Said] = []
         try:
+            if place.thread:
+                return await self._thread(place, since, before, known)
             # Housekeeping takes up room on a page, and must not decide how much talk is read.
             for _ in range(_MOST_PAGES):
                 page = await self.page(place, _FETCHED, before)
                 for said in reversed(page.said):
-                    silence = (talk[-1].at if talk else until) - said.at
-                    if said.at <= since or (silence > HOUR and not place.thread) or len(talk) == RECENT_MESSAGES:
-                        return talk[::-1]
+                    if said.at <= since or (talk[-1].at if talk else until) - said.at > HOUR:
+                        return Talk(talk[::-1])
+                    if len(talk) == RECENT_MESSAGES:
+                        return Talk(talk[::-1], has_gap=said.at > known)
                     talk.append(said)
                 if not (before := page.earlier):
                     break
         except ChatError as error:
             log.warning("Going on without the recent conversation: %s", error)
-        return talk[::-1]
+            return Talk(talk[::-1], failure=str(error))
+        return Talk(talk[::-1])
 
     async def look_up(self, place: Place, id: str) -> Said | None:
         """One message, however old. Any part of one of our posts stands for the whole of it."""
         async with self._database.reading() as tx:
             if post := await tx.posted.get(place.key, id):
                 return _our_said(id, 0, post) if post.draft else None
+        message = await self.message(place, id)
+        return next(iter(await self._talk_among(place, [message])), None) if message else None
+
+    async def message(self, place: Place, id: str) -> Message | None:
+        """As the platform has it, even if it is no talk. None if it is gone, or cannot be read."""
         try:
             chat = await self._platforms.chat(place)
             previous = await chat.history(place, 1, before=id)
-            found = await chat.history(
-                place, 1, after=previous[0].id if previous else self._platforms.traits(place.platform).id_before_all
-            )
+            found = await chat.history(place, 1, after=previous[0].id if previous else self._before_all(place))
         except ChatError as error:
-            log.warning("Going on without the message that was replied to: %s", error)
+            log.warning("Going on without a message that was pointed at: %s", error)
             return None
-        return next((said for said in await self._talk_among(place, found) if said.id == id), None)
+        return next((message for message in found if message.id == id), None)
+
+    async def _thread(self, place: Place, since: float, before: str, known: float) -> Talk:
+        chat, opening = await self._platforms.chat(place), []
+        for limit in (_FETCHED, THREAD_MESSAGES) if known else (THREAD_MESSAGES,):
+            latest = await chat.history(place, limit, before=before)
+            has_gap = len(latest) >= limit and latest[0].at > max(since, known) and latest[0].id != place.thread
+            if not has_gap:
+                break
+        if has_gap and not (known or since):
+            first = await chat.history(place, THREAD_OPENING, after=self._before_all(place))
+            ids = {message.id for message in latest}
+            opening = [message for message in first if message.id not in ids]
+            has_gap = len(opening) == THREAD_OPENING
+        start, end = [
+            [said for said in await self._talk_among(place, part) if said.at > since] for part in (opening, latest)
+        ]
+        if not known and (root := next(iter([*start, *end]), None)) and root.id == place.thread and root.is_chat_answer:
+            start = [*await self._question_of(place), *start]
+        return Talk(end, start, has_gap) if has_gap else Talk([*start, *end])
+
+    async def _question_of(self, thread: Place) -> list[Said]:
+        """What the answer that this thread hangs off was an answer to."""
+        async with self._database.reading() as tx:
+            row = await tx.outbox.posted_as(thread.channel_key, thread.thread)
+            channel = await tx.conversations.get(thread.channel_key)
+        answer = OUTGOING.load(row.payload) if row else None
+        if not (channel and isinstance(answer, Post) and answer.reply_to):
+            return []
+        question = await self.look_up(thread.parent, answer.reply_to)
+        return [question] if question and question.at > channel.reset_at else []
+
+    def _before_all(self, place: Place) -> str:
+        return self._platforms.traits(place.platform).id_before_all
 
     async def _talk_among(self, place: Place, messages: list[Message]) -> list[Said]:
         ids = [message.id for message in messages]
@@ -100,8 +168,10 @@ class History:
                 consumers |= await tx.inbox.consumers(place.channel_key, [place.thread])
         talk = []
         for message in messages:
+            if len(message.text) + len(message.embedded) > 2000:
+                await asyncio.sleep(0)  # hundreds of long messages must not hold up other channels
             if not message.ours and self._is_talk(message, consumers.get(message.id, "")):
-                talk.append(_said(message))
+                talk.append(said_of(message))
             elif (post := ours.get(message.id)) and post.draft and post.part == 0:
                 talk.append(_our_said(message.id, message.at, post))
         return talk
@@ -113,7 +183,7 @@ class History:
         address = Address(to_us=message.mentions_bot or message.place.direct)
         if not consumer and self._commands.typed_in(message, address, self._repositories):
             return False
-        return bool(message.text.strip() or message.attachments)
+        return bool(message.whole_text.strip() or message.attachments)
 
 
 def as_text(talk: list[Said], limit: int) -> str:
@@ -136,8 +206,28 @@ def _our_said(id: str, at: float, post: OurMessage) -> Said:
     return Said(id, at, "Greenroom", block, is_chat_answer=not post.panel, panel=post.panel)
 
 
-def _said(message: Message) -> Said:
+def said_of(message: Message) -> Said:
     name = f"{message.author.name}, an app" if message.author.is_bot else message.author.name
-    block = teammate_says(name, clipped(message.text, _LONGEST_MESSAGE) + shared_files(message))
-    person = "" if message.author.is_bot else message.author.id
-    return Said(message.id, message.at, plain_name(name), block, message.attachments, person=person)
+    text = message.whole_text
+    block = teammate_says(name, abridged(text, LONGEST_MESSAGE) + shared_files(message))
+    return Said(
+        message.id,
+        message.at,
+        plain_name(name),
+        block,
+        message.attachments,
+        person="" if message.author.is_bot else message.author.id,
+        version=version_of(message),
+        is_whole=len(text) <= LONGEST_MESSAGE,
+    )
+
+
+def version_of(message: Message) -> str:
+    """Changes when a person changes their words or their files, and not when a link gains its preview.
+
+    An app's message has one version: it may be a progress bar, and no answer about it would ever be finished.
+    """
+    if message.author.is_bot:
+        return "app"
+    files = [file.name for file in message.attachments if file.size]
+    return f"{zlib.crc32(repr((message.text, files)).encode()):08x}"

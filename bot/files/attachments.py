@@ -36,6 +36,7 @@ class ReadFile:
     attachment: Attachment
     block: str = ""
     problems: tuple[str, ...] = ()
+    message: str = ""  # the id of the one that it came with, if that was given
 
 
 @dataclass(frozen=True)
@@ -53,10 +54,11 @@ async def read_attachments(
     sees_images: bool,
     room: int = MAX_CHARACTERS,
     found_in: Mapping[Attachment, str] | None = None,
+    can_search: bool = True,
 ) -> Material:
     """One file's problem does not stop the others. Files are read in turn, so that only one is ever being parsed.
 
-    `found_in` gives each file's message, for a reader that has the tools to search what does not fit in `room`.
+    `found_in` gives each file's message, where a reader that `can_search` finds what does not fit in `room`.
     """
     texts: dict[Attachment, str] = {}
     notes: dict[Attachment, list[str]] = {}
@@ -72,20 +74,20 @@ async def read_attachments(
         if document.text.strip():
             texts[attachment] = document.text
 
-    files, share = [], _fair_share([len(text) for text in texts.values()], room)
+    files, share, found_in = [], _fair_share([len(text) for text in texts.values()], room), found_in or {}
     for attachment, problems in notes.items():
-        text, id = texts.get(attachment, ""), (found_in or {}).get(attachment)
+        text, id = texts.get(attachment, ""), found_in.get(attachment, "")
         if len(text) > share:
-            searched = "I can search the rest." if id else "Send the part that matters if it is in between."
-            problems.append(f"has {len(text):,} characters, so I read only its start and its end. {searched}")
-            text = abridged(text, share, f"Find things in it with search_shared_files, message_id {id}." if id else "")
+            advice = f"Find things in it with search_shared_files, message_id {id}." if id and can_search else ""
+            searched = "I can search the rest." if advice else "Send the part that matters if it is in between."
+            problems.append(f"has {len(text):,} characters, so I was shown only its start and its end. {searched}")
+            text = abridged(text, share, advice)
         lines = tuple(f"{shown_name(attachment.name)} {problem}" for problem in problems)
-        files.append(ReadFile(attachment, text and file_block(attachment.name, text), lines))
+        files.append(ReadFile(attachment, text and file_block(attachment.name, text), lines, id))
     if extra := attachments[MAX_FILES:]:
         names = some_of([shown_name(attachment.name) for attachment in extra])
-        files.append(
-            ReadFile(extra[0], "", (f"I read at most {MAX_FILES} files at a time. Send {names} in another message.",))
-        )
+        line = f"I read at most {MAX_FILES} files at a time. Send {names} in another message."
+        files.append(ReadFile(extra[0], "", (line,), found_in.get(extra[0], "")))
     text = "\n\n".join(file.block for file in files if file.block)
     return Material(text, tuple(pictures), tuple(line for file in files for line in file.problems), tuple(files))
 

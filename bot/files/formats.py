@@ -87,7 +87,7 @@ def _read_office(data: bytes, pictures: int) -> Parsed:
 def _read_other_parts(archive: zipfile.ZipFile, parsed: Parsed) -> list[bytes]:
     """Adds comments, headers and footers to the text, and returns the pictures outside the body."""
     names = archive.namelist()
-    margins = {}
+    margins: dict[str, None] = {}
     for name in names:
         if found := _MARGINS.fullmatch(name):
             for element in ElementTree.fromstring(archive.read(name)).iter():

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from bot.files.confined import TooCostlyError, run_confined
 from bot.files.images import encoded
 
+DRAWN = ", shown as a picture"  # follows the number of such a page
 _PAGE_PIXELS = 1600
 _ICON, _LOGO = 0.01, 0.05  # the most of a page's area that each takes
 
@@ -37,7 +38,7 @@ async def read_pdf(data: bytes, limits: PdfLimits) -> Pdf:
 
 
 def _parse(data: bytes, limits: dict[str, Any]) -> dict[str, Any]:
-    import pypdfium2
+    import pypdfium2  # type: ignore[import-untyped]
 
     try:
         return asdict(_extract(pypdfium2.PdfDocument(data), PdfLimits(**limits)))
@@ -64,7 +65,7 @@ def _extract(document: Any, limits: PdfLimits) -> Pdf:
         page.close()
     drawn = sorted([*scanned, *illustrated][: limits.pictures])
     blocks = [
-        f"[page {number}{', shown as a picture' if number in drawn else ''}]\n{texts.get(number, '')}".strip()
+        f"[page {number}{DRAWN if number in drawn else ''}]\n{texts.get(number, '')}".strip()
         for number in sorted({*texts, *drawn})
     ]
     pages = (document[number - 1] for number in drawn)
@@ -80,10 +81,10 @@ def _extract(document: Any, limits: PdfLimits) -> Pdf:
 
 def _has_picture(page: Any, places: set[tuple[float, ...]]) -> bool:
     """A small one in the same place as on an earlier page is a logo."""
-    from pypdfium2.raw import FPDF_PAGEOBJ_IMAGE
+    from pypdfium2 import raw
 
     whole, found = page.get_width() * page.get_height(), False
-    for picture in page.get_objects([FPDF_PAGEOBJ_IMAGE]):
+    for picture in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
         left, bottom, right, top = place = picture.get_bounds()
         found |= (right - left) * (top - bottom) > whole * (_LOGO if place in places else _ICON)
         places.add(place)

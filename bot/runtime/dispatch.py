@@ -5,6 +5,7 @@ import math
 from bot.chat.serious_mode import may_use_sentinels, take_sentinel
 from bot.chat.when_to_answer import take_message
 from bot.commands.agent_soul import pass_answer_to_channel
+from bot.commands.decided import offer_to_record
 from bot.config.errors import UNEXPECTED, CommandError
 from bot.conversation import questions
 from bot.conversation.envelopes import INCOMING, Consumer, Receipt
@@ -102,7 +103,7 @@ async def _consume_request(locked: LockedConversation, request: Request) -> Cons
     address = await replies.address_of(locked, request)
     if address.partner is not None:
         await locked.set_partner(address.partner)
-    if command := locked.registry.commands.typed_in(request, address, locked.repositories.evidence.names):
+    if command := locked.registry.commands.typed_in(request, address, locked.repositories.names):
         await locked.registry.commands.run(locked, command)
         return Consumer.COMMAND
     if said := sentinel(request.text):
@@ -112,6 +113,7 @@ async def _consume_request(locked: LockedConversation, request: Request) -> Cons
         return Consumer.SENTINEL
     if await questions.take_typed(locked, request) or await pass_answer_to_channel(locked, request):
         return Consumer.QUESTION
+    await offer_to_record(locked, request, address)
     if await replies.take_reply(locked, request, address):
         return Consumer.PANEL
     return Consumer.CHAT if await take_message(locked, request, address) else Consumer.NOBODY

@@ -6,7 +6,7 @@ So such a message does not wait in the inbox. It is offered to the consumers fro
 import logging
 
 from bot.conversation.envelopes import PLACE, Consumer, add_to_inbox, wake
-from bot.conversation.locked import LockedConversation, lock_conversation
+from bot.conversation.locked import LockedConversation, already_locked, lock_conversation
 from bot.conversation.services import Services
 from bot.panel.stored import current_panel
 from bot.ports.events import Message, Place, is_aside
@@ -29,7 +29,7 @@ async def take_talk(services: Services, tx: Transaction, message: Message, *, is
     conversation = await tx.conversations.get(message.place.key, lock=True)
     if not conversation:
         return False
-    locked = LockedConversation(services, tx, conversation, {})
+    locked = await already_locked(services, tx, conversation, {})
     must_wait = conversation.behind_since is not None and not is_missed  # for what was missed before it
     if await _panel_will_hear(locked, message, must_wait):
         return await add_to_inbox(tx, locked.place, message, locked.now)

@@ -1,22 +1,33 @@
-"""Reading the history and files of the panel's own channel. No argument can name another place."""
+"""Reading the history and files of the reader's own channel. No argument can name another place."""
 
+import asyncio
+import re
+from datetime import UTC, datetime
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
 from bot.calls.toolbox import RESULT_CHARS, Handler, fitting
+from bot.conversation.excerpts import note_reading
 from bot.conversation.history import History, Said
-from bot.conversation.jobs import Job
+from bot.conversation.jobs import Job, SupersededError
 from bot.conversation.platforms import Platforms
-from bot.files.attachments import Material, read_attachments
-from bot.ports.events import Place
+from bot.conversation.texts import TEXTS
+from bot.files.attachments import MAX_FILES, file_block, open_attachment, shown_name
+from bot.files.documents import UnreadableError, abridged
+from bot.files.search import matching_lines
+from bot.ports.codec import Codec
+from bot.ports.events import Attachment, Place
 from bot.ports.evidence import EvidenceError
 from bot.ports.tools import Offer, Reader
 from panel_agents.citations import Ledger
-from panel_agents.log import Source
+from panel_agents.log import Asked, Heard, Source
 from panel_agents.memory import day_of
-from panel_agents.transcript import clipped
 
+QUESTION = "question"  # in place of a message's id, for the files of a panel's question that was not typed as one
+_FILES: Codec[tuple[Attachment, ...]] = Codec(tuple[Attachment, ...])
+_ID = re.compile(r"\d{1,20}(?:[.-]\w{1,32})?", re.ASCII)
+_LONGEST_ON_A_PAGE = 6500
 _PAGE = 50
 
 
@@ -28,20 +39,30 @@ class ReadHistory(BaseModel):
 
 
 class OpenSharedFile(BaseModel):
-    """Read the text, code or PDF files of a message that you saw in the history. Cite it as message:ID."""
+    """Read the files of a message here, or else its own whole text, a page at a time. Cite it as message:ID."""
 
     message_id: str
     page: int = Field(default=1, ge=1)
 
 
+class SearchSharedFiles(BaseModel):
+    """Find lines in the files that people shared here, including any part that you were not shown."""
+
+    text: str = Field(min_length=1, max_length=200, description="Exact words to find, in any case.")
+    message_id: str = Field(default="", description="The message with the files. Empty searches the latest files.")
+
+
 class HistoryTools:
-    def __init__(self, history: History, platforms: Platforms, place: Place, panel: int, ledger: Ledger) -> None:
+    def __init__(
+        self, history: History, platforms: Platforms, place: Place, panel: int, ledger: Ledger, job: Job | None = None
+    ) -> None:
         self._history = history
         self._platforms = platforms
         self._place = place
         self._panel = panel
         self._ledger = ledger
-        self._files: dict[str, Material] = {}
+        self._job = job
+        self._texts: dict[Attachment, tuple[str, list[str]]] = {}
         self._seen: dict[str, Said] = {}
         self._cursors = {""}
 
@@ -49,42 +70,127 @@ class HistoryTools:
         return [
             Handler("read_history", ReadHistory, self._page),
             Handler("open_shared_file", OpenSharedFile, self._file),
+            Handler("search_shared_files", SearchSharedFiles, self._search),
         ]
 
     async def _page(self, arguments: ReadHistory) -> str:
         before = arguments.before.removeprefix("message:")
         if before not in self._cursors and before not in self._seen:
             raise EvidenceError("`before` must be an id from a page that you have read, or empty for the latest page.")
-        place = self._place if arguments.where == "thread" else self._place.parent
-        page = await self._history.page(place, _PAGE, before)
+        place, began = self._place if arguments.where == "thread" else self._place.parent, self._now()
+        page, since = await self._history.page(place, _PAGE, before), await self._reset_at(place)
         # What this panel has said is opinion that the reader has heard already, and must not be cited as evidence.
-        talk = [said for said in page.said if said.panel != self._panel]
-        blocks = [f"message:{said.id} ({day_of(said.at)})\n{clipped(said.block, 6500)}" for said in reversed(talk)]
+        talk = [said for said in page.said if said.at > since and not (self._panel and said.panel == self._panel)]
+        blocks = [
+            f"message:{said.id} ({day_of(said.at)})\n"
+            + abridged(said.block, _LONGEST_ON_A_PAGE, "" if said.attachments else "open_shared_file gives all of it.")
+            for said in reversed(talk)
+        ]
         shown = talk[len(talk) - fitting(blocks) :]
-        for said in shown:
-            self._seen[said.id] = said
-            label = f"{said.author}, {day_of(said.at)}"
-            self._ledger.saw(Source(f"message:{said.id}", label, self._platforms.link(place, said.id)))
-        earlier = shown[0].id if len(shown) < len(talk) else page.earlier
+        await self._show(place, shown, began)
+        is_at_reset = any(said.at <= since for said in page.said)
+        earlier = shown[0].id if len(shown) < len(talk) else "" if is_at_reset else page.earlier
         self._cursors.add(earlier)
         heading = f"For earlier messages, ask with before={earlier}" if earlier else "This is the beginning."
         return "\n\n".join([heading, *reversed(blocks[: len(shown)])])
 
     async def _file(self, arguments: OpenSharedFile) -> str:
-        said = self._seen.get(arguments.message_id.removeprefix("message:"))
-        if not said or not said.attachments:
-            raise EvidenceError("Give the id of a message with a file, from a page of history that you have read.")
-        if said.id not in self._files:
-            chat = await self._platforms.chat(self._place)
-            self._files[said.id] = await read_attachments(chat, said.attachments, sees_images=False)
-        material, start = self._files[said.id], (arguments.page - 1) * RESULT_CHARS
-        if start and start >= len(material.text):
+        said, blocks, problems = await self._message(arguments.message_id), [], []
+        for file in said.attachments[:MAX_FILES]:
+            text, notes = await self._read(file)
+            blocks += [await asyncio.to_thread(file_block, file.name, text)] if text else []
+            problems += notes
+        whole, start = "\n\n".join(blocks) if said.attachments else said.block, (arguments.page - 1) * RESULT_CHARS
+        if start and start >= len(whole):
             raise EvidenceError("The files of that message end before that page.")
-        more = [f"(Goes on at page {arguments.page + 1}.)"] if len(material.text) > start + RESULT_CHARS else []
-        return "\n".join([material.text[start : start + RESULT_CHARS], *more, *material.problems])
+        more = [f"(Goes on at page {arguments.page + 1}.)"] if len(whole) > start + RESULT_CHARS else []
+        return "\n".join([whole[start : start + RESULT_CHARS], *more, *problems])
+
+    async def _search(self, arguments: SearchSharedFiles) -> str:
+        sharing = [await self._message(arguments.message_id)] if arguments.message_id else await self._latest_shared()
+        files = list({file: said.id for said in sharing for file in said.attachments}.items())[:MAX_FILES]
+        if not files:
+            raise EvidenceError("No file was found. Give the id of a message with a file.")
+        results = []
+        for file, id in files:
+            text, notes = await self._read(file)
+            found = await asyncio.to_thread(matching_lines, text, arguments.text, RESULT_CHARS // len(files) - 500)
+            results.append("\n".join([f"{shown_name(file.name)}, message:{id}", *([found] if text else []), *notes]))
+        return "\n\n".join(results)
+
+    async def _read(self, file: Attachment) -> tuple[str, list[str]]:
+        if file not in self._texts:
+            try:
+                document = await open_attachment(await self._platforms.chat(self._place), file)
+                text, notes = document.text, document.notes
+            except UnreadableError as problem:
+                text, notes = "", (str(problem),)
+            self._texts[file] = text, [f"{shown_name(file.name)} {note}" for note in notes]
+        return self._texts[file]
+
+    async def _message(self, reference: str) -> Said:
+        id, began = reference.removeprefix("message:"), self._now()
+        if said := self._seen.get(id) or next((said for said in await self._given_to_panel() if said.id == id), None):
+            return said
+        for place in dict.fromkeys([self._place, self._place.parent]) if _ID.fullmatch(id) else ():
+            if (said := await self._history.look_up(place, id)) and said.at > await self._reset_at(place):
+                await self._show(place, [said], began)
+                return said
+        raise EvidenceError("Give the id of a message here, from the history or from a note on a file.")
+
+    async def _latest_shared(self) -> list[Said]:
+        """The latest first. A panel was given its context in the channel, so its files may be there."""
+        sharing, began = (await self._given_to_panel())[::-1], self._now()
+        for place in dict.fromkeys([self._place, *([self._place.parent] if self._panel else [])]):
+            page, since = await self._history.page(place, 2 * _PAGE), await self._reset_at(place)
+            found = [said for said in reversed(page.said) if said.attachments and said.at > since][:MAX_FILES]
+            await self._show(place, found, began)
+            sharing += found
+        return sharing
+
+    async def _given_to_panel(self) -> list[Said]:
+        """Its question and replies that came with files. History leaves a question out, as it does any command."""
+        if not (self._job and self._panel):
+            return []
+        async with self._job.database.reading() as tx:
+            entries = [entry for entry in await tx.panels.log(self._panel) if isinstance(entry, Asked | Heard)]
+        given = [
+            Said(entry.message_id or QUESTION, entry.sent_at, "", "", _FILES.load(entry.files))
+            for entry in entries
+            if entry.files
+        ]
+        for said in given:
+            self._ledger.saw(Source(f"message:{said.id}", said.attachments[0].name))
+        return given
+
+    async def _show(self, place: Place, talk: list[Said], began: float) -> None:
+        try:
+            if self._job:
+                await note_reading(self._job, talk, began)
+        except SupersededError:
+            raise EvidenceError("A message changed while it was being read. Ask again.") from None
+        for said in talk:
+            self._seen[said.id] = said
+            label = f"{said.author}, {day_of(said.at)}"
+            self._ledger.saw(Source(f"message:{said.id}", label, self._platforms.link(place, said.id)))
+
+    async def _reset_at(self, place: Place) -> float:
+        """`reset` starts chat afresh. To a panel's researchers the channel's whole history is evidence."""
+        if self._panel or not self._job:
+            return 0
+        async with self._job.database.reading() as tx:
+            conversations = [await tx.conversations.get(key) for key in (place.key, self._place.key)]
+        return max((each.reset_at for each in conversations if each), default=0)
+
+    def _now(self) -> float:
+        return self._job.clock() if self._job else 0
 
 
 async def offer(job: Job, reader: Reader) -> Offer:
-    if not reader.panel:
-        return Offer()
-    return Offer(HistoryTools(job.history, job.platforms, job.place, reader.panel, reader.ledger).handlers())
+    tools = HistoryTools(job.history, job.platforms, job.place, reader.panel, reader.ledger, job)
+    return Offer(tools.handlers(), TEXTS.render("history") if job.profile.tools and not reader.panel else "")
+
+
+async def offer_date(job: Job, reader: Reader) -> Offer:
+    today = datetime.fromtimestamp(job.clock(), UTC)
+    return Offer(instructions=f"Today is {today:%A}, {today.day} {today:%B %Y} ({today:%Y-%m-%d}), in UTC.")

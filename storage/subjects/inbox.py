@@ -40,3 +40,12 @@ class Inbox(Subject):
             *(conversation, *events),
         )
         return dict(rows)
+
+    async def sent_at(self, conversation: str, event: str) -> float | None:
+        rows = await self._sql("SELECT sent_at FROM inbox WHERE conversation = ? AND event = ?", conversation, event)
+        return float(rows[0][0]) if rows else None
+
+    async def reopen(self, conversation: str, event: str) -> None:
+        """Lets a message that nothing consumed be taken in again."""
+        query = "DELETE FROM inbox WHERE conversation = ? AND event = ? AND consumer = 'nobody'"
+        await self._sql(query, conversation, event)

@@ -8,7 +8,7 @@ import json
 import secrets
 from dataclasses import dataclass
 
-from storage.sql import Row, Subject
+from storage.sql import Row, Subject, Value
 
 _COLUMNS = (
     "id, conversation, key, payload, panel, receipt, state, revision, shown_revision, message_ids,"
@@ -32,6 +32,15 @@ class Outgoing:
     queued_at: float
     tried_at: float
     not_before: float
+
+
+@dataclass(frozen=True)
+class Written:
+    id: int
+    payload: str
+    draft: str
+    panel: int
+    is_sent: bool
 
 
 class Outbox(Subject):
@@ -112,6 +121,32 @@ class Outbox(Subject):
     async def overwrite(self, id: int, payload: str) -> None:
         """Has the row's messages show another post."""
         await self._sql("UPDATE outbox SET payload = ?, revision = revision + 1 WHERE id = ?", payload, id)
+
+    async def posted_as(self, conversation: str, message: str) -> Written | None:
+        rows = await self._written(
+            "id = (SELECT outbox FROM posted WHERE conversation = ? AND message = ?)", conversation, message
+        )
+        return rows[0] if rows else None
+
+    async def of_panel_or_with_files(self, conversation: str, panel: int) -> list[Written]:
+        return await self._written(
+            "conversation = ? AND (panel = ? OR payload LIKE ?)", conversation, panel, '%"files":[{%'
+        )
+
+    async def rewrite(self, id: int, payload: str, draft: str, shown_at: float | None = None) -> None:
+        """Changes what is stored. With `shown_at`, the platform's messages follow."""
+        await self._sql("UPDATE outbox SET payload = ?, draft = ? WHERE id = ?", payload, draft, id)
+        if shown_at is not None:
+            rows = await self._sql(
+                "UPDATE outbox SET revision = revision + 1, queued_at = ?,"
+                " state = CASE WHEN state = 'sent' THEN 'new' ELSE state END WHERE id = ? RETURNING lane",
+                *(shown_at, id),
+            )
+            self._signals.lanes.update(lane for (lane,) in rows)
+
+    async def _written(self, condition: str, *values: Value) -> list[Written]:
+        rows = await self._sql(f"SELECT id, payload, draft, panel, state FROM outbox WHERE {condition}", *values)
+        return [Written(id, payload, draft, panel, state == "sent") for id, payload, draft, panel, state in rows]
 
     async def hold(self, row: Outgoing) -> None:
         """The rest of its panel waits with it, so that their order survives."""

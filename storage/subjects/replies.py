@@ -19,3 +19,5 @@ class Replies(Subject):
 
     async def clear(self, conversation: str, job: str = "") -> None:
         await self._sql("DELETE FROM replies WHERE conversation = ? AND ? IN ('', job)", conversation, job)
+        if not job:  # what the work has read matters for as long as its replies are kept
+            await self._sql("DELETE FROM readings WHERE conversation = ?", conversation)

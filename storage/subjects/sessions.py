@@ -1,10 +1,11 @@
 """Chat sessions and their logs."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from storage.sql import Subject
+from storage.subjects.excerpts import Excerpt, Excerpts
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class SessionLine:
     sent_at: float = 0  # by the platform's clock; 0 for an answer
     shown: str = ""  # a voiced answer as people saw it
     soul: str = ""  # whose voice that was
+    excerpts: tuple[Excerpt, ...] = field(default=(), compare=False)  # its sources; stored apart, and not read back
 
 
 class Sessions(Subject):
@@ -68,10 +70,28 @@ class Sessions(Subject):
         return [SessionLine(*row) for row in rows]
 
     async def extend(self, session: Session, lines: Sequence[SessionLine], flourished: bool) -> None:
-        rows = [(session.id, session.length + offset, *astuple(line)) for offset, line in enumerate(lines)]
+        placed = list(enumerate(lines, session.length))
+        rows = [(session.id, at, line.role, line.text, line.sent_at, line.shown, line.soul) for at, line in placed]
         await self._sql(
             f"INSERT INTO session_lines VALUES {', '.join(['(?, ?, ?, ?, ?, ?, ?)'] * len(rows))}",
             *(value for row in rows for value in row),
         )
+        excerpts = [(at, excerpt) for at, line in placed for excerpt in line.excerpts]
+        await Excerpts(self._sql, self._signals).add("session", session.id, excerpts)
         if flourished:
             await self._sql("UPDATE sessions SET flourished = 1 WHERE id = ?", session.id)
+
+    async def line(self, id: int, position: int) -> str:
+        rows = await self._sql("SELECT text FROM session_lines WHERE session = ? AND position = ?", id, position)
+        return str(rows[0][0]) if rows else ""
+
+    async def rewrite(self, id: int, position: int, text: str) -> str:
+        """Returns the session's conversation."""
+        query = "UPDATE session_lines SET text = ?, shown = '', soul = '' WHERE session = ? AND position = ?"
+        await self._sql(query, text, id, position)
+        return str((await self._sql("SELECT conversation FROM sessions WHERE id = ?", id))[0][0])
+
+    async def active_since(self, conversation: str, since: float, limit: int) -> list[int]:
+        """The earliest first."""
+        query = "SELECT id FROM sessions WHERE conversation = ? AND active_at >= ? ORDER BY id LIMIT ?"
+        return [id for (id,) in await self._sql(query, conversation, since, limit)]
