@@ -11,10 +11,13 @@ from bot.ports.events import Command, Deleted, Edited, Event, Message, Press, Re
 from bot.ports.posts import Post
 from bot.runtime.dispatch import UnhandledEventError
 from bot.runtime.engine import Engine
+from bot.runtime.revisions.arrival import take_revision
 from bot.runtime.talk import is_addressed, set_aside, take_talk
+from panel_agents.pause import DAY
 from souls.document import slug
 from souls.sentinels import sentinel
 from storage.database import Transaction
+from storage.sql import StorageError
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +44,7 @@ class Intake:
         if isinstance(event, Message) and (event.ours or event.author.is_bot):
             return
         if isinstance(event, Edited | Deleted):
+            await self._take_revision(event)
             return
         if refusal := self._shut_out(event):
             await self._turn_away(event, refusal)
@@ -72,6 +76,35 @@ class Intake:
             who = person.id if person else "an invitation"
             log.info("Turned away %s: %s", who, refusal, extra={"conversation": event.place.key})
         return refusal
+
+    async def _take_revision(self, event: Edited | Deleted) -> None:
+        """Whoever may use the bot, anyone's words may have been read as context, so no access rule applies."""
+        try:
+            is_current = await take_revision(self._services, event)
+        except StorageError:
+            raise
+        except Exception:
+            log.exception("An edit or a deletion could not be carried out")
+            return
+        if (
+            isinstance(event, Edited)
+            and is_current
+            and event.message.mentions_bot
+            and await self._reopen(event.message)
+        ):
+            await self.receive(event.message)
+
+    async def _reopen(self, message: Message) -> bool:
+        """An edit that adds the mention is answered, unless the message was taken before, or we may have forgotten."""
+        retention = self._services.settings.retention_days * DAY
+        if retention and message.at < self._clock() - retention:
+            return False
+        async with self._database.transaction(message.place.key) as tx:
+            conversation = await tx.conversations.get(message.place.key)
+            if conversation and message.at <= conversation.reset_at:
+                return False
+            await tx.inbox.reopen(message.place.key, message.id)
+        return True
 
     async def _take_message(self, message: Message) -> bool:
         """Whether it now waits in the inbox."""

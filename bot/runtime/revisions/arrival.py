@@ -1,0 +1,68 @@
+"""Takes an edit or a deletion to every place that may hold the message."""
+
+from bot.conversation.envelopes import Consumer
+from bot.conversation.history import version_of
+from bot.conversation.services import Services
+from bot.ports.events import Deleted, Edited, is_aside
+from bot.runtime.revisions.panels import end_in_deleted_place, revise_panels
+from bot.runtime.revisions.passages import erase_our_post, revise_passages
+from bot.runtime.revisions.rewriting import Revision, Rewriting
+from bot.runtime.revisions.waiting import revise_waiting
+
+
+async def take_revision(services: Services, event: Edited | Deleted) -> bool:
+    """False for an edit that has been overtaken."""
+    async with services.database.transaction(event.place.key, urgent=True) as tx:
+        if not await tx.revisions.is_known(event.place.channel_key):
+            return True
+        rewriting, is_current = Rewriting(services, tx, event.place), True
+        if isinstance(event, Edited):
+            is_current = await _edit(rewriting, event)
+        elif event.ids:
+            time_of = services.platforms.traits(event.place.platform).time_of
+            for id in event.ids:
+                await _delete(rewriting, Revision(id, None, await tx.inbox.sent_at(event.place.key, id) or time_of(id)))
+        else:
+            await _delete_place(rewriting)
+        if rewriting.has_erased:
+            await tx.erasure.scrub_soon()
+    return is_current
+
+
+async def _edit(rewriting: Rewriting, edit: Edited) -> bool:
+    message, version = edit.message, version_of(edit.message)
+    if not await rewriting.tx.revisions.note(rewriting.channel, message.id, version, edit.at, rewriting.now):
+        return False
+    is_withdrawn = is_aside(message.text) and not message.mentions_bot
+    await _revise(rewriting, Revision(message.id, None if is_withdrawn else message, message.at), version)
+    return True
+
+
+async def _delete(rewriting: Rewriting, revision: Revision) -> None:
+    tx, now = rewriting.tx, rewriting.now
+    await tx.revisions.note(rewriting.channel, revision.id, "", now, now)
+    await _revise(rewriting, revision, "")
+    await erase_our_post(rewriting, revision)
+    # The message itself may still be on its way, or be sent again.
+    await tx.inbox.dismiss(rewriting.place.key, revision.id, revision.sent_at or now, Consumer.REFUSED)
+
+
+async def _revise(rewriting: Rewriting, revision: Revision, version: str) -> None:
+    for key in await rewriting.tx.revisions.readers(rewriting.channel, revision.id, version):
+        await rewriting.void_calls(key)
+    await revise_waiting(rewriting, revision)
+    await revise_passages(rewriting, revision)
+    await revise_panels(rewriting, revision)
+
+
+async def _delete_place(rewriting: Rewriting) -> None:
+    """A platform does not list the messages that go with a thread or a channel."""
+    tx, place = rewriting.tx, rewriting.place
+    keys = [
+        key for key in await tx.revisions.conversations_in(rewriting.channel) if key == place.key or not place.thread
+    ]
+    # A channel sorts before its threads, so its panels are gone before anyone is told that they have stopped.
+    for key in sorted(keys):
+        for panel in await tx.revisions.empty(key):
+            await end_in_deleted_place(rewriting, panel)
+        await rewriting.void_calls(key)
