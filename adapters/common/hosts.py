@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from bot.ports.chat import Host
 from bot.ports.commands import Signature
-from bot.ports.events import Press
+from bot.ports.events import Place, Press
 from bot.ports.posts import Form
 
 
@@ -19,3 +19,11 @@ def commands_of(host: Host | None) -> Sequence[Signature]:
 
 async def form_for(host: Host, press: Press) -> Form | None:
     return await host.form_for(press) if hasattr(host, "form_for") else None
+
+
+async def suggest_souls(host: Host, place: Place, typed: str) -> list[tuple[str, str]]:
+    """With the souls that were made in this place, where the host knows of those."""
+    if not hasattr(host, "suggest_souls_at"):
+        return host.suggest_souls(typed)
+    suggestions: list[tuple[str, str]] = await host.suggest_souls_at(place, typed)
+    return suggestions

@@ -17,7 +17,7 @@ from adapters.discord.history import History
 from adapters.discord.interactions import Interactions
 from adapters.discord.names import PLAIN_TITLE, thread_title
 from adapters.discord.parse import Parser
-from adapters.discord.payloads import PLATFORM, Json, as_sent, channel_of, permission_to_post, time_of
+from adapters.discord.payloads import PLATFORM, Json, as_sent, channel_of, permission_to_post, time_if_id
 from adapters.discord.personas import Personas
 from adapters.discord.rest import Rest
 from bot.config.errors import SetupError
@@ -49,7 +49,7 @@ class Discord:
             raise SetupError("Discord shard ids run from 0 to one less than the shard count. Set both, or neither.")
         if gateway_url and not gateway_url.startswith(("ws://", "wss://", "http://", "https://")):
             raise SetupError("DISCORD_GATEWAY_URL must begin with ws:// or wss://. Correct it, or leave it unset.")
-        self.traits = Traits("Discord", dm_setting="discord_dms", holds=self._holds, time_of=time_of)
+        self.traits = Traits("Discord", dm_setting="discord_dms", holds=self._holds, time_of=time_if_id)
         self._gateway_url = gateway_url
         self._shard_ids = shard_ids
         self._shard_count = shard_count

@@ -22,6 +22,7 @@ from adapters.discord.rest import Rest
 from bot.config.errors import SetupError
 from bot.ports.chat import Host
 from bot.ports.events import Added, Event, Place
+from storage.sql import DamagedError, StorageError
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +49,7 @@ class Gateway:
         self._last_login: dict[int, tuple[int, float]] = {}
 
     async def run(self, url: str | None, shard_ids: Sequence[int], shard_count: int | None) -> None:
-        """Never returns. An event that could not be stored ends it too, so that the next start reads it back."""
+        """Never returns. An event that the host loses ends it too, so that the next start reads it back."""
         advice = await self._rest.call("GET", "/gateway/bot")
         self._login_slots = advice["session_start_limit"]["max_concurrency"]
         internals.use_gateway_url(url or advice["url"])
@@ -140,7 +141,13 @@ class Gateway:
     async def _receive(self, event: Event) -> None:
         if self._noting_gaps:  # it must not overtake what was missed before this session
             await asyncio.wait(self._noting_gaps)
-        await self._host.receive(event)
+        try:
+            await self._host.receive(event)
+        except DamagedError:
+            raise
+        except StorageError as error:
+            # The core holds the event until there is room. Going offline would lose what is said meanwhile.
+            log.warning("An event in %s is not stored yet. %s", event.place.key, error)
 
     async def _added(self, guild_id: int) -> None:
         guild = self._client.get_guild(guild_id)
@@ -149,7 +156,7 @@ class Gateway:
         for channel in (guild.system_channel, *guild.text_channels):
             if channel and channel.permissions_for(guild.me).send_messages:
                 joined = guild.me.joined_at or discord.utils.utcnow()
-                await self._host.receive(Added(Place(PLATFORM, str(guild.id), str(channel.id)), joined.timestamp()))
+                await self._receive(Added(Place(PLATFORM, str(guild.id), str(channel.id)), joined.timestamp()))
                 return
 
     async def _interaction(self, data: Json) -> None:

@@ -11,7 +11,7 @@ import discord
 from discord import AppCommandType, InteractionType
 from discord import InteractionResponseType as Response
 
-from adapters.common.hosts import commands_of, form_for
+from adapters.common.hosts import commands_of, form_for, suggest_souls
 from adapters.common.text import shorten
 from adapters.discord import commands, controls, render
 from adapters.discord.answers import Answers, InteractionToken, Placeholder
@@ -55,10 +55,10 @@ class Interactions:
             await self._accept(host, data)
 
     async def _suggest(self, host: Host, data: Json) -> None:
-        typed = commands.being_typed(data["data"])
+        place, typed = place_of(data["channel"], data.get("guild_id", "")), commands.being_typed(data["data"])
         choices = [
             {"name": shorten(f"{value}: {description}" if description else value, _CHOICE_LIMIT), "value": value}
-            for value, description in host.suggest_souls(typed)
+            for value, description in await suggest_souls(host, place, typed)
             if len(value) <= _CHOICE_LIMIT
         ]
         await self._respond(data, Response.autocomplete_result, {"choices": choices[:_MOST_CHOICES]})

@@ -26,6 +26,7 @@ _SPOKEN = {
         MessageType.context_menu_command,
     )
 }
+_LONGEST_ID = 20  # digits
 _IDS_PER_MILLISECOND = 1 << 22
 _EPOCH_MILLISECONDS = round(snowflake_time(0).timestamp() * 1000)
 
@@ -33,6 +34,10 @@ _EPOCH_MILLISECONDS = round(snowflake_time(0).timestamp() * 1000)
 def time_of(snowflake: str | int) -> float:
     """The low bits stay on as a fraction, so that two messages of one millisecond still differ in time."""
     return (int(snowflake) / _IDS_PER_MILLISECOND + _EPOCH_MILLISECONDS) / 1000
+
+
+def time_if_id(text: str) -> float | None:
+    return time_of(text) if text.isascii() and text.isdigit() and len(text) <= _LONGEST_ID else None
 
 
 def id_at(time: float) -> int:

@@ -114,3 +114,11 @@ async def test_a_command_says_what_keeps_the_bot_from_posting(bot, driver, serve
     assert await bot.chat.open_thread(said.place, said.id, "Title") is None
     server.change(driver.stored(room), denied=Can.VIEW_CHANNEL | Can.SEND_MESSAGES)
     assert "Give my role View Channel and Send Messages in" in await obstacle(room)
+
+
+async def test_autocomplete_offers_the_souls_of_its_place(bot, driver, thread):
+    async def suggest_souls_at(place, typed):
+        return [(f"{typed}-{place.channel}", "")]
+
+    bot.host.suggest_souls_at = suggest_souls_at
+    assert [choice["value"] for choice in await driver.autocomplete(thread, "Ana", "y")] == [f"y-{thread.channel}"]

@@ -176,3 +176,8 @@ async def test_a_public_server_has_outsiders_wherever_everyone_can_read(worker, 
     server.fail("GET", "/guilds/{guild_id}")
     answers = [await worker.chat.has_outsiders(worker.place(where)) for where in (staff, staff, room)]
     assert answers == [True, False, True]
+
+
+async def test_an_id_tells_its_messages_time(bot, room):
+    message = await bot.hears(room, "Ana", "Hi")
+    assert [bot.chat.traits.time_of(id) for id in (message.id, "", "²", "press:1")] == [message.at, None, None, None]
