@@ -52,7 +52,7 @@ async def test_a_notice_is_read_and_never_answered(stage):
 
 async def test_a_panel_asked_about_a_card_is_shown_the_card(stage):
     await stage.ask_panel_about(await stage.driver.say_raw(stage.room, "CI", ALERT, bot=True))
-    await stage.press(stage.last(stage.panel_room()), "Recommendation")
+    await stage.press(stage.last(stage.panel_room()), "Recommendation (convergent)")
     assert any("lint-imports" in call.text for call in stage.calls(persona="dmitri"))
 
 
