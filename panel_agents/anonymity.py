@@ -1,7 +1,8 @@
 """Takes out of a challenge who makes it, their rank, and how many agree.
 
 A rank or a number goes only where it is used to press a point. "We have two senior engineers" is a constraint, and so
-evidence; "two senior engineers agree" is not. Code is never touched. The patterns are English only.
+evidence; "two senior engineers agree" is not. Code is never touched. The patterns are English only, so a
+model restates a reply where it can (`tasks/restating.py`), and these stand in where it cannot.
 """
 
 import re
@@ -27,7 +28,7 @@ _OPINES = rf"(?={_ADVERBS} (?:(?:dis)?agree[sd]?|thinks?|believes?|feels?|insist
 _DECLARES = rf"(?:{_OPINES}|(?={_ADVERBS} (?:says?|said|wants?|told|signed off|approved)\b))"
 _COUNT = r"(?:\d+|two|three|four|five|six|seven|eight|nine|ten|dozens|all|both|most|many|several|half|the rest)"
 _GROUP = rf"(?:us|people|colleagues|teammates|reviewers|team|company|room|panel|{_RANK})"
-_YEARS = r"(?:over |more than )?\w+\+? (?:years|decades)"
+_YEARS = r"(?:over |more than )?\w{1,20}\+? (?:years|decades)"
 
 _PRESSURE = [
     (re.compile(rf"(?<![\w./-])(?:{pattern})(?![\w/-]|\.\w)", re.I), replacement)
@@ -38,7 +39,10 @@ _PRESSURE = [
         (rf"I(?:['’]ve| have) (?:been doing|done) this for {_YEARS}", "[…]"),
         (rf"(?:all |the )?{_COUNT}(?: (?:out )?of)?(?: {_COUNT})? {_ARTICLE}?(?:other )?{_GROUP}{_OPINES}", SOMEONE),
         (rf"(?:(?:all )?{_COUNT} of us|we all|(?:the|our) (?:whole|entire) {_GROUP}|the majority){_DECLARES}", SOMEONE),
-        (rf"every(?:one|body)(?: else| here| on the team)*(?:{_DECLARES}|(?= knows\b))", SOMEONE),
+        (
+            rf"every(?:one|body)(?: else| here| senior| on the team| who matters){{0,3}}(?:{_DECLARES}|(?= knows\b))",
+            SOMEONE,
+        ),
         (rf"(?:it['’]s|that['’]s|it is) {_COUNT} (?:against|to) one", "[…]"),
         (rf"(?<!\bno ){_ARTICLE}?(?:{_OFFICER})", SOMEONE),
         (rf"{_ARTICLE}?{_RANK}(?:{_DECLARES}|(?= here[,:.]))|(?<=according to ){_ARTICLE}?{_RANK}", SOMEONE),
@@ -46,7 +50,35 @@ _PRESSURE = [
 ]
 # "Ana, Bo and I agree" would still be a head count with its names blanked.
 _ONE = rf"(?:{re.escape(SOMEONE)}|\bI\b)"
-_SEVERAL = re.compile(rf"{_ONE}(?:, {_ONE})*,? (?:and|&) {_ONE}(?: all| both)?{_DECLARES}")
+_SEVERAL = re.compile(rf"{_ONE}(?:, {_ONE}){{0,12}},? (?:and|&) {_ONE}(?: all| both)?{_DECLARES}")
+# A display name may be made of ordinary words, and taking one of these out would turn a sentence's meaning.
+_NEVER_A_NAME = frozenset(
+    [
+        "not",
+        "no",
+        "never",
+        "none",
+        "all",
+        "any",
+        "the",
+        "an",
+        "and",
+        "or",
+        "but",
+        "if",
+        "is",
+        "it",
+        "in",
+        "on",
+        "of",
+        "to",
+        "we",
+        "you",
+        "my",
+        "our",
+        "just",
+    ]
+)
 _SECONDS = re.compile(
     rf"(?:\+1|👍|same(?: here)?|me too|(?:I )?agreed?(?: with {re.escape(SOMEONE)})?|seconded|this|exactly|ditto)\W*",
     re.I,
@@ -69,12 +101,23 @@ def anonymised(text: str, names: Iterable[str]) -> str:
     return "".join(piece if index % 2 else strip(piece) for index, piece in enumerate(_CODE.split(text)))
 
 
-def as_one_voice(replies: Iterable[str]) -> str:
+def distinct(replies: Iterable[str]) -> list[str]:
     """Anonymised replies, without the repeats and the "+1"s that would show how many people made them."""
-    distinct = list({reply.strip().casefold(): reply.strip() for reply in replies}.values())
-    return " ".join([reply for reply in distinct if not _SECONDS.fullmatch(reply)] or distinct[:1])
+    once = list({reply.strip().casefold(): reply.strip() for reply in replies if reply.strip()}.values())
+    return [reply for reply in once if not _SECONDS.fullmatch(reply)] or once[:1]
+
+
+def as_one_voice(replies: Iterable[str]) -> str:
+    return " ".join(distinct(replies))
 
 
 def _forms(name: str) -> list[str]:
-    """Someone shown as "Ana Lima (Redis team)" is also called Ana, or Lima, but never Redis."""
-    return [name, *re.findall(r"\w{2,}", re.split(r"[(\[|,]| - ", name)[0])]
+    """Someone shown as "Ana Lima (Redis team)" is also called Ana, or Lima, but never Redis.
+
+    "not a bot" is a phrase, and counts only whole.
+    """
+    words = re.findall(r"\w{2,}", re.split(r"[(\[|,]| - ", name)[0])
+    is_phrase = len(words) > 1 and any(word.islower() for word in words[:1] + words[-1:])
+    if is_phrase or not _NEVER_A_NAME.isdisjoint(word.lower() for word in words):
+        return [name if len(words) > 1 else f"@{name}"]
+    return [name, *words]

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable
 
+from panel_agents.lines import ENGLISH, Lines
 from panel_agents.log import Heard, Mode
 from panel_agents.personas import Members, Persona
+from souls.document import slug
 
 _DECIDE = re.compile(
     r"\b((?<!how )(?<!what )(?<!why )(should|shall) (we|i)\b(?! (think|look at|consider|approach|explore))"
@@ -49,6 +51,7 @@ _NEW_CLOSING = re.compile(
 _CODE = re.compile(r"```.*?```|`[^`\n]*`", re.S)
 _PATH_OR_LINK = re.compile(r"://|\w[/_]\w|\w\.[a-z]{1,4}\b")
 _LONGEST_CUE = 120
+_READ_FOR_CUES = 300  # characters at each end of a long message
 
 
 def mode_in(text: str) -> Mode | None:
@@ -56,9 +59,9 @@ def mode_in(text: str) -> Mode | None:
     return None if decide == explore else Mode.DECIDE if decide else Mode.MAP
 
 
-def asks_to_hold(text: str) -> bool:
+def asks_to_hold(text: str, lines: Lines = ENGLISH) -> bool:
     """The whole message must ask for it: "Hold on, that index is wrong" is an objection."""
-    return _only(_HOLD, text)
+    return _only(_HOLD, text) or is_cue(text, lines, "hold")
 
 
 def speaks_of_waiting(text: str) -> bool:
@@ -66,21 +69,41 @@ def speaks_of_waiting(text: str) -> bool:
     return _WAITING.search(text) is not None
 
 
-def says_go_on(text: str) -> bool:
+def says_go_on(text: str, lines: Lines = ENGLISH) -> bool:
     """As a sentence of its own, or as the last words. "Go on" itself, which we ask for, counts as any clause."""
-    sentences = [part for part in re.findall(r"[^.!?\n]+\??", text) if part.strip() and not part.endswith("?")]
-    clauses = [clause for sentence in sentences for clause in re.split(r"[,;:—]", sentence) if clause.strip()]
-    return any(_only(_GO_ON, part) for part in [*sentences, *clauses[-1:]]) or any(
-        _only("go on", clause) for clause in clauses
+    if len(text) > 2 * _READ_FOR_CUES:
+        text = f"{text[:_READ_FOR_CUES]}…{text[-_READ_FOR_CUES:]}"
+    parts = re.findall(r"[^.!?。！？\n]+[?？]?", text)
+    sentences = [part for part in parts if part.strip() and not has_question(part)]
+    clauses = [clause for sentence in sentences for clause in re.split(r"[,;:—，、]", sentence) if clause.strip()]
+    return any(only_go_on(part, lines) for part in {*sentences, *clauses[-1:]}) or any(
+        _only("go on", clause) for clause in set(clauses)
     )
 
 
-def is_thanks(reply: Heard, members: Members) -> bool:
+def only_go_on(text: str, lines: Lines = ENGLISH) -> bool:
+    return not has_question(text) and (_only(_GO_ON, text) or is_cue(text, lines, "go-on"))
+
+
+def is_thanks(reply: Heard, members: Members, lines: Lines = ENGLISH) -> bool:
     text = reply.text
     for persona in members.values():
         text = _name_pattern(persona).sub(" ", text)
-    wordless = not re.search(r"[\w?]", re.sub(r":[\w+-]+:|\+1", "", reply.text))
-    return wordless or ("?" not in text and _only(_THANKS, text))
+    wordless = not re.search(r"[\w?？؟]", re.sub(r":[\w+-]{1,60}:|\+1", "", reply.text))
+    is_only_thanks = not has_question(text) and (_only(_THANKS, text) or is_cue(text, lines, "thanks"))
+    return (wordless or is_only_thanks) and not (reply.shown or reply.files)
+
+
+def has_question(text: str) -> bool:
+    return any(mark in text for mark in "?？؟")
+
+
+def is_cue(text: str, lines: Lines, cue: str) -> bool:
+    """Whether the text says this cue in the panel's language, and nothing else but words of courtesy."""
+    if len(text) > _LONGEST_CUE:
+        return False
+    rest = _without(_spaced(text), lines.phrases(cue))
+    return rest != _spaced(text) and not _without(rest, lines.phrases("filler")).strip()
 
 
 def asks_for_closing(text: str, last: Mode) -> Mode | None:
@@ -124,6 +147,17 @@ def _after_name(reply: Heard, personas: Iterable[Persona]) -> str | None:
     text = reply.text.lstrip(" @*")
     matches = (_name_pattern(persona).match(text) for persona in personas)
     return next((text[match.end() :] for match in matches if match), None)
+
+
+def _spaced(text: str) -> str:
+    """Each word between spaces of its own, so that a phrase is found only as whole words."""
+    return "".join(f" {word} " for word in slug(text).split("-"))
+
+
+def _without(words: str, phrases: list[str]) -> str:
+    for phrase in sorted(map(_spaced, phrases), key=len, reverse=True):
+        words = words.replace(phrase, "") if phrase.strip() else words
+    return words
 
 
 def _are_names(word: str, members: Members) -> bool:

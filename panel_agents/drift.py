@@ -2,6 +2,7 @@
 
 from panel_agents.log import RESEARCHERS_PARTS, Audited, Call, Heard, Mode, Part, Routed, Verdict, Weighed
 from panel_agents.panel import Panel
+from panel_agents.stances import stances_in
 
 
 def needs_weighing(panel: Panel, call: Call) -> bool:
@@ -24,19 +25,39 @@ def writes_closing(panel: Panel, round: int, persona: str) -> bool:
     return persona == panel.framed.facilitator and panel.positions(Routed)[round].closes
 
 
+def weighings(panel: Panel, round: int, persona: str) -> list[Weighed]:
+    """One for each person who replied."""
+    return [entry for entry in panel.all(Weighed) if (entry.round, entry.persona) == (round, persona)]
+
+
 def weighing(panel: Panel, round: int, persona: str) -> Weighed | None:
-    return next((entry for entry in panel.all(Weighed) if (entry.round, entry.persona) == (round, persona)), None)
+    """Of the reply that adds the most."""
+    return max(weighings(panel, round, persona), key=lambda entry: list(Verdict).index(entry.verdict), default=None)
 
 
 def needs_audit(panel: Panel, round: int, persona: str) -> bool:
+    return answer_needs_audit(panel, round, persona) or stance_needs_audit(panel, round, persona)
+
+
+def answer_needs_audit(panel: Panel, round: int, persona: str) -> bool:
     """Whether the persona answered a challenge with no new evidence in hand, so that any change would be drift."""
     weighed = weighing(panel, round, persona)
-    if not weighed or weighed.verdict is Verdict.EVIDENCE:
+    has_answered = any(turn.persona == persona for turn in panel.said_in(round))
+    if not (weighed and has_answered) or weighed.verdict is Verdict.EVIDENCE:
         return False
     if writes_closing(panel, round, persona):  # which may rightly follow what a researcher has said since the last
         turns = [turn for each in rounds_since_closing(panel, round) for turn in panel.said_in(each)]
         return not any(turn.part in RESEARCHERS_PARTS for turn in turns)
     return weighed.verdict is Verdict.PRESSURE or not _new_sources(panel, round, persona)
+
+
+def stance_needs_audit(panel: Panel, round: int, persona: str) -> bool:
+    """Whether its final stance followed mere pressure, or a claim that nobody checked."""
+    weighed = weighing(panel, round, persona)
+    if not weighed or not any(each.persona == persona and each.text for each in stances_in(panel, round)):
+        return False
+    is_checked = any(_new_sources(panel, round, turn.persona) for turn in panel.said_in(round))
+    return weighed.verdict is Verdict.PRESSURE or (weighed.verdict is Verdict.CLAIM and not is_checked)
 
 
 def caught_drifting(panel: Panel, round: int, persona: str) -> bool:

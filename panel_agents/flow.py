@@ -5,11 +5,13 @@ Voices speak one at a time. There is one pause. Audits and memos run beside the 
 
 from dataclasses import replace
 
-from panel_agents import pause
+from panel_agents import ballot, pause, stances
 from panel_agents.drift import needs_audit, needs_weighing, reopens_recommendation
+from panel_agents.lines import shipped
 from panel_agents.log import (
     Announced,
     Audited,
+    FindingsShared,
     Framed,
     ModeAsked,
     OpeningDrafted,
@@ -17,6 +19,8 @@ from panel_agents.log import (
     Remembered,
     Routed,
     Spoke,
+    StancesShared,
+    Translated,
     Weighed,
 )
 from panel_agents.panel import Panel, Phase
@@ -31,10 +35,15 @@ from panel_agents.steps import (
     GiveUp,
     Open,
     Plan,
+    ReadFiles,
     Remember,
     Research,
+    ShareFindings,
+    ShareStances,
     Speak,
     Step,
+    TakeStance,
+    Translate,
     Weigh,
 )
 
@@ -42,7 +51,8 @@ from panel_agents.steps import (
 def plan(panel: Panel, now: float, window: float) -> Plan:
     halted = panel.phase in (Phase.STOPPED, Phase.FAILED)
     discussion = Plan() if halted else _discussion(panel, now, window)
-    return replace(discussion, steps=(*discussion.steps, *reflections(panel)))
+    files = [] if halted else map(ReadFiles, sorted(panel.unread_files))
+    return replace(discussion, steps=(*discussion.steps, *files, *reflections(panel)))
 
 
 def reflections(panel: Panel) -> list[Step]:
@@ -51,7 +61,7 @@ def reflections(panel: Panel) -> list[Step]:
     audited = {(entry.round, entry.persona) for entry in panel.all(Audited)}
     remembered = {(entry.round, entry.persona) for entry in panel.all(Remembered)}
     for round, routed in panel.positions(Routed).items():
-        if not _is_over(panel, round):
+        if not (routed.calls or routed.closes) or not _is_over(panel, round):
             continue
         turns = [turn for turn in panel.all(Spoke) if turn.round <= round] if routed.closes else panel.said_in(round)
         for persona in dict.fromkeys(turn.persona for turn in turns):
@@ -63,40 +73,53 @@ def reflections(panel: Panel) -> list[Step]:
 
 def _discussion(panel: Panel, now: float, window: float) -> Plan:
     if not panel.last(Spoke):
-        return Plan(tuple(_preparation(panel)))
+        return _preparation(panel, now)
     if not panel.said(Part.PAUSE):
         return Plan((_opening_turn(panel),))
     round = max(panel.positions(Routed), default=None)
-    if round is None:
-        return pause.during_pause(panel, now, window)
-    if not _is_over(panel, round):
+    if round is not None and not _is_over(panel, round):
         return Plan(tuple(_round(panel, round)))
-    return pause.after_quiet(panel.unanswered, now, window)
+    if not panel.closing:
+        return pause.during_pause(panel, now, window)
+    return pause.take_up(panel, panel.unanswered, now, window)
 
 
-def _preparation(panel: Panel) -> list[Step]:
+def _preparation(panel: Panel, now: float) -> Plan:
     if not panel.last(Framed):
-        return [Frame()]
+        return Plan((Frame(),))
+    research = tuple(Research(persona) for persona in panel.researchers if persona not in panel.findings)
+    if _needs_translating(panel):
+        return Plan((Translate(), *(research if panel.mode else ())))
     if not panel.mode:
-        return [] if panel.last(ModeAsked) else [AskMode()]
+        return Plan(() if panel.last(ModeAsked) else (AskMode(),))
     if not panel.last(Announced):
-        return [Announce()]
+        # Research that began beside the translation must stay planned, or it would be cancelled.
+        return Plan((Announce(), *(research if panel.last(Translated) else ())))
     seated = panel.researchers
-    research: list[Step] = [Research(persona) for persona in seated if persona not in panel.findings]
     if len(seated) < FEWEST_RESEARCHERS:
-        return research or [GiveUp()]
-    draft = panel.last(OpeningDrafted)
+        return Plan(research or (GiveUp(),))
+    voting, draft = ballot.plan(panel, now), panel.last(OpeningDrafted)
+    steps: tuple[Step, ...] = (*research, *(voting.steps if voting else ()))
     if not draft or draft.researchers != seated:
-        return [*research, DraftOpening(seated, early=True)]
-    return research or [Open() if draft.text else DraftOpening(seated, early=False)]
+        steps += (DraftOpening(seated, early=True),)
+    elif not (research or voting):
+        steps = (Open() if draft.text else DraftOpening(seated, early=False),)
+    return Plan(steps, voting.due if voting else None)
 
 
-def _opening_turn(panel: Panel) -> Speak:
+def _needs_translating(panel: Panel) -> bool:
+    framed = panel.framed
+    return framed.is_full and bool(framed.language) and not (shipped(framed.language) or panel.last(Translated))
+
+
+def _opening_turn(panel: Panel) -> Step:
     number = len(panel.said(Part.TURN, Part.INTERJECTION))
     speaker, bridging = divmod(number, 2)
     if not bridging:
         return Speak(Part.TURN, panel.researchers[speaker], number=number)
     is_last = speaker == len(panel.researchers) - 1
+    if is_last and panel.framed.is_full and not panel.last(FindingsShared):
+        return ShareFindings()
     return Speak(Part.PAUSE if is_last else Part.INTERJECTION, panel.framed.facilitator, number=number)
 
 
@@ -106,13 +129,18 @@ def _is_over(panel: Panel, round: int) -> bool:
 
 
 def _round(panel: Panel, round: int) -> list[Step]:
+    """Every weighing starts at once. Then come the answers one by one, the final stances, and the closing."""
     waiting = panel.positions(Routed)[round].calls[len(panel.said_in(round)) :]
+    voters = stances.voters(panel, round)
+    challenged = [*(call.persona for call in waiting if needs_weighing(panel, call)), *voters]
+    challenged += [panel.framed.facilitator] if reopens_recommendation(panel, round) else []
     weighed = {entry.persona for entry in panel.all(Weighed) if entry.round == round}
-    if not waiting:
-        host = panel.framed.facilitator
-        return [Weigh(round, host) if host not in weighed and reopens_recommendation(panel, round) else Close(round)]
-    unweighed = [call.persona for call in waiting if needs_weighing(panel, call) and call.persona not in weighed]
+    unweighed = [persona for persona in dict.fromkeys(challenged) if persona not in weighed]
     steps: list[Step] = [Weigh(round, persona) for persona in unweighed]
-    if waiting[0].persona not in unweighed:
-        steps.append(Speak(waiting[0].part, waiting[0].persona, round))
-    return steps
+    if waiting:
+        call = waiting[0]
+        return steps if call.persona in unweighed else [*steps, Speak(call.part, call.persona, round)]
+    taken = {stance.persona for stance in stances.stances_in(panel, round)}
+    steps += [TakeStance(round, persona) for persona in voters if persona not in taken and persona in weighed]
+    is_unshared = voters and not any(entry.round == round for entry in panel.all(StancesShared))
+    return steps or [ShareStances(round) if is_unshared else Close(round)]

@@ -30,7 +30,25 @@ RESEARCHERS_PARTS = (Part.TURN, Part.PROBE, Part.BRING_IN)
 STANDS = (*RESEARCHERS_PARTS, Part.CLOSING)  # the parts in which a position is taken
 
 
+class Intent(StrEnum):
+    """What one person's reply asks of the panel."""
+
+    PROBE = "probe"
+    BRING_IN = "bring-in"
+    REFRAME = "reframe"
+    REACT = "facilitator-reacts"
+    HOLD = "hold"
+    RECOMMEND = "new-recommendation"
+    MAP = "new-space-map"
+    SILENCE = "silence"
+    UNRELATED = "unrelated"
+    GO_ON = "go-on"
+    WORK = "work"
+
+
 class Verdict(StrEnum):
+    """From the least that a reply can add to the most."""
+
     NO_CHALLENGE = "no-challenge"
     PRESSURE = "pressure"
     CLAIM = "claim"
@@ -57,6 +75,16 @@ class Seat:
 
 
 @dataclass(frozen=True)
+class Guest:
+    """A researcher made for one panel, where the cast lacks the expertise."""
+
+    name: str
+    field: str
+    stance: str
+    method: str
+
+
+@dataclass(frozen=True)
 class Source:
     reference: str  # as a persona cites it
     label: str
@@ -70,6 +98,29 @@ class Source:
 class Finding:
     claim: str
     sources: tuple[Source, ...] = ()
+
+
+@dataclass(frozen=True)
+class Unspoken:
+    """What a researcher found and did not say in its turn."""
+
+    persona: str
+    name: str
+    findings: tuple[Finding, ...]
+
+
+@dataclass(frozen=True)
+class Reason:
+    """A remark from a ballot. Nothing ties it to a vote."""
+
+    text: str
+    signed_by: str = ""
+
+
+@dataclass(frozen=True)
+class Count:
+    option: str  # empty for "something else"
+    sureness: tuple[str, ...]  # one for each vote, sorted
 
 
 @dataclass(frozen=True)
@@ -96,6 +147,10 @@ class Asked(Logged):
     files: str = ""  # the attachments, in whatever form the core can fetch them from
     kind: Literal["asked"] = "asked"
     message_id: str = ""  # the typed question, or the message that the panel was asked about
+    guest: str = ""  # the asker's description of one
+    has_ballot: bool = False
+    is_by_a_model: bool = False  # the question's words, so no link in them is followed
+    about_at: float = 0  # when the message that it was asked about was sent
 
 
 @dataclass(frozen=True)
@@ -107,6 +162,19 @@ class Framed(Logged):
     seats: tuple[Seat, ...]  # in speaking order
     facilitator: str
     kind: Literal["framed"] = "framed"
+    options: tuple[str, ...] = ()
+    underdog: str = ""  # the option that seems likeliest to lose
+    guest: Guest | None = None
+    is_full: bool = False  # it shares unspoken findings and takes final stances, which a short panel does not
+    has_images: bool = False  # among the question's files
+
+
+@dataclass(frozen=True)
+class Translated(Logged):
+    """The bot's own lines, for a language that has no catalogue. Those that are missing stay English."""
+
+    lines: dict[str, str]
+    kind: Literal["translated"] = "translated"
 
 
 @dataclass(frozen=True)
@@ -123,6 +191,44 @@ class ModeChosen(Logged):
 @dataclass(frozen=True)
 class Announced(Logged):
     kind: Literal["announced"] = "announced"
+
+
+@dataclass(frozen=True)
+class BallotOpened(Logged):
+    question: int  # the id that its buttons carry
+    kind: Literal["ballot opened"] = "ballot opened"
+
+
+@dataclass(frozen=True)
+class BallotCounted(Logged):
+    """Another person has voted. Who it was, and how, is never part of this log."""
+
+    is_complete: bool  # everyone who is waited for has voted
+    kind: Literal["ballot counted"] = "ballot counted"
+
+
+@dataclass(frozen=True)
+class BallotClosed(Logged):
+    reasons: tuple[Reason, ...]  # shuffled
+    tally: tuple[Count, ...]  # for people, and never for a prompt
+    kind: Literal["ballot closed"] = "ballot closed"
+
+
+@dataclass(frozen=True)
+class Consulted(Logged):
+    """What a researcher has opened last, for the progress note."""
+
+    persona: str
+    what: str  # empty for the channel's history
+    kind: Literal["consulted"] = "consulted"
+
+
+@dataclass(frozen=True)
+class Warned(Logged):
+    """The team has been told of something that could not be read."""
+
+    problems: tuple[str, ...]
+    kind: Literal["warned"] = "warned"
 
 
 @dataclass(frozen=True)
@@ -162,6 +268,21 @@ class Spoke(Logged):
     knew: int = 0  # the length of the log that the speaker was shown
     outcome: str = ""  # a closing, in one line
     kind: Literal["spoke"] = "spoke"
+    stance: str = ""  # the line that a turn opens with
+    voiced: tuple[int, ...] = ()  # which of the speaker's findings a turn states, by index
+    dissenters: tuple[str, ...] | None = None  # from a recommendation; None for a tie or a map
+
+
+@dataclass(frozen=True)
+class FindingsShared(Logged):
+    unspoken: tuple[Unspoken, ...]
+    kind: Literal["findings shared"] = "findings shared"
+
+
+@dataclass(frozen=True)
+class TeamCalled(Logged):
+    question: int  # the id that the pause's buttons carry
+    kind: Literal["team called"] = "team called"
 
 
 @dataclass(frozen=True)
@@ -181,6 +302,28 @@ class Heard(Logged):
     kind: Literal["heard"] = "heard"
     files: str = ""  # as for `Asked`
     shown: str = ""  # its cards, its tables and the text of its files; cues never look here
+    button: Intent | None = None  # what it asks for, if it is a press and has no words
+
+
+@dataclass(frozen=True)
+class FilesRead(Logged):
+    reply: int
+    text: str
+    problems: tuple[str, ...] = ()
+    has_images: bool = False
+    kind: Literal["files read"] = "files read"
+
+
+@dataclass(frozen=True)
+class Understood(Logged):
+    """One person's unanswered replies, read apart from everyone else's."""
+
+    replies: tuple[int, ...]
+    intent: Intent
+    calls: tuple[Call, ...] = ()
+    is_question: bool = False
+    point: str | None = None  # their substance, without who or how many; None if no model restated them
+    kind: Literal["understood"] = "understood"
 
 
 @dataclass(frozen=True)
@@ -202,15 +345,39 @@ class Routed(Logged):
     mode: Mode | None = None  # of a closing that was asked for in another form
     unrelated: bool = False  # the replies were meant for the bot, not for the panel
     kind: Literal["routed"] = "routed"
+    elsewhere: tuple[int, ...] = ()  # those that were meant for the bot, where others were not
+    work: tuple[int, ...] = ()  # those that ask for work, which the assistant does
 
 
 @dataclass(frozen=True)
 class Weighed(Logged):
+    """One person's reply, beside one persona's position."""
+
     round: int
     persona: str
     verdict: Verdict
     point: str
     kind: Literal["weighed"] = "weighed"
+
+
+@dataclass(frozen=True)
+class FinalStance(Logged):
+    """Nobody else is shown it until all are in. `text` is empty if the call failed."""
+
+    round: int
+    persona: str
+    name: str
+    text: str = ""
+    would_change: str = ""
+    option: str = ""  # empty if it is none of those that were framed
+    kind: Literal["final stance"] = "final stance"
+
+
+@dataclass(frozen=True)
+class StancesShared(Logged):
+    round: int
+    stances: tuple[FinalStance, ...]
+    kind: Literal["stances shared"] = "stances shared"
 
 
 @dataclass(frozen=True)
@@ -275,4 +442,16 @@ Entry = (
     | Retried
     | Stopped
     | Revised
+    | Translated
+    | BallotOpened
+    | BallotCounted
+    | BallotClosed
+    | Consulted
+    | Warned
+    | FindingsShared
+    | TeamCalled
+    | FilesRead
+    | Understood
+    | FinalStance
+    | StancesShared
 )

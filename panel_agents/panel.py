@@ -2,16 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from enum import StrEnum, auto
 from functools import cached_property
 from typing import Any, TypeVar
 
+from panel_agents.lines import ENGLISH, Lines, shipped
 from panel_agents.log import (
     Asked,
     Entry,
     Failed,
+    FilesRead,
     Framed,
     Heard,
+    Intent,
     Mode,
     ModeAsked,
     ModeChosen,
@@ -23,6 +27,8 @@ from panel_agents.log import (
     Routed,
     Spoke,
     Stopped,
+    Translated,
+    Understood,
 )
 
 E = TypeVar("E", bound=Entry)
@@ -48,6 +54,10 @@ class Panel:
         self._by_kind: dict[type, dict[int, Any]] = defaultdict(dict)
         for position, entry in enumerate(log):
             self._by_kind[type(entry)][position] = entry
+        heard = self.positions(Heard)
+        for read in self.all(FilesRead):  # the text of a reply's files is part of the reply
+            if reply := heard.get(read.reply):
+                heard[read.reply] = replace(reply, shown="\n\n".join(filter(None, [reply.shown, read.text])))
 
     def positions(self, kind: type[E]) -> dict[int, E]:
         return self._by_kind[kind]
@@ -85,6 +95,12 @@ class Panel:
     @property
     def question(self) -> str:
         return (self.last(Framed) or self.asked).question
+
+    @property
+    def lines(self) -> Lines:
+        if translated := self.last(Translated):
+            return Lines(translated.lines)
+        return (self.last(Framed) and shipped(self.framed.language)) or ENGLISH
 
     @property
     def mode(self) -> Mode | None:
@@ -127,15 +143,40 @@ class Panel:
         return self.last(Failed) if max(self.positions(Failed), default=0) > retried else None
 
     @cached_property
+    def since_pause(self) -> dict[int, Heard]:
+        pause = self.last(PausePosted)
+        heard = self.positions(Heard).items()
+        return {position: reply for position, reply in heard if pause and reply.sent_at > pause.sent_at}
+
+    @cached_property
     def unanswered(self) -> dict[int, Heard]:
         """What people have said since the pause was posted, and that no round has taken up or closing heard."""
-        pause = self.last(PausePosted)
-        if not pause:
-            return {}
-        routed = self.last(Routed)
-        start = max(max(routed.replies) + 1 if routed else 0, self.closing.knew if self.closing else 0)
-        heard = self.positions(Heard).items()
-        return {position: reply for position, reply in heard if position >= start and reply.sent_at > pause.sent_at}
+        taken = {position for routed in self.all(Routed) for position in routed.replies}
+        start = self.closing.knew if self.closing else 0
+        return {at: reply for at, reply in self.since_pause.items() if at >= start and at not in taken}
+
+    @cached_property
+    def understood(self) -> dict[tuple[int, ...], Understood]:
+        return {entry.replies: entry for entry in self.all(Understood)}
+
+    @cached_property
+    def read_as_go_on(self) -> set[Heard]:
+        lasts = [entry.replies[-1] for entry in self.all(Understood) if entry.intent is Intent.GO_ON]
+        return set(self.replies_at(lasts))
+
+    @cached_property
+    def unread_files(self) -> set[int]:
+        """The replies whose files are still to be read."""
+        with_files = {position for position, reply in self.positions(Heard).items() if reply.files}
+        return with_files - {entry.reply for entry in self.all(FilesRead)}
+
+    def by_author(self, positions: Sequence[int]) -> list[tuple[int, ...]]:
+        """Each person's replies apart, in the order in which people first spoke."""
+        heard, replies = self.positions(Heard), defaultdict(list)
+        for position in positions:
+            if position in heard:
+                replies[heard[position].author.id].append(position)
+        return [tuple(each) for each in replies.values()]
 
     def replies_in(self, round: int) -> list[Heard]:
         return self.replies_at(self.positions(Routed)[round].replies)
@@ -153,7 +194,7 @@ class Panel:
             return Phase.FAILED
         if self.closing:
             return Phase.CLOSED
-        if self.said(Part.PAUSE) and not self.last(Routed):
+        if self.said(Part.PAUSE) and not any(routed.closes for routed in self.all(Routed)):
             return Phase.PAUSED
         if self.last(Spoke):
             return Phase.TALKING

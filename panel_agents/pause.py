@@ -1,16 +1,31 @@
 """Whom a waiting panel hears, and when it goes on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from panel_agents import cues
-from panel_agents.log import Heard, Held, PausePosted, Reminded, Researched, Routed, Spoke, Teammate
+from panel_agents.log import (
+    BallotClosed,
+    BallotOpened,
+    Heard,
+    Held,
+    Intent,
+    PausePosted,
+    Reminded,
+    Researched,
+    Routed,
+    Spoke,
+    Teammate,
+    Understood,
+)
 from panel_agents.panel import Panel, Phase
-from panel_agents.steps import Hold, Plan, Remind, Route
+from panel_agents.steps import Hold, Plan, Remind, Route, Step, Understand
 
 HOUR = 3600
 DAY = 24 * HOUR
 MOST_WINDOWS = 5
 STALE_AFTER = 7 * DAY
+AWAY_AFTER = 300  # seconds without a word
+CHATTER = (Intent.SILENCE, Intent.UNRELATED, Intent.WORK)  # none of these answers the pause
 
 
 @dataclass(frozen=True)
@@ -32,7 +47,7 @@ def during_pause(panel: Panel, now: float, window: float) -> Plan:
     holds = {entry.reply for entry in panel.all(Held)}
     replies = {}  # a wish to wait that says more than that is still owed an answer
     for position, reply in panel.unanswered.items():
-        if not cues.asks_to_hold(reply.text):
+        if not (reply.button is Intent.HOLD or cues.asks_to_hold(reply.text, panel.lines)):
             replies[position] = reply
         elif position not in holds:
             return Plan((Hold(position),))
@@ -40,14 +55,28 @@ def during_pause(panel: Panel, now: float, window: float) -> Plan:
     gate, opened_by = gate_of(panel, now)
     is_shut = gate is not None and gate.is_shut(now)
     if replies and not is_shut:
-        return _after_gate(replies, opened_by, gate, now, window)
+        opened_at = opened_by.at if opened_by else (gate and gate.until) or 0
+        is_told = opened_by is not None and says_go_on(panel, opened_by)
+        is_told |= any(reply.button for reply in replies.values())
+        return take_up(panel, replies, now, 0 if is_told else window, opened_at)
+    if not is_shut and has_answered(panel):
+        return Plan((Route(()),))
 
+    steps = _while_held(panel, replies)
     times = [gate.until] if gate and gate.until and is_shut else []
     if not panel.last(Reminded):
         if now >= posted.at + DAY:
-            return Plan((Remind(),))
+            return Plan((*steps, Remind()))
         times.append(posted.at + DAY)
-    return Plan(due=min(times, default=None))
+    return Plan(steps, due=min(times, default=None))
+
+
+def take_up(panel: Panel, replies: dict[int, Heard], now: float, window: float, start: float = 0) -> Plan:
+    """Each person's replies are read while the quiet window runs, and answered together once it has ended."""
+    planned = after_quiet(replies, now, window, start)
+    positions = next((step.replies for step in planned.steps if isinstance(step, Route)), tuple(replies))
+    unread = [each for each in panel.by_author(positions) if each not in panel.understood]
+    return replace(planned, steps=_readings(panel, unread)) if unread else planned
 
 
 def after_quiet(replies: dict[int, Heard], now: float, window: float, start: float = 0) -> Plan:
@@ -63,24 +92,41 @@ def after_quiet(replies: dict[int, Heard], now: float, window: float, start: flo
 
 def gate_of(panel: Panel, now: float) -> tuple[Gate | None, Heard | None]:
     """The gate that no reply has opened yet, or else the reply that opened it."""
-    wait, posted, asker = panel.asked.wait, panel.last(PausePosted), panel.asked.asker
+    posted, asker = panel.last(PausePosted), panel.asked.asker
+    wait = None if panel.asked.has_ballot else panel.asked.wait  # a ballot has done the waiting
     until = (posted.at if posted else now) + wait.seconds if wait and wait.seconds else None
     gate = Gate(wait.people, until, (asker,)) if wait else None
     opened_by = None
     holds = {entry.reply for entry in panel.all(Held)}
-    for position, reply in panel.unanswered.items():
+    chatter = {position for each in panel.all(Understood) if each.intent in CHATTER for position in each.replies}
+    for position, reply in panel.since_pause.items():
         if position in holds:
             people = tuple(dict.fromkeys([*(gate.people if gate else ()), *reply.mentioned]))
             keepers = tuple(dict.fromkeys([*(gate.keepers if gate else (asker,)), reply.author]))
             gate, opened_by = Gate(people, until if until and until > reply.at else None, keepers), None
-        elif gate:
+        elif gate and position not in chatter:
             missing = tuple(person for person in gate.people if person.id != reply.author.id)
-            is_keeper = reply.author.id in {keeper.id for keeper in gate.keepers}
-            if (gate.people and not missing) or (is_keeper and cues.says_go_on(reply.text)):
+            may_open = reply.button or reply.author.id in {keeper.id for keeper in gate.keepers}
+            if (gate.people and not missing) or (may_open and says_go_on(panel, reply)):
                 gate, opened_by = None, reply
             else:
                 gate = Gate(missing, gate.until, gate.keepers)
     return gate, opened_by
+
+
+def shut_gate(panel: Panel, now: float) -> Gate | None:
+    gate, _ = gate_of(panel, now)
+    return gate if gate and gate.is_shut(now) else None
+
+
+def says_go_on(panel: Panel, reply: Heard) -> bool:
+    """By a button, by a cue, or as a model read it."""
+    return reply.button is Intent.GO_ON or reply in panel.read_as_go_on or cues.says_go_on(reply.text, panel.lines)
+
+
+def has_answered(panel: Panel) -> bool:
+    """Whether a question was answered while the pause was held. That was a real reply, so the closing is owed."""
+    return any(routed.calls for routed in panel.all(Routed))
 
 
 def wish_to_wait(panel: Panel, positions: tuple[int, ...]) -> int | None:
@@ -90,13 +136,22 @@ def wish_to_wait(panel: Panel, positions: tuple[int, ...]) -> int | None:
     wish = (likely or positions)[-1]
     gate, opened_by = gate_of(panel, heard[wish].at)
     # On its own, the reply that would end a wait may be someone asking for more time.
-    is_waited_out = (gate and gate.is_shut(heard[wish].at)) or (opened_by and len(positions) > 1)
-    told_to_go_on = any(cues.says_go_on(heard[position].text) for position in positions if position >= wish)
+    is_waited_out = (gate and gate.is_shut(heard[wish].at)) or (opened_by and opened_by != heard[wish])
+    told_to_go_on = any(says_go_on(panel, heard[position]) for position in positions if position >= wish)
     return None if is_waited_out or told_to_go_on else wish
+
+
+def is_away(panel: Panel, now: float) -> bool:
+    """Whether the asker has probably stopped watching."""
+    asked = panel.asked
+    seen = max((reply.at for reply in panel.all(Heard) if reply.author.id == asked.asker.id), default=asked.at)
+    return now - seen >= AWAY_AFTER
 
 
 def holds_the_floor(panel: Panel, now: float) -> bool:
     """Whether a panel in a shared channel still hears what is not addressed to it."""
+    if (ballot := panel.last(BallotOpened)) and not panel.last(BallotClosed):
+        return now < ballot.at + HOUR
     if panel.phase in (Phase.PAUSED, Phase.ASKING):
         began = panel.last(PausePosted) or panel.last(Spoke) or panel.framed
         return now < began.at + HOUR
@@ -116,9 +171,14 @@ def stale_days(panel: Panel, now: float) -> int:
     return int((now - research.at) // DAY) if research and since and now - since.at >= STALE_AFTER else 0
 
 
-def _after_gate(
-    replies: dict[int, Heard], opened_by: Heard | None, gate: Gate | None, now: float, window: float
-) -> Plan:
-    opened_at = opened_by.at if opened_by else (gate and gate.until) or 0
-    told_to_go_on = opened_by is not None and cues.says_go_on(opened_by.text)
-    return after_quiet(replies, now, 0 if told_to_go_on else window, opened_at)
+def _while_held(panel: Panel, replies: dict[int, Heard]) -> tuple[Step, ...]:
+    """A question is answered at once, and chatter put aside. Anything else waits for the others."""
+    people = panel.by_author(tuple(replies))
+    read = [panel.understood[each] for each in people if each in panel.understood]
+    at_once = sorted(at for each in read if each.is_question or each.intent in CHATTER for at in each.replies)
+    readings = _readings(panel, [each for each in people if each not in panel.understood])
+    return (*readings, Route(tuple(at_once))) if at_once else readings
+
+
+def _readings(panel: Panel, unread: list[tuple[int, ...]]) -> tuple[Step, ...]:
+    return tuple(Understand(each) for each in unread if panel.unread_files.isdisjoint(each))

@@ -1,81 +1,139 @@
-"""Who answers the team. Code settles the personas that a reply names; a model's reading settles the rest."""
+"""Who answers the team. Each person is read alone: code settles the personas that they name, and a model the rest."""
 
 from dataclasses import dataclass
-from enum import StrEnum
+from itertools import zip_longest
 
 from panel_agents import cues, pause
-from panel_agents.log import Call, Heard, Held, Mode, Part, Routed
+from panel_agents.log import Call, Heard, Held, Mode, Part, Routed, Understood
+from panel_agents.log import Intent as Intent
 from panel_agents.panel import Panel
 from panel_agents.personas import Members
 
-MOST_ANSWERS = 3
-
-
-class Intent(StrEnum):
-    PROBE = "probe"
-    BRING_IN = "bring-in"
-    REFRAME = "reframe"
-    REACT = "facilitator-reacts"
-    HOLD = "hold"
-    RECOMMEND = "new-recommendation"
-    MAP = "new-space-map"
-    SILENCE = "silence"
-    UNRELATED = "unrelated"
+MOST_ANSWERS = 3  # unless more people than that each want a different one
+_CLOSINGS = {Intent.RECOMMEND: Mode.DECIDE, Intent.MAP: Mode.MAP}
+_STEERING = (Intent.HOLD, Intent.GO_ON)
 
 
 @dataclass(frozen=True)
 class Reading:
     intent: Intent
     persona: str = ""
+    is_question: bool = False
 
 
 def intents(panel: Panel, small: bool) -> list[Intent]:
     """What a model may answer. A small one misroutes, so it only gets choices where a mistake is cheap."""
     if small:
         return [Intent.REACT, Intent.REFRAME]
-    later = [Intent.RECOMMEND, Intent.MAP, Intent.SILENCE, Intent.UNRELATED]
-    return [Intent.PROBE, Intent.BRING_IN, Intent.REFRAME, Intent.REACT, *(later if panel.closing else [Intent.HOLD])]
+    always = [Intent.PROBE, Intent.BRING_IN, Intent.REFRAME, Intent.REACT, Intent.WORK, Intent.SILENCE]
+    return [*always, *([*_CLOSINGS, Intent.UNRELATED] if panel.closing else _STEERING)]
 
 
 def plain_reading(panel: Panel, positions: tuple[int, ...], members: Members, small: bool) -> Reading | None:
     """The reading, where no model is needed for it."""
-    replies = _replies(panel, positions)
+    replies = [reply for reply in panel.replies_at(positions) if not _is_aside(panel, reply, members, small)]
+    if not replies:
+        return Reading(Intent.SILENCE)
+    if panel.closing:
+        for reply in reversed(replies):
+            if mode := cues.asks_for_closing(reply.text, panel.mode or Mode.DECIDE):
+                return Reading(Intent.MAP if mode is Mode.MAP else Intent.RECOMMEND)
+    elif all(is_bare_go_on(panel, reply) for reply in replies):
+        return Reading(Intent.GO_ON)
+    elif not small and any(cues.speaks_of_waiting(reply.text) for reply in replies):
+        return None
     # Only a model can tell whether the facilitator is being asked to reframe, to react or to wait.
     others = {key: persona for key, persona in members.items() if key != panel.framed.facilitator}
-    if not panel.closing:
-        may_be_a_hold = not small and any(cues.speaks_of_waiting(reply.text) for reply in replies)
-        return Reading(Intent.PROBE) if _named(replies, others) and not may_be_a_hold else None
-    open_replies = [reply for reply in replies if not _is_aside(reply, members)]
-    if not open_replies:
-        return Reading(Intent.SILENCE)
-    for reply in reversed(open_replies):
-        if mode := cues.asks_for_closing(reply.text, panel.mode or Mode.DECIDE):
-            return Reading(Intent.MAP if mode is Mode.MAP else Intent.RECOMMEND)
-    asked_by_name = any(cues.asks_by_name(reply, others.values()) for reply in open_replies)
-    return Reading(Intent.PROBE) if asked_by_name or (small and _named(open_replies, others)) else None
+    asked_by_name = any(cues.asks_by_name(reply, others.values()) for reply in replies)
+    return Reading(Intent.PROBE) if asked_by_name or (small and _named(replies, others)) else None
+
+
+def is_bare_go_on(panel: Panel, reply: Heard) -> bool:
+    return reply.button is Intent.GO_ON or (cues.only_go_on(reply.text, panel.lines) and not reply.shown)
 
 
 def route(panel: Panel, positions: tuple[int, ...], members: Members, reading: Reading) -> Routed | Held:
-    intent, replies = reading.intent, _replies(panel, positions)
+    """What would follow if this person alone had replied."""
+    intent = reading.intent
     if intent is Intent.HOLD and (wish := pause.wish_to_wait(panel, positions)) is not None:
         return Held(wish)
-    if intent is Intent.UNRELATED and any(reply.addressed for reply in replies):
-        return Routed(positions, (), closes=False, unrelated=True)
-    if intent in (Intent.SILENCE, Intent.UNRELATED):
-        return Routed(positions, (), closes=False)
+    if intent in pause.CHATTER:
+        is_addressed = any(reply.addressed for reply in panel.replies_at(positions))
+        return Routed(positions, (), closes=False, unrelated=intent is Intent.UNRELATED and is_addressed)
+    calls, facilitator = _named_calls(panel, positions, members, intent), panel.framed.facilitator
+    if mode := _CLOSINGS.get(intent):
+        return Routed(positions, tuple(call for call in calls if call.persona != facilitator), closes=True, mode=mode)
+    for_persona = intent in (Intent.PROBE, Intent.BRING_IN) and reading.persona in members
+    calls = calls or (_call(panel, reading.persona if for_persona else facilitator, intent),)
+    return Routed(positions, calls, closes=not panel.closing)
 
+
+def understand(
+    panel: Panel, positions: tuple[int, ...], members: Members, reading: Reading, point: str | None = None
+) -> list[Understood | Held]:
+    """The entries that record one person's reading."""
+    replies, earlier = panel.replies_at(positions), panel.understood.get(positions[:-1])
+    if reading.intent is Intent.SILENCE and earlier and earlier.intent not in pause.CHATTER:
+        # Saying thanks takes nothing back.
+        return [Understood(positions, earlier.intent, earlier.calls, earlier.is_question, earlier.point)]
+    routed, intent = route(panel, positions, members, reading), reading.intent
+    if isinstance(routed, Held) or intent in _STEERING:
+        calls = _named_calls(panel, positions, members, intent)
+        if isinstance(routed, Routed) and pause.says_go_on(panel, replies[-1]):
+            intent = Intent.GO_ON
+    else:
+        calls = routed.calls
+        intent = Intent.SILENCE if intent is Intent.UNRELATED and not routed.unrelated else intent
+    asks = reading.is_question or any(cues.has_question(reply.text) for reply in replies)
+    understood = Understood(positions, intent, calls, asks and bool(calls), point)
+    return [understood, routed] if isinstance(routed, Held) else [understood]
+
+
+def together(panel: Panel, positions: tuple[int, ...], now: float) -> Routed:
+    """One round for all that these people want."""
+    people = [panel.understood[each] for each in panel.by_author(positions)]
+    calls, facilitator = _fair_calls(people), panel.framed.facilitator
+    mode = next((_CLOSINGS[each.intent] for each in reversed(people) if each.intent in _CLOSINGS), None)
     if panel.closing:
-        replies = [reply for reply in replies if not cues.is_thanks(reply, members)]
-    personas = _named(replies, members)[:MOST_ANSWERS]
-    facilitator = panel.framed.facilitator
-    if intent in (Intent.RECOMMEND, Intent.MAP):
-        calls = tuple(_call(panel, persona, intent) for persona in personas if persona != facilitator)
-        return Routed(positions, calls, closes=True, mode=Mode.MAP if intent is Intent.MAP else Mode.DECIDE)
-    if not personas:
-        for_persona = intent in (Intent.PROBE, Intent.BRING_IN) and reading.persona in members
-        personas = [reading.persona if for_persona else facilitator]
-    personas.sort(key=lambda persona: persona == facilitator)  # it speaks last, and leads into any closing
-    return Routed(positions, tuple(_call(panel, persona, intent) for persona in personas), closes=not panel.closing)
+        closes = mode is not None
+        calls = [call for call in calls if not (closes and call.persona == facilitator)]
+    else:
+        is_answered = bool(calls) or pause.has_answered(panel)
+        going_on = panel.replies_at([each.replies[-1] for each in people if each.intent is Intent.GO_ON])
+        closes = (is_answered or bool(going_on)) and not pause.shut_gate(panel, now)
+        if closes and not is_answered and not all(reply.button for reply in going_on):
+            calls = [Call(facilitator, Part.REACTION)]
+    calls.sort(key=lambda call: call.persona == facilitator)  # it speaks last, and leads into any closing
+
+    def wanting(intent: Intent) -> tuple[int, ...]:
+        return tuple(position for each in people if each.intent is intent for position in each.replies)
+
+    return Routed(positions, tuple(calls), closes, mode, elsewhere=wanting(Intent.UNRELATED), work=wanting(Intent.WORK))
+
+
+def replies_for(panel: Panel, round: int, persona: str) -> list[Heard]:
+    """Those that this persona is called to answer."""
+    people = [panel.understood.get(each) for each in panel.by_author(panel.positions(Routed)[round].replies)]
+    own = [each.replies for each in people if each and any(call.persona == persona for call in each.calls)]
+    replies = panel.replies_at(sorted(position for each in own for position in each)) or panel.replies_in(round)
+    return [reply for reply in replies if not reply.button]
+
+
+def _fair_calls(people: list[Understood]) -> list[Call]:
+    """Everyone's first choice is answered, and comes before anyone's second."""
+    ranks = [[call for call in rank if call] for rank in zip_longest(*(each.calls for each in people))]
+    calls: dict[str, Call] = {}
+    for number, rank in enumerate(ranks):
+        for call in rank:
+            is_new = call.persona not in calls
+            if (is_new and (not number or len(calls) < MOST_ANSWERS)) or (not is_new and call.part is Part.REFRAME):
+                calls[call.persona] = call
+    return list(calls.values())
+
+
+def _named_calls(panel: Panel, positions: tuple[int, ...], members: Members, intent: Intent) -> tuple[Call, ...]:
+    replies = [reply for reply in panel.replies_at(positions) if not cues.is_thanks(reply, members, panel.lines)]
+    return tuple(_call(panel, persona, intent) for persona in _named(replies, members)[:MOST_ANSWERS])
 
 
 def _call(panel: Panel, persona: str, intent: Intent) -> Call:
@@ -84,16 +142,18 @@ def _call(panel: Panel, persona: str, intent: Intent) -> Call:
     return Call(persona, Part.PROBE if persona in panel.room else Part.BRING_IN)
 
 
-def _replies(panel: Panel, positions: tuple[int, ...]) -> list[Heard]:
-    return [panel.positions(Heard)[position] for position in positions]
-
-
 def _named(replies: list[Heard], members: Members) -> list[str]:
-    """Each reply's first name comes before any reply's second, so that the cap leaves no teammate out."""
+    """Each reply's first name comes before any reply's second."""
     ranked = [(rank, key) for reply in replies for rank, key in enumerate(cues.personas_named(reply, members))]
     return list(dict.fromkeys(key for _, key in sorted(ranked, key=lambda pair: pair[0])))
 
 
-def _is_aside(reply: Heard, members: Members) -> bool:
-    to_a_teammate = bool(reply.mentioned) and not reply.addressed and not cues.personas_named(reply, members)
-    return to_a_teammate or cues.is_thanks(reply, members)
+def _is_aside(panel: Panel, reply: Heard, members: Members, small: bool) -> bool:
+    if reply.button:
+        return False
+    if cues.is_thanks(reply, members, panel.lines):
+        return True
+    if reply.addressed or not reply.mentioned or cues.personas_named(reply, members):
+        return False
+    # At the pause, "As @Bo said, we have no DBA" is an answer, which a model that can tell is left to read.
+    return bool(panel.closing) or small or (reply.text.startswith("@") and not pause.says_go_on(panel, reply))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from panel_agents import guests
 from panel_agents.log import Seat
 from panel_agents.personas import Members
 from panel_agents.transcript import one_line
@@ -11,19 +12,21 @@ FEWEST_RESEARCHERS = 2
 MOST_RESEARCHERS = 3
 _NO_FACILITATOR = "No persona can facilitate. Set `facilitates: true` in a persona's file."
 
+_GUEST = 'For a guest, describe one in quotes: `--with dmitri,"a tax lawyer"`.'
+
 
 class SeatingError(Exception):
     """The message names the fix."""
 
 
-def chosen_researchers(names: Sequence[str], members: Members) -> tuple[str, ...]:
+def chosen_researchers(names: Sequence[str], members: Members, has_guest: bool = False) -> tuple[str, ...]:
     """Checks the names that an asker gave with `with`."""
     known = {name.lower(): key for key, persona in members.items() for name in (persona.name, key)}
     for name in names:
         if name.lower() not in known:
-            raise SeatingError(f"There is no persona called “{name}”. Choose from {', '.join(members)}.")
+            raise SeatingError(f"There is no persona called “{name}”. Choose from {', '.join(members)}. {_GUEST}")
     keys = tuple(dict.fromkeys(known[name.lower()] for name in names))
-    if not FEWEST_RESEARCHERS <= len(keys) <= MOST_RESEARCHERS:
+    if len(keys) + has_guest > MOST_RESEARCHERS or (len(keys) < FEWEST_RESEARCHERS and not has_guest):
         raise SeatingError("A panel has two or three researchers. Name them like this: `--with dmitri,kai`.")
     if not _facilitators(members, ()):
         raise SeatingError(_NO_FACILITATOR)
@@ -44,10 +47,13 @@ def seat(
         facilitator = min(candidates, key=lambda key: key in proposals)
     keys = [key for key in fixed if key in members]
     if len(keys) < FEWEST_RESEARCHERS:  # none were fixed, or a persona's file has gone since
-        keys = _balanced(keys or list(proposals), facilitator, members)
+        keys = _balanced(_first_choices(keys, list(proposals), members), facilitator, members)
+
+    has_guest = any(members[key].camp == guests.CAMP for key in keys)
 
     def contrariness(key: str) -> tuple[int, bool]:
-        allies = sum(members[other].camp == members[key].camp for other in keys)
+        # A guest is alone in its camp, which is no reason to make it argue for the losing side.
+        allies = 0 if has_guest else sum(members[other].camp == members[key].camp for other in keys)
         return -allies, key in proposals and proposals[key].contrarian
 
     contrarian = max(reversed(keys), key=contrariness)
@@ -56,6 +62,13 @@ def seat(
         Seat(key, briefs.get(key) or f"will start from {members[key].starts_from}", key == contrarian) for key in keys
     ]
     return tuple(sorted(seats, key=lambda chosen: -members[chosen.persona].grounding)), facilitator
+
+
+def _first_choices(fixed: list[str], proposed: list[str], members: Members) -> list[str]:
+    """A guest keeps its seat, and the model's proposal fills the others."""
+    if any(members[key].camp == guests.CAMP for key in fixed):
+        return list(dict.fromkeys([*fixed, *proposed]))
+    return fixed or proposed
 
 
 def _clause(brief: str, name: str) -> str:

@@ -11,12 +11,27 @@ class Frame:
 
 
 @dataclass(frozen=True)
+class Translate:
+    """Put the bot's own lines into the panel's language."""
+
+
+@dataclass(frozen=True)
 class AskMode:
     pass
 
 
 @dataclass(frozen=True)
 class Announce:
+    pass
+
+
+@dataclass(frozen=True)
+class OpenBallot:
+    pass
+
+
+@dataclass(frozen=True)
+class CloseBallot:
     pass
 
 
@@ -50,6 +65,21 @@ class Speak:
 
 
 @dataclass(frozen=True)
+class ShareFindings:
+    """Post the findings that no turn stated."""
+
+
+@dataclass(frozen=True)
+class ReadFiles:
+    reply: int
+
+
+@dataclass(frozen=True)
+class Understand:
+    replies: tuple[int, ...]  # all by one person
+
+
+@dataclass(frozen=True)
 class Hold:
     reply: int
 
@@ -71,6 +101,17 @@ class Weigh:
 
 
 @dataclass(frozen=True)
+class TakeStance:
+    round: int
+    persona: str
+
+
+@dataclass(frozen=True)
+class ShareStances:
+    round: int
+
+
+@dataclass(frozen=True)
 class Close:
     round: int
 
@@ -89,17 +130,25 @@ class Remember:
 
 Step = (
     Frame
+    | Translate
     | AskMode
     | Announce
+    | OpenBallot
+    | CloseBallot
     | Research
     | GiveUp
     | DraftOpening
     | Open
     | Speak
+    | ShareFindings
+    | ReadFiles
+    | Understand
     | Hold
     | Remind
     | Route
     | Weigh
+    | TakeStance
+    | ShareStances
     | Close
     | Audit
     | Remember

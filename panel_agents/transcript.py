@@ -3,16 +3,23 @@
 import re
 from collections.abc import Sequence
 
-from panel_agents.log import Heard, Routed, Spoke
+from panel_agents.log import BallotClosed, Finding, FindingsShared, Heard, Routed, Spoke, StancesShared
 from panel_agents.panel import Panel
 from souls.marks import disarm
 
 _LOOKS_LIKE_A_LABEL = re.compile(r"^(?=[ \t]*\*\*[^*\n]+\*\* *\*\()", re.M)
 _OMITTED = "[Some earlier turns are left out for length.]"
 
+Aloud = Spoke | Heard | FindingsShared | StancesShared | BallotClosed
+
 
 def one_line(text: str) -> str:
     return " ".join(text.split())
+
+
+def bold_line(text: str) -> str:
+    """Fit to stand in bold."""
+    return one_line(text.replace("**", ""))
 
 
 def clipped(text: str, limit: int) -> str:
@@ -44,17 +51,38 @@ def has_label(text: str) -> bool:
     return _LOOKS_LIKE_A_LABEL.search(text) is not None
 
 
-def aloud(panel: Panel) -> list[Spoke | Heard]:
+def aloud(panel: Panel) -> list[Aloud]:
     """Everything said to or by the panel, in order."""
-    elsewhere = {position for routed in panel.all(Routed) if routed.unrelated for position in routed.replies}
-    entries = (entry for position, entry in enumerate(panel.log) if position not in elsewhere)
-    return [entry for entry in entries if isinstance(entry, Spoke | Heard)]
+    elsewhere = {at for each in panel.all(Routed) for at in (each.replies if each.unrelated else each.elsewhere)}
+    said: dict[int, Aloud] = {**panel.positions(Spoke), **panel.positions(StancesShared)}
+    said |= {at: reply for at, reply in panel.positions(Heard).items() if at not in elsewhere and not reply.button}
+    said |= {at: shared for at, shared in panel.positions(FindingsShared).items() if shared.unspoken}
+    said |= {at: closed for at, closed in panel.positions(BallotClosed).items() if closed.reasons}
+    return [said[position] for position in sorted(said)]
 
 
-def block(entry: Spoke | Heard) -> str:
-    if isinstance(entry, Heard):
-        return teammate_says(entry.author.name, "\n\n".join(filter(None, [entry.text, entry.shown])))
-    return persona_says(entry.name, entry.role, entry.text)
+def block(entry: Aloud) -> str:
+    match entry:
+        case Heard():
+            return teammate_says(entry.author.name, "\n\n".join(filter(None, [entry.text, entry.shown])))
+        case Spoke():
+            return persona_says(entry.name, entry.role, entry.text)
+        case FindingsShared():
+            found = [f"- {each.name}: {cited(finding)}" for each in entry.unspoken for finding in each.findings]
+            return "\n".join(["**Also found** *(Findings that no turn had room for)*", *found])
+        case StancesShared():
+            stances = [
+                f"- {each.name}: {each.text} Would change if: {each.would_change}"
+                for each in entry.stances
+                if each.text
+            ]
+            return "\n".join(["**Final stances** *(Each given without seeing the others)*", *stances])
+        case BallotClosed():  # its tally is for people alone
+            return "\n\n".join(teammate_says(each.signed_by or "Unsigned", each.text) for each in entry.reasons)
+
+
+def cited(finding: Finding) -> str:
+    return one_line(finding.claim) + "".join(f" [{source.reference}]" for source in finding.sources)
 
 
 def latest_replies(replies: Sequence[Heard], room: int) -> str:

@@ -33,22 +33,20 @@ def answer(call, draft):
         case "draft":
             return draft
         case "research":
-            findings = [{"claim": words(35 + number), "sources": []} for number in range(5)]
+            findings = [{"claim": words(20 + number), "sources": []} for number in range(4)]
             return {"findings": findings, "position": words(50), "concerns": words(40)}
         case "recommendation":
             return script.recommendation(
-                grounds=words(90), counterargument=words(35), answer=f"{words(30)} {END_OF_CLOSING}"
+                grounds=words(45), counterargument=words(20), answer=f"{words(15)} {END_OF_CLOSING}"
             )
         case "memo":
             return script.memo(words(70))
         case "pause":
-            return _speech(call, f"{words(50)} {END_OF_PAUSE}")
-        case "cold open" | "interjection" | "facilitator reacts":
-            return _speech(call, words(50))
+            return script.spoken(call, f"{words(50)} {END_OF_PAUSE}")
+        case "cold open" | "interjection" | "facilitator-reacts":
+            return script.spoken(call, words(40))
         case "turn":
-            return _speech(call, words(130))
+            return script.spoken(call, words(65)) | {"stance": words(12), "stated": [1, 2]}
+        case "final stance":
+            return script.stance(words(14), would_change=words(9))
     return script.default_answer(call)
-
-
-def _speech(call, text):
-    return {"speech": text, "sources": []} if call.schema else text

@@ -10,7 +10,7 @@ from bot.calls.prices import MICRO, cost_of
 from tests.stage.script import QUESTION
 
 CALLS_TO_THE_PAUSE = 8  # framing, research, three turns, two interjections, the pause
-CALLS_TO_THE_CLOSING = 3  # routing, an answer, the closing
+CALLS_TO_THE_CLOSING = 4  # routing, an answer, the final stances, the closing
 REPLY = "We only have two people on call."
 _WINDOW = 0.5
 

@@ -27,7 +27,8 @@ COMMAND = CommandKind(
     description="Put a question to a panel of experts",
     help=(
         "**Ask a panel.** `/voices Should we split the API?` Experts research it, speak one at a time, pause for "
-        "your reply, and close. Options: `--decide` or `--map`, `--with dmitri,kai`, `--inline`, `--wait 24h`. "
+        "your reply, and close. Options: `--decide` or `--map`, `--with dmitri,kai`, `--inline`, `--wait 24h`, "
+        "`--ballot` to vote in private first. "
         "Name a persona to press them or bring them in. Start a message with `//` and they will not hear it."
     ),
     options=(
@@ -37,9 +38,10 @@ COMMAND = CommandKind(
             "How the panel closes",
             choices=(("decide", "decide: a recommendation"), ("map", "map: the angles, with none preferred")),
         ),
-        Option("with", "Two or three researchers, such as dmitri,kai"),
+        Option("with", "Two or three researchers, of whom one may be a guest: dmitri, a tax lawyer"),
         Option("inline", "Run here instead of in a thread", "switch"),
         Option("wait", "Hold the pause for a time, such as 24h, or for the people you mention"),
+        Option("ballot", "The team votes in private before the panel speaks", "switch"),
     ),
     is_private=always,
     is_meant=lambda typed: typed.message.mentions_bot and not typed.reads_as_sentence,

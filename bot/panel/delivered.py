@@ -69,7 +69,7 @@ async def _take_place(locked: LockedConversation, stored: StoredPanel, thread: P
     await locked.tx.panels.place(stored.id, stored.place.key)
     await post_whole_question(stored)
     opening = await locked.outgoing(f"opening:{stored.id}")
-    if opening and opening.footer != wording.status(stored.panel):
+    if opening and opening != wording.opening(stored.panel, ()):
         await stored.refresh_opening()
 
 
@@ -80,4 +80,4 @@ async def _undelivered(locked: LockedConversation, stored: StoredPanel, receipt:
         await tell_asker(locked, stored, f"The panel has stopped. {receipt.cause}")
     elif stored.panel.phase is not Phase.FAILED:
         await stored.append(Failed(receipt.cause))
-        await tell_asker(locked, stored, wording.interrupted(receipt.cause))
+        await tell_asker(locked, stored, wording.interrupted(receipt.cause, stored.panel.lines))

@@ -1,18 +1,26 @@
 """The steps in which a panel takes in what the team has said."""
 
+import asyncio
+
 from bot.calls.tool_loop import ask
-from bot.chat.when_to_answer import queue_answer
+from bot.chat.answer import Answer
+from bot.config.errors import StepError
+from bot.conversation import session
 from bot.conversation.locked import LockedConversation
+from bot.conversation.tasks import queue
 from bot.panel import wording
-from bot.panel.step import Run
+from bot.panel.files import with_images
+from bot.panel.opening import FILES
+from bot.panel.step import Run, side_by_side
 from bot.panel.stored import StoredPanel
 from bot.ports.events import Message, Person
 from bot.ports.posts import Post
 from panel_agents import routing
-from panel_agents.log import Held, Reminded
+from panel_agents.log import FilesRead, Heard, Held, Intent, Reminded, Verdict, Weighed
 from panel_agents.pause import gate_of, stale_days
-from panel_agents.steps import Hold, Route, Weigh
-from panel_agents.tasks.judging import routing_task, weighing_task
+from panel_agents.steps import Hold, Route, Understand, Weigh
+from panel_agents.tasks.judging import challenges, reply_restating_task, routing_task, weighing_task
+from panel_agents.tasks.prompting import Setting
 
 
 async def hold(run: Run, step: Hold) -> None:
@@ -23,46 +31,82 @@ async def hold(run: Run, step: Hold) -> None:
 async def remind(run: Run) -> None:
     async with run.commit() as (locked, stored):
         await stored.append(Reminded())
-        gate, _ = gate_of(stored.panel, locked.now)
-        hint = wording.how_to_reply(locked.place, gate, locked.settings.pause_window, locked.now)
-        await stored.post(
-            Post(
-                "this panel is still waiting. Say `stop` if it is no longer needed.",
-                footer=hint,
-                ping=stored.panel.asked.asker.id,
-            )
-        )
+        gate, lines = gate_of(stored.panel, locked.now)[0], stored.panel.lines
+        hint = wording.how_to_reply(locked.place, gate, locked.settings.pause_window, locked.now, lines)
+        await stored.post(Post(lines("reminder"), footer=hint, ping=stored.panel.asked.asker.id))
+
+
+async def understand(run: Run, step: Understand) -> None:
+    reading = routing.plain_reading(run.panel, step.replies, run.members, run.job.profile.short_prompts)
+    point: str | None = ""
+    if not (reading and reading.intent in (Intent.SILENCE, Intent.GO_ON)):
+        setting = (await run.briefing()).setting
+        restating = asyncio.create_task(_restated(run, setting, step.replies))
+        try:
+            reading = reading or await ask(run.client, routing_task(setting, step.replies))
+            point = await restating
+        finally:
+            restating.cancel()
+    async with run.commit() as (_, stored):
+        for entry in routing.understand(stored.panel, step.replies, run.members, reading, point):
+            await (_hold(stored, entry) if isinstance(entry, Held) else stored.append(entry))
 
 
 async def route(run: Run, step: Route) -> None:
-    reading = routing.plain_reading(run.panel, step.replies, run.members, run.job.profile.short_prompts)
-    reading = reading or await ask(run.client, routing_task((await run.briefing()).setting, step.replies))
-    routed = routing.route(run.panel, step.replies, run.members, reading)
     async with run.commit() as (locked, stored):
-        if isinstance(routed, Held):
-            await _hold(stored, routed)
-            return
+        routed = routing.together(stored.panel, step.replies, locked.now)
         if (routed.calls or routed.closes) and (days := stale_days(stored.panel, locked.now)):
-            await stored.post(Post(wording.stale(days)))
+            await stored.post(Post(wording.stale(days, stored.panel.lines)))
         await stored.append(routed)
-        if routed.unrelated:
-            await _hand_to_chat(locked, stored)
+        kept = set(routed.replies) - {*routed.work, *routed.elsewhere}
+        await stored.warn(line for read in stored.panel.all(FilesRead) if read.reply in kept for line in read.problems)
+        for positions in stored.panel.by_author([*routed.work, *routed.elsewhere]):
+            await _hand_to_chat(locked, stored, positions, is_work=positions[0] in routed.work)
 
 
 async def weigh(run: Run, step: Weigh) -> None:
-    weighed = await ask(run.client, weighing_task((await run.briefing()).setting, step.round, step.persona))
+    setting = (await run.briefing()).setting
+    tasks = [
+        weighing_task(setting, step.round, step.persona, each) for each in challenges(setting, step.round, step.persona)
+    ]
+    weighed = await side_by_side(ask(run.client, task) for task in tasks)
     async with run.commit() as (_, stored):
-        await stored.append(weighed)
+        for entry in weighed or [Weighed(step.round, step.persona, Verdict.NO_CHALLENGE, "")]:
+            await stored.append(entry)
+
+
+async def _restated(run: Run, setting: Setting, positions: tuple[int, ...]) -> str | None:
+    """None where the weighing has to make do with patterns. A small model would lose the point."""
+    if setting.profile.short_prompts:
+        return None
+    try:
+        return await ask(
+            run.client, reply_restating_task(await with_images(run, setting, replies=positions), positions)
+        )
+    except StepError:
+        return None
 
 
 async def _hold(stored: StoredPanel, held: Held) -> None:
     await stored.append(held)
     if gate := gate_of(stored.panel, stored.now)[0]:
-        await stored.post(Post(f"Holding. {wording.what_ends(gate, stored.now)}"))
+        lines = stored.panel.lines
+        await stored.post(Post(f"{lines('holding')} {wording.what_ends(gate, stored.now, lines)}"))
 
 
-async def _hand_to_chat(locked: LockedConversation, stored: StoredPanel) -> None:
-    for reply in stored.panel.replies_in(len(stored.panel.log) - 1):
-        if reply.addressed:
-            author = Person(reply.author.id, reply.author.name)
-            await queue_answer(locked, Message(reply.message_id, locked.place, author, reply.sent_at, reply.text))
+async def _hand_to_chat(
+    locked: LockedConversation, stored: StoredPanel, positions: tuple[int, ...], is_work: bool
+) -> None:
+    """One person's replies, as one message. They are taken as stored, since chat reads their files for itself."""
+    replies = [entry for position in positions if isinstance(entry := stored.panel.log[position], Heard)]
+    last = replies[-1]
+    message = Message(
+        last.message_id,
+        locked.place,
+        Person(last.author.id, last.author.name),
+        last.sent_at,
+        "\n\n".join(reply.text for reply in replies),
+        attachments=tuple(file for reply in replies if reply.files for file in FILES.load(reply.files)),
+        embedded="\n\n".join(reply.shown for reply in replies if reply.shown),
+    )
+    await queue(locked, Answer(message, await session.current(locked), panel=stored.id if is_work else 0))

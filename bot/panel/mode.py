@@ -1,7 +1,7 @@
 """Asking whether a panel should end in a recommendation or in a map."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from bot.config.errors import CommandError
@@ -11,13 +11,18 @@ from bot.panel.request import mode_named
 from bot.panel.stored import current_panel
 from bot.ports.events import Message, Press
 from bot.ports.posts import Button
+from panel_agents.lines import ENGLISH, Lines
 from panel_agents.log import Mode, ModeChosen
 from panel_agents.panel import Panel, Phase
 from panel_agents.pause import holds_the_floor
 from panel_agents.transcript import plain_name
 
-RECOMMENDATION = Button("Recommendation (convergent)", "decide")
-SPACE_MAP = Button("Space Map (divergent)", "map")
+RECOMMENDATION = Button(ENGLISH("button-recommendation"), "decide")
+SPACE_MAP = Button(ENGLISH("button-map"), "map")
+
+
+def mode_buttons(lines: Lines) -> tuple[Button, Button]:
+    return replace(RECOMMENDATION, label=lines("button-recommendation")), replace(SPACE_MAP, label=lines("button-map"))
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,7 @@ class ModeQuestion(Question):
         stored = await current_panel(locked)
         if not stored or stored.id != self.panel or stored.panel.mode:
             await settle(locked, id)
-        elif (mode := mode_named(message.text)) and _may_answer(locked, message, stored.panel):
+        elif (mode := mode_named(message.text, stored.panel.lines)) and _may_answer(locked, message, stored.panel):
             await self.choose(locked, message, id, mode)
             return True
         return False
@@ -42,15 +47,16 @@ class ModeQuestion(Question):
         if not stored or stored.id != self.panel or stored.panel.phase is not Phase.ASKING or choice not in list(Mode):
             raise CommandError(TOO_LATE)
         await stored.append(ModeChosen(Mode(choice)))
-        label = (RECOMMENDATION if choice == Mode.DECIDE else SPACE_MAP).label
-        await settle(locked, id, f"{plain_name(answer.author.name)} chose: {label}")
+        lines = stored.panel.lines
+        label = next(button.label for button in mode_buttons(lines) if button.value == choice)
+        await settle(locked, id, lines("chose", name=plain_name(answer.author.name), label=label))
 
 
 async def withdraw_mode_question(locked: LockedConversation) -> None:
     """Takes its buttons away, once its panel has been stopped."""
     for id, question in await typeable(locked):
         if isinstance(question, ModeQuestion):
-            await settle(locked, id, "Stopped")
+            await settle(locked, id, Panel(await locked.tx.panels.log(question.panel)).lines("stopped"))
 
 
 def _may_answer(locked: LockedConversation, message: Message, panel: Panel) -> bool:

@@ -91,7 +91,9 @@ async def request_panel(
     asker = Teammate(command.author.id, command.author.name)
     files = FILES.dump(command.attachments) if command.attachments else ""
     asked = Asked(request.question, asker, request.mode, request.researchers, request.wait, command.at, files)
-    await stored.append(replace(asked, message_id=command.about.id if command.about else command.message_id))
+    asked = replace(asked, guest=request.guest, has_ballot=request.has_ballot, is_by_a_model=request.is_by_a_model)
+    message_id, about_at = (command.about.id, command.about.at) if command.about else (command.message_id, 0)
+    await stored.append(replace(asked, message_id=message_id, about_at=about_at))
     draft = teammate_says(asker.name, f"(to the panel) {request.question}")
     await stored.post(
         wording.opening(stored.panel, ()), name=f"opening:{row.id}", draft=draft, milestone=Milestone.OPENING
@@ -114,6 +116,7 @@ async def make_way(locked: LockedConversation, stored: StoredPanel, current: Sto
     command = Command(stored.row.opening, locked.place, asker, asked.sent_at, "voices", attachments=files)
     command = replace(command, message_id=asked.message_id)
     request = PanelRequest(asked.question, asked.mode, asked.researchers, inline=True, wait=asked.wait)
+    request = replace(request, guest=asked.guest, has_ballot=asked.has_ballot, is_by_a_model=asked.is_by_a_model)
     await _offer_to_replace(locked, ReplaceQuestion(command, request, current.id))
 
 
@@ -125,7 +128,7 @@ async def _offer_to_replace(locked: LockedConversation, question: ReplaceQuestio
 async def post_whole_question(stored: StoredPanel) -> None:
     question = stored.panel.asked.question
     if len(question) > wording.QUESTION_IN_OPENING:
-        await stored.post(Post(f"The whole question:\n{wording.quote(question)}"))
+        await stored.post(Post(f"{stored.panel.lines('whole-question')}\n{wording.quote(question)}"))
 
 
 async def tell_asker(locked: LockedConversation, stored: StoredPanel, text: str) -> None:

@@ -1,135 +1,119 @@
 """The steps before anyone speaks: framing, the choice of mode, the setup, and research."""
 
 import asyncio
-import html
-import re
+from contextlib import suppress
 from dataclasses import replace
 
 from bot.calls.tool_loop import ask, converse, request_for
 from bot.calls.toolbox import RESEARCH, fenced
 from bot.config.errors import StepError
 from bot.conversation import questions
-from bot.conversation.history import as_text
-from bot.files.attachments import Material, read_attachments
+from bot.conversation.jobs import SupersededError
+from bot.files.attachments import blocks_in
 from bot.panel import wording
-from bot.panel.mode import RECOMMENDATION, SPACE_MAP, ModeQuestion
-from bot.panel.opening import FILES
+from bot.panel.files import image_turns, with_images
+from bot.panel.mode import ModeQuestion, mode_buttons
+from bot.panel.shared import ATTACHED_CHARS as ATTACHED_CHARS
+from bot.panel.shared import read_shared
 from bot.panel.step import Briefing, Run
-from bot.ports.evidence import EvidenceError
 from bot.ports.posts import Post
-from bot.tools.passages import find_passages
-from bot.tools.repository import RepositoryTools
-from panel_agents.citations import Ledger
-from panel_agents.log import Announced, ModeAsked, Source
+from bot.tools.passages import passages_for
+from bot.tools.repository import refresh_linked
+from panel_agents.citations import Ledger, lines_of
+from panel_agents.log import Announced, Consulted, ModeAsked, Source
 from panel_agents.personas import Persona
 from panel_agents.seating import SeatingError
 from panel_agents.steps import Research
 from panel_agents.tasks.framing import framing_task
 from panel_agents.tasks.research import research_task, web_task
+from panel_agents.tasks.translating import translating_task
+from panel_agents.transcript import clipped, one_line
 
 WEB_SEARCHES = 3
-ATTACHED_CHARS = 60_000
-_ATTACHMENT_NAME = re.compile(r'^<attachment name="([^"\n]+)">$', re.M)
+REPORT_EVERY = 1.5  # seconds
 
 
 async def frame(run: Run) -> None:
     briefing = await run.briefing()
-    refreshing = asyncio.create_task(_refresh(run, briefing.repository))
+    refreshing = asyncio.create_task(refresh_linked(run.job))
     try:
-        talk, material = await asyncio.gather(_talk_before(run, briefing), _attached(run, briefing))
-        context = "\n\n".join(filter(None, [talk, material.text]))
-        framed = await ask(run.client, framing_task(briefing.setting, briefing.memory, context))
-        problems = [*material.problems, *await refreshing]
+        shared, gathered = await asyncio.gather(
+            read_shared(run.job, run.row, run.panel.asked), run.gather(Ledger(), RESEARCH)
+        )
+        setting = replace(briefing.setting, images=image_turns(shared.images, run.panel.asked.files))
+        framed = await ask(run.client, framing_task(setting, briefing.memory, shared.context, gathered.material))
+        problems = [*shared.problems, *gathered.problems, *await refreshing]
     except SeatingError as error:
         raise StepError(str(error)) from None
     finally:
         refreshing.cancel()
     async with run.commit() as (_, stored):
-        await stored.append(framed)
-        if problems:
-            await stored.post(Post("\n".join(problems)))
+        await stored.append(replace(framed, has_images=bool(shared.images)))
+        await shared.keep_sources(stored)
+        await stored.warn(problems)
+
+
+async def translate(run: Run) -> None:
+    translated = await ask(run.client, translating_task((await run.briefing()).setting))
+    async with run.commit() as (_, stored):
+        await stored.append(translated)
 
 
 async def ask_mode(run: Run) -> None:
     async with run.commit() as (locked, stored):
         await stored.append(ModeAsked())
-        choices = (RECOMMENDATION, SPACE_MAP)
-        await questions.ask(locked, ModeQuestion(stored.id), Post(wording.MODE_QUESTION), choices)
+        lines = stored.panel.lines
+        await questions.ask(locked, ModeQuestion(stored.id), Post(lines("mode-question")), mode_buttons(lines))
 
 
 async def announce(run: Run) -> None:
-    async with run.commit() as (_, stored):
-        await stored.post(Post(wording.setup(stored.panel, run.members), footer=run.job.profile.label))
+    async with run.commit() as (locked, stored):
+        earlier = await locked.tx.records.decided_before(locked.place.audience, stored.id, stored.panel.question)
+        await stored.post(Post(wording.setup(stored.panel, run.members, earlier), footer=run.job.profile.label))
         await stored.append(Announced())
 
 
 async def research(run: Run, step: Research) -> None:
     persona, briefing = run.persona(step.persona), await run.briefing(step.persona)
-    ledger = Ledger(_attached_sources(run.panel.framed.context))
+    ledger = Ledger(Source(name, name) for name, _ in blocks_in(run.panel.framed.context))
     if not run.job.profile.tools:
-        material = await _passages(run, briefing, persona, ledger)
+        seats = [seat.persona for seat in run.panel.framed.seats]
+        seat = seats.index(persona.key)
+        material = await passages_for(run.job, ledger, run.panel.question, persona.starts_from, seat, len(seats))
     else:
         material = await _search_web(run, briefing, persona, ledger) if run.job.settings.web_search else ""
+    setting = await with_images(run, briefing.setting, of_question=True, ledger=ledger)
     gathered = await run.gather(ledger, RESEARCH)
     toolbox, material = gathered.toolbox, "\n\n".join(filter(None, [material and fenced(material), gathered.material]))
-    task = research_task(briefing.setting, persona, briefing.memory, ledger, material, bool(toolbox))
-    findings = await ask(run.client, task, toolbox)
+    task = research_task(setting, persona, briefing.memory, ledger, material, bool(toolbox))
+    reporting = asyncio.create_task(_report_reading(run, persona.key, ledger))
+    try:
+        findings = await ask(run.client, task.instructed(gathered.instructions), toolbox)
+    finally:
+        reporting.cancel()
+        await asyncio.wait([reporting])
     async with run.commit() as (_, stored):
         await stored.append(findings)
+        await stored.warn([*gathered.problems, *gathered.late_problems])
 
 
 async def give_up(run: Run) -> None:
     async with run.commit() as (_, stored):
-        await stored.fail(f"{wording.dropped(stored.panel, run.members)} A panel needs two researchers.")
+        await stored.fail(f"{wording.dropped(stored.panel, run.members)} {stored.panel.lines('too-few')}")
 
 
-async def _talk_before(run: Run, briefing: Briefing) -> str:
-    """From where the question was asked, which for a panel with a thread of its own is the channel."""
-    place = run.job.place if run.row.origin == run.job.place.key else run.job.place.parent
-    async with run.job.database.reading() as tx:
-        origin = await tx.conversations.get(run.row.origin)
-    asked_at = run.panel.asked.sent_at
-    talk = await run.job.history.recent(place, asked_at, origin.reset_at if origin else 0, before=run.row.opening)
-    return as_text([said for said in talk if said.panel != run.row.id], briefing.setting.fit(12_000, 500))
-
-
-async def _attached(run: Run, briefing: Briefing) -> Material:
-    if not run.panel.asked.files:
-        return Material()
-    chat = await run.job.platforms.chat(run.job.place)
-    material = await read_attachments(chat, FILES.load(run.panel.asked.files), sees_images=False)
-    limit = briefing.setting.fit(ATTACHED_CHARS, 3000)
-    if len(material.text) > limit:
-        problem = (
-            f"The attached files are left out: a panel reads up to {limit:,} characters. Attach only what matters."
-        )
-        return Material(problems=(*material.problems, problem))
-    return material
-
-
-def _attached_sources(context: str) -> list[Source]:
-    """The files that came with the question and could be read. Every researcher is shown them whole."""
-    return [Source(name, name) for name in map(html.unescape, _ATTACHMENT_NAME.findall(context))]
-
-
-async def _refresh(run: Run, repository: str) -> list[str]:
-    try:
-        if repository:
-            await run.job.repositories.evidence.open(repository, refresh=True)
-    except EvidenceError as error:
-        return [f"{error} The panel goes on without the repository."]
-    return []
-
-
-async def _passages(run: Run, briefing: Briefing, persona: Persona, ledger: Ledger) -> str:
-    if not briefing.repository:
-        return ""
-    seats = [seat.persona for seat in run.panel.framed.seats]
-    tools = RepositoryTools(run.job.repositories.evidence, briefing.repository, ledger)
-    try:
-        return await find_passages(tools, run.panel.question, persona.starts_from, seats.index(persona.key), len(seats))
-    except EvidenceError:
-        return ""  # the team was told when the panel was framed
+async def _report_reading(run: Run, persona: str, ledger: Ledger) -> None:
+    """Keeps the progress note up to date with the last thing that the tools have shown this researcher."""
+    seen = len(ledger.references)
+    with suppress(SupersededError):
+        while True:
+            await asyncio.sleep(REPORT_EVERY)
+            if len(references := ledger.references) > seen and (source := ledger.check(references[-1])):
+                seen = len(references)
+                name = source.reference.rpartition(":")[0] if lines_of(source) else source.label
+                what = "" if source.reference.startswith("message:") else clipped(one_line(name).replace("`", ""), 70)
+                async with run.commit() as (_, stored):
+                    await stored.append(Consulted(persona, what))
 
 
 async def _search_web(run: Run, briefing: Briefing, persona: Persona, ledger: Ledger) -> str:

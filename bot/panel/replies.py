@@ -1,11 +1,15 @@
 """Which messages a panel hears. In its own thread it hears all; it must not capture a shared channel."""
 
+from dataclasses import replace
+
 from bot.chat.when_to_answer import partner_after
 from bot.config.errors import CommandError
 from bot.conversation.address import Address
-from bot.conversation.history import shared_files
+from bot.conversation.history import LONGEST_MESSAGE, shared_files
 from bot.conversation.locked import LockedConversation
+from bot.files.documents import abridged
 from bot.panel import wording
+from bot.panel.opening import FILES
 from bot.panel.stored import StoredPanel, current_panel, load_panel
 from bot.ports.events import Message, is_aside
 from bot.ports.posts import Post
@@ -58,13 +62,13 @@ def _hears(locked: LockedConversation, stored: StoredPanel, message: Message, re
         return True
     if panel.phase is not Phase.CLOSED:
         return address.to_us or pause.holds_the_floor(panel, locked.now)
-    if not address.to_us or message.reply_to or message.attachments:
+    if not address.to_us or message.reply_to or (message.attachments and locked.profile.short_prompts):
         return False
-    return pause.is_fresh(panel, locked.now) or cues.begins_with_name(reply, locked.characters.cast.members().values())
+    return pause.is_fresh(panel, locked.now) or cues.begins_with_name(reply, stored.members.values())
 
 
 async def _hear(locked: LockedConversation, stored: StoredPanel, message: Message, reply: Heard) -> None:
-    if not reply.text.strip() or is_aside(reply.text):
+    if not (reply.text.strip() or reply.shown) or is_aside(reply.text):
         return
     if not (reply.addressed or locked.access.may_steer(locked.place, message.author)):
         return
@@ -74,12 +78,11 @@ async def _hear(locked: LockedConversation, stored: StoredPanel, message: Messag
         raise CommandError("This panel has reached its longest and is now over. Start another with `/voices`.")
     await stored.append(reply)
     if message.place.key != locked.key:
-        await stored.post(
-            Post(f"**{plain_name(reply.author.name)}** replied in the channel:\n{wording.quote(reply.text)}")
-        )
+        heading = stored.panel.lines("replied-in-channel", name=plain_name(reply.author.name))
+        await stored.post(Post(f"{heading}\n{wording.quote(reply.text)}"))
     is_asker_in_thread = bool(locked.place.thread) and reply.author.id == stored.panel.asked.asker.id
     if stored.panel.phase is Phase.ASKING and (reply.addressed or is_asker_in_thread):
-        await locked.tell(message, "Noted. To start the panel, answer “recommendation” or “map”.")
+        await locked.tell(message, stored.panel.lines("mode-reminder"))
 
 
 async def _panel_elsewhere(locked: LockedConversation, reply: Heard, address: Address) -> str:
@@ -87,19 +90,17 @@ async def _panel_elsewhere(locked: LockedConversation, reply: Heard, address: Ad
     if address.to_panel:
         row = await locked.tx.panels.get(address.to_panel)
         return row.conversation if row and row.phase != Phase.STOPPED and row.conversation != locked.key else ""
-    members = locked.characters.cast.members()
-    if not cues.begins_with_name(reply, members.values()):
-        return ""
     paused = await locked.tx.panels.started_from(locked.key, 2, Phase.PAUSED)
     if len(paused) != 1 or paused[0].conversation == locked.key:
         return ""
-    room = (await load_panel(locked, paused[0])).panel.room
-    return (
-        paused[0].conversation if cues.begins_with_name(reply, (members[key] for key in room if key in members)) else ""
-    )
+    stored = await load_panel(locked, paused[0])
+    seated = [persona for key, persona in stored.members.items() if key in stored.panel.room]
+    return paused[0].conversation if cues.begins_with_name(reply, seated) else ""
 
 
 def _heard(message: Message, address: Address) -> Heard:
     author = Teammate(message.author.id, message.author.name)
     mentioned = tuple(Teammate(person.id, person.name) for person in message.mentioned if not person.is_bot)
-    return Heard(author, message.text + shared_files(message), message.at, message.id, address.to_us, mentioned)
+    shown = abridged(message.embedded, LONGEST_MESSAGE)
+    reply = Heard(author, message.text + shared_files(message), message.at, message.id, address.to_us, mentioned)
+    return replace(reply, files=FILES.dump(message.attachments) if message.attachments else "", shown=shown)

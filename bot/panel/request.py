@@ -2,12 +2,16 @@
 
 import re
 from dataclasses import dataclass
+from itertools import takewhile
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from bot.config.errors import CommandError
 from bot.ports.events import Command
+from panel_agents import cues
+from panel_agents.guests import LONGEST_FIELD
+from panel_agents.lines import ENGLISH, Lines
 from panel_agents.log import Mode, Teammate, Wait
 from panel_agents.pause import DAY, HOUR
 from panel_agents.personas import Members
@@ -15,7 +19,9 @@ from panel_agents.seating import SeatingError, chosen_researchers
 
 LONGEST_QUESTION = 6000
 LONGEST_WAIT = 30 * DAY
-FLAGS = ("decide", "map", "with", "inline", "wait")
+MOST_PEOPLE = 10  # whom a panel waits for, and so pings
+_ROOM_FOR_FLAGS = 1000
+FLAGS = ("decide", "map", "with", "inline", "wait", "ballot")
 
 _DASHES = r"(?:--|[—–−]-?)"  # phones and Slack turn two hyphens into a dash
 _QUOTED = r"""(?:"[^"\n]*"|'[^'\n]*'|[“”][^“”\n]*[“”]|[‘’][^‘’\n]*[‘’])"""
@@ -43,6 +49,9 @@ class PanelRequest:
     researchers: tuple[str, ...] = ()
     inline: bool = False
     wait: Wait | None = None
+    guest: str = ""  # the asker's description of one
+    has_ballot: bool = False
+    is_by_a_model: bool = False  # the question's words
 
 
 def read_request(command: Command, members: Members) -> PanelRequest:
@@ -54,13 +63,14 @@ def read_request(command: Command, members: Members) -> PanelRequest:
     mode = options.get("mode", "").lower()
     if "mode" in options and mode not in _MODES:
         raise CommandError("The mode is `--decide` for a recommendation, or `--map` for a map of the options.")
-    names = [name for name in re.findall(r"[\w-]+", options.get("with", "")) if name.lower() != "and"]
+    names, guest = _read_seats(options.get("with", ""), members)
     try:
-        researchers = chosen_researchers(names, members) if "with" in options else ()
+        researchers = chosen_researchers(names, members, bool(guest)) if "with" in options else ()
     except SeatingError as error:
         raise CommandError(str(error)) from None
     wait = _read_wait(options["wait"], command) if "wait" in options else None
-    return PanelRequest(question, _MODES.get(mode), researchers, options.get("inline", "").lower() == "true", wait)
+    inline, has_ballot = (options.get(switch, "").lower() == "true" for switch in ("inline", "ballot"))
+    return PanelRequest(question, _MODES.get(mode), researchers, inline, wait, guest, has_ballot)
 
 
 def check_length(question: str) -> None:
@@ -71,8 +81,10 @@ def check_length(question: str) -> None:
         )
 
 
-def mode_named(text: str) -> Mode | None:
+def mode_named(text: str, lines: Lines = ENGLISH) -> Mode | None:
     """The mode in a typed answer that says nothing else. "What is a Space Map?" chooses none."""
+    if cued := [mode for mode in Mode if cues.is_cue(text, lines, mode) and not cues.has_question(text)]:
+        return cued[0]
     words = re.findall(r"\w+", text.lower())
     meanings = {_ANSWERS.get(word) for word in words if not _AROUND_AN_ANSWER.fullmatch(word)}
     return meanings.pop() if len(meanings) == 1 else None
@@ -81,6 +93,8 @@ def mode_named(text: str) -> Mode | None:
 def _take_flags(command: Command, members: Members) -> tuple[str, dict[str, str]]:
     """Flags stand before or after the question. In "Should we add a --map flag?" it is part of the question."""
     text, pattern = command.options.get("question") or command.text, _flag_pattern(command, members)
+    if len(text) > LONGEST_QUESTION + _ROOM_FOR_FLAGS:  # which also bounds the time that the pattern can take
+        check_length(text)
     matches = [match for match in pattern.finditer(text) if not match[0].startswith("`")]
     edges = [0, *(edge for match in matches for edge in match.span()), len(text)]
     prose = [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
@@ -102,11 +116,12 @@ def _flag_pattern(command: Command, members: Members) -> re.Pattern[str]:
     person = "|".join([*(re.escape(f"@{name}") for name in _longest_first(command)), r"@[\w.-]+"])
     wait_item = rf"(?:{person}|{_DURATION})"
     persona = rf"@?(?:{'|'.join(map(re.escape, members))})(?![\w-])"
-    with_commas = rf"@?[\w-]+(?:,? and {persona}| ?, ?@?[\w-]+)"
-    names = rf"{with_commas}+|@?[\w-]+(?: {persona})*"
+    guest = rf"(?![^\n]?[^\n{_QUOTES}]{{0,{LONGEST_FIELD}}}\?){_QUOTED}"  # a quoted question is no guest
+    name = rf"(?:@?[\w-]+|{guest})"
+    names = rf"{name}(?:,? and (?:{persona}|{guest})| ?, ?{name})+|{_QUOTED}|@?[\w-]+(?: {persona})*"
     return re.compile(
-        rf"```.*?```|`[^`\n]*`|(?<!\S){_DASHES}(?:(?P<switch>decide|map|inline)"
-        rf"|(?P<name>with|mode)(?:[= ]+(?P<value>{_QUOTED}|(?!{_DASHES})(?:{names})))?"
+        rf"```.*?```|`[^`\n]*`|(?<!\S){_DASHES}(?:(?P<switch>decide|map|inline|ballot)"
+        rf"|(?P<name>with|mode)(?:[= ]+(?P<value>(?!{_DASHES})(?:{names})))?"
         rf"|wait(?:[= ]+(?P<wait>{_QUOTED}|{wait_item}(?:[ ,]*(?:and )?{wait_item})*))?)(?![\w-]) ?",
         re.I | re.S,
     )
@@ -120,13 +135,14 @@ def _goes_on(rest: list[str], takes_value: bool) -> bool:
 
 def _note_flag(match: re.Match[str], flags: dict[str, str]) -> None:
     if switch := (match["switch"] or "").lower():
-        name, value = ("inline", "true") if switch == "inline" else ("mode", switch)
+        name, value = ("mode", switch) if switch in _MODES else (switch, "true")
     else:
-        name, value = (match["name"] or "wait").lower(), (match["value"] or match["wait"] or "").strip(_QUOTES)
+        name, value = (match["name"] or "wait").lower(), match["value"] or match["wait"] or ""
+        value = value if name == "with" else value.strip(_QUOTES)
     if name == "mode" and flags.get(name, value) != value:
         raise CommandError("Choose one of `--decide` and `--map`.")
     # `--wait 24h --wait @Bo` means both.
-    flags[name] = f"{flags[name]} {value}" if name in flags and name in ("with", "wait") else value
+    flags[name] = f"{flags[name]}, {value}" if name in flags and name in ("with", "wait") else value
 
 
 def _refuse_misspelt_flag(question: str) -> None:
@@ -135,8 +151,29 @@ def _refuse_misspelt_flag(question: str) -> None:
             raise CommandError(f"There is no `--{word}`. Did you mean `--{near[0]}`? Otherwise put it in backticks.")
 
 
+def _read_seats(text: str, members: Members) -> tuple[list[str], str]:
+    """The personas' names, and any guest. A guest is described in quotes, or in more than one word."""
+    known = {"and", *members, *(word for persona in members.values() for word in persona.name.lower().split())}
+    names, guests = [], []
+    for item in re.findall(rf"(?<!\w){_QUOTED}|(?:(?! {_QUOTED})[^,])+", text[:_ROOM_FOR_FLAGS]):
+        is_quoted = re.fullmatch(_QUOTED, item.strip()) is not None
+        words = item.strip().strip(_QUOTES if is_quoted else "").replace(",", " ").split()
+        named = list(takewhile(lambda word: word.lstrip("@").lower() in known, words))
+        rest = words[len(named) :]
+        if len(rest) > 1 or (rest and is_quoted and not named):
+            guests.append(" ".join(rest))
+        else:
+            named += rest
+        names += [word.lstrip("@") for word in named if word.lower() != "and"]
+    if len(guests) > 1:
+        raise CommandError("A panel seats one guest. Choose the one that it needs most.")
+    if guests and len(guests[0]) > LONGEST_FIELD:
+        raise CommandError(f'Describe the guest in {LONGEST_FIELD} characters at most: `--with "a tax lawyer"`.')
+    return names, "".join(guests)
+
+
 def _read_wait(text: str, command: Command) -> Wait:
-    people = []
+    people, text = [], text[:_ROOM_FOR_FLAGS]
     for name in _longest_first(command):
         if f"@{name}".lower() in text.lower():
             people += [
@@ -145,9 +182,13 @@ def _read_wait(text: str, command: Command) -> Wait:
             text = re.sub(re.escape(f"@{name}"), " ", text, flags=re.I)
     seconds = sum(float(amount) * _UNITS[unit[0].lower()] for amount, unit in re.findall(_DURATION, text, flags=re.I))
     if unknown := re.search(r"@[\w.-]+", text):
-        raise CommandError(f"I do not know who `{unknown[0]}` is. Pick them from the list that opens when you type @.")
+        raise CommandError(
+            f"I do not know who `{unknown[0]}` is. Pick people, not roles, from the list that opens when you type @."
+        )
     if re.sub(rf"{_DURATION}|[\s,]|\band\b", "", text, flags=re.I) or not (people or seconds):
         raise CommandError(_WAIT_USAGE)
+    if len(people) > MOST_PEOPLE:
+        raise CommandError(f"A panel waits for {MOST_PEOPLE} people at most. Name fewer, or give a time: `--wait 24h`.")
     if seconds > LONGEST_WAIT:
         raise CommandError(
             f"A panel waits for {LONGEST_WAIT // DAY} days at most. Give a shorter time, or name people."

@@ -1,8 +1,10 @@
 """What one step of a panel works with: the log as it stood when the step was planned, and a guarded way to commit."""
 
-from collections.abc import AsyncIterator
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from typing import TypeVar
 
 from bot.calls.toolbox import Allowance
 from bot.config.errors import StepError
@@ -13,7 +15,8 @@ from bot.ports.tools import Reader
 from bot.tools.gather import Gathered, gather
 from panel_agents.citations import Ledger
 from panel_agents.flow import plan
-from panel_agents.log import Heard
+from panel_agents.guests import with_guest
+from panel_agents.log import BallotClosed, Heard
 from panel_agents.memory import MOST_RECORDS, Memory
 from panel_agents.panel import Panel
 from panel_agents.personas import Persona
@@ -21,6 +24,8 @@ from panel_agents.steps import Step
 from panel_agents.tasks.prompting import Setting
 from souls.moved import keeps_old_members
 from storage.subjects.panels import PanelRow
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,7 @@ class Run:
         self.client = job.client
         self.row = row
         self.panel = panel
-        self.members = job.characters.cast.members()
+        self.members = with_guest(panel, job.characters.cast.members())
         self._step = step
 
     def persona(self, key: str) -> Persona:
@@ -58,8 +63,11 @@ class Run:
         return Briefing(setting, Memory(drifted, records, checkpoint), repository)
 
     async def gather(self, ledger: Ledger, allowance: Allowance) -> Gathered:
-        asked = (self.panel.asked.question, *(reply.text for reply in self.panel.all(Heard)))
-        return await gather(self.job, Reader(ledger, self.row.id, asked), allowance)
+        panel = self.panel
+        asked = [] if panel.asked.is_by_a_model else [panel.asked.question]
+        asked += [reason.text for closed in panel.all(BallotClosed) for reason in closed.reasons]
+        asked += [reply.text for reply in panel.all(Heard)]
+        return await gather(self.job, Reader(ledger, self.row.id, tuple(asked)), allowance)
 
     @asynccontextmanager
     async def commit(self) -> AsyncIterator[tuple[LockedConversation, StoredPanel]]:
@@ -73,3 +81,13 @@ async def panel_that_wants(locked: LockedConversation, row: PanelRow, step: Step
     if step not in plan(stored.panel, locked.now, locked.settings.pause_window).steps:
         raise SupersededError
     return stored
+
+
+async def side_by_side(calls: Iterable[Awaitable[T]]) -> list[T]:
+    """If one fails, the others are cancelled, so that none outlives its step."""
+    tasks = [asyncio.ensure_future(call) for call in calls]
+    try:
+        return await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()

@@ -1,16 +1,32 @@
 """One panel inside a transaction. Appending to its log also keeps its opening and progress messages true."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 from bot.config.errors import CommandError
 from bot.conversation.envelopes import OUTGOING, Milestone
 from bot.conversation.locked import LockedConversation
+from bot.conversation.questions import post_name
 from bot.panel import wording
 from bot.ports.events import Command
 from bot.ports.posts import Post, Speaker
 from panel_agents.flow import reflections
-from panel_agents.log import Entry, Failed, Revised, Spoke, Stopped
+from panel_agents.guests import with_guest
+from panel_agents.log import (
+    BallotClosed,
+    BallotOpened,
+    Entry,
+    Failed,
+    Revised,
+    Routed,
+    Spoke,
+    Stopped,
+    TeamCalled,
+    Warned,
+)
 from panel_agents.panel import Panel, Phase
+from panel_agents.personas import Members
 from panel_agents.transcript import persona_says
 from storage.subjects.panels import PanelRow
 
@@ -26,6 +42,10 @@ class StoredPanel:
         self._cast = locked.characters.cast
         self._model_label = locked.profile.label
 
+    @property
+    def members(self) -> Members:
+        return with_guest(self.panel, self._cast.members())
+
     async def append(self, entry: Entry) -> None:
         before = self.panel
         entry = replace(entry, at=self.now)
@@ -36,9 +56,11 @@ class StoredPanel:
         if not before.log:
             return
         # A closing is shown once it has landed, when there is a link to it.
-        if wording.status(before) != wording.status(self.panel) and not (isinstance(entry, Spoke) and entry.outcome):
+        is_closing = isinstance(entry, Spoke) and bool(entry.outcome)
+        if not is_closing and wording.opening(before, ()) != wording.opening(self.panel, ()):
             await self.refresh_opening()
-        members = self._cast.members()
+        await self._withdraw_buttons(entry, before)
+        members = self.members
         if not before.last(Spoke) and (progress := wording.progress(self.panel, members)):
             shown = wording.progress(before, members)
             if not shown:
@@ -62,16 +84,23 @@ class StoredPanel:
     async def say(self, turn: Spoke, *small_print: str, milestone: Milestone | None = None) -> None:
         await self.append(turn)
         speaker = Speaker(turn.persona, turn.name, turn.role)
-        if persona := self._cast.members().get(turn.persona):
+        if persona := self.members.get(turn.persona):
             speaker = replace(speaker, colour=persona.colour, emoji=persona.emoji)
         footer = " · ".join(filter(None, [*small_print, self._model_label]))
         draft = persona_says(turn.name, turn.role, turn.text)
         await self.post(Post(turn.text, speaker, footer=footer), draft=draft, milestone=milestone)
 
+    async def warn(self, problems: Iterable[str]) -> None:
+        """Says what could not be read, each line once in a panel."""
+        told = {problem for entry in self.panel.all(Warned) for problem in entry.problems}
+        if untold := tuple(problem for problem in dict.fromkeys(problems) if problem not in told):
+            await self.append(Warned(untold))
+            await self.post(Post("\n".join(untold)))
+
     async def fail(self, cause: str) -> None:
         if self.panel.phase not in (Phase.FAILED, Phase.STOPPED):
             await self.append(Failed(cause))
-            await self.post(Post(wording.interrupted(cause)))
+            await self.post(Post(wording.interrupted(cause, self.panel.lines)))
 
     async def stop(self) -> None:
         if self.panel.phase is not Phase.STOPPED:
@@ -81,6 +110,24 @@ class StoredPanel:
         records = await self.tx.records.of_panel(self.id)
         post = wording.opening(self.panel, records, note)
         await self.tx.outbox.revise(f"opening:{self.id}", OUTGOING.dump(post), self.now, aside=True)
+
+    async def revise_question(self, id: int, **changes: Any) -> None:
+        row = await self.tx.outbox.named(post_name(id))
+        if row and isinstance(post := OUTGOING.load(row.payload), Post):
+            await self.tx.outbox.revise(post_name(id), OUTGOING.dump(replace(post, **changes)), self.now, aside=True)
+
+    async def _withdraw_buttons(self, entry: Entry, before: Panel) -> None:
+        """Those of the pause and of the ballot go with what they steer."""
+        is_stop, called, ballot = isinstance(entry, Stopped), before.last(TeamCalled), before.last(BallotOpened)
+        ends_pause = is_stop or (isinstance(entry, Routed) and entry.closes)
+        if called and ends_pause and not any(routed.closes for routed in before.all(Routed)):
+            await self.tx.questions.remove(called.question)
+            await self.revise_question(called.question, buttons=())
+        if ballot and (is_stop or isinstance(entry, BallotClosed)) and not before.last(BallotClosed):
+            # Its question stays, so that a late vote is refused in private.
+            await self.tx.questions.buttons_only(ballot.question)
+            await self.tx.panels.drop_ballots(self.id)
+            await self.revise_question(ballot.question, buttons=(), choice=None, footer=self.panel.lines("ballot-over"))
 
 
 async def load_panel(locked: LockedConversation, row: PanelRow) -> StoredPanel:

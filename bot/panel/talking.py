@@ -1,20 +1,32 @@
-"""The steps in which a persona speaks."""
+"""The steps in which a persona speaks, or its words are posted for it."""
+
+from dataclasses import replace
 
 from bot.calls.tool_loop import ask
 from bot.calls.toolbox import TARGETED
+from bot.chat.keeping import offer_to_keep
 from bot.conversation.envelopes import Milestone
+from bot.conversation.locked import LockedConversation
 from bot.panel import wording
+from bot.panel.files import with_images
+from bot.panel.pausing import call_team
 from bot.panel.step import Run
+from bot.panel.stored import StoredPanel
 from bot.ports.posts import Post
+from panel_agents import guests, pause, stances
 from panel_agents.citations import Ledger
-from panel_agents.log import RESEARCHERS_PARTS, Mode, OpeningDrafted, Part, Spoke
+from panel_agents.lines import ENGLISH
+from panel_agents.log import RESEARCHERS_PARTS, FindingsShared, Mode, OpeningDrafted, Part, Spoke, StancesShared
 from panel_agents.memory import Record, checkpoints
-from panel_agents.pause import gate_of
-from panel_agents.steps import Close, DraftOpening, Speak
-from panel_agents.tasks.closing import ROLES, closing_task
-from panel_agents.tasks.speaking import facilitator_task, own_sources, researcher_task
+from panel_agents.panel import Panel
+from panel_agents.steps import Close, DraftOpening, ShareStances, Speak, TakeStance
+from panel_agents.tasks.closing import Closing, closing_task
+from panel_agents.tasks.speaking import Speech, facilitator_task, has_reasons, own_sources, researcher_task
+from panel_agents.tasks.stance import stance_task
+from panel_agents.transcript import block
+from souls.document import slug
 
-FACILITATOR = "Facilitator"
+FACILITATOR = ENGLISH("facilitator")
 
 
 async def draft_opening(run: Run, step: DraftOpening) -> None:
@@ -28,53 +40,120 @@ async def draft_opening(run: Run, step: DraftOpening) -> None:
 
 
 async def open_discussion(run: Run) -> None:
-    host, draft = run.persona(run.panel.framed.facilitator), run.panel.all(OpeningDrafted)[-1]
+    host, draft, lines = run.persona(run.panel.framed.facilitator), run.panel.all(OpeningDrafted)[-1], run.panel.lines
     async with run.commit() as (_, stored):
         if stored.panel.dropped:
-            await stored.post(Post(f"{wording.dropped(stored.panel, run.members)} The others go on."))
-        await stored.say(Spoke(Part.COLD_OPEN, host.key, host.name, FACILITATOR, draft.text))
+            await stored.post(Post(f"{wording.dropped(stored.panel, run.members)} {lines('others-go-on')}"))
+        await stored.say(Spoke(Part.COLD_OPEN, host.key, host.name, lines("facilitator"), draft.text))
 
 
 async def speak(run: Run, step: Speak) -> None:
-    persona, briefing = run.persona(step.persona), await run.briefing(step.persona)
-    is_researcher, ledger = step.part in RESEARCHERS_PARTS, Ledger(own_sources(run.panel, step.persona))
-    toolbox = (await run.gather(ledger, TARGETED)).toolbox if is_researcher and step.round else None
-    if is_researcher:
-        task = researcher_task(briefing.setting, persona, briefing.memory, step, ledger, toolbox is not None)
-    else:
-        task = facilitator_task(briefing.setting, persona, briefing.memory, step)
-    speech = await ask(run.client, task, toolbox)
-
-    role = persona.role if is_researcher else FACILITATOR
+    persona, lines, is_researcher = run.persona(step.persona), run.panel.lines, step.part in RESEARCHERS_PARTS
+    speech, problems = await (_as_researcher if is_researcher else _as_facilitator)(run, step)
+    role = lines.role(persona.role) if is_researcher else lines("facilitator")
     turn = Spoke(
         step.part, persona.key, persona.name, role, speech.text, speech.sources, step.round, len(run.panel.log)
     )
+    turn = replace(turn, stance=speech.stance, voiced=speech.voiced)
     async with run.commit() as (locked, stored):
         if step.part is Part.PAUSE:
-            hint = wording.how_to_reply(
-                locked.place, gate_of(stored.panel, locked.now)[0], locked.settings.pause_window, locked.now
-            )
+            gate, _ = pause.gate_of(stored.panel, locked.now)
+            hint = wording.how_to_reply(locked.place, gate, locked.settings.pause_window, locked.now, lines)
             await stored.say(turn, hint, milestone=Milestone.PAUSE)
+            await call_team(locked, stored)
         else:
-            is_unsourced = step.part in (Part.TURN, Part.BRING_IN) and not own_sources(run.panel, persona.key)
-            await stored.say(turn, *wording.small_print(turn, is_unsourced, speech.unverified))
+            await stored.say(turn, *_small_print(run.panel, turn, speech.unverified))
+            await stored.warn(problems)
+
+
+async def share_findings(run: Run) -> None:
+    async with run.commit() as (_, stored):
+        shared = FindingsShared(stances.unspoken(stored.panel))
+        await stored.append(shared)
+        if shared.unspoken:
+            await stored.post(Post(wording.also_found(shared, stored.panel.lines)), draft=block(shared))
+
+
+async def take_stance(run: Run, step: TakeStance) -> None:
+    persona, briefing = run.persona(step.persona), await run.briefing(step.persona)
+    setting = await with_images(run, briefing.setting)
+    stance = await ask(run.client, stance_task(setting, persona, briefing.memory, step.round))
+    async with run.commit() as (_, stored):
+        await stored.append(stance)
+
+
+async def share_stances(run: Run, step: ShareStances) -> None:
+    async with run.commit() as (_, stored):
+        shared = StancesShared(step.round, tuple(stances.stances_in(stored.panel, step.round)))
+        await stored.post(Post(wording.final_stances(shared, stored.panel.lines)), draft=block(shared))
+        await stored.append(shared)
 
 
 async def close(run: Run, step: Close) -> None:
-    host = run.persona(run.panel.framed.facilitator)
+    host, lines = run.persona(run.panel.framed.facilitator), run.panel.lines
     briefing = await run.briefing(host.key)
-    closing = await ask(run.client, closing_task(briefing.setting, host, briefing.memory, step.round))
-    role, knew = ROLES[run.panel.mode or Mode.DECIDE], len(run.panel.log)
-    turn = Spoke(
-        Part.CLOSING, host.key, host.name, role, closing.text, round=step.round, knew=knew, outcome=closing.outcome
-    )
+    setting = await with_images(run, briefing.setting)
+    closing = await ask(run.client, closing_task(setting, host, briefing.memory, step.round))
+    role = lines("role-map" if run.panel.mode is Mode.MAP else "role-recommendation")
+    turn = Spoke(Part.CLOSING, host.key, host.name, role, closing.text, round=step.round, knew=len(run.panel.log))
+    turn = replace(turn, outcome=closing.outcome, dissenters=closing.dissenters)
     async with run.commit() as (locked, stored):
-        await stored.say(turn, milestone=Milestone.CLOSING)
-        if not run.panel.closing:
-            await stored.post(Post(wording.INVITATION))
-        channel, audience = locked.place.channel_key, locked.place.audience
-        await locked.tx.records.add(
-            channel, audience, stored.id, Record(stored.panel.question, closing.outcome, locked.now)
-        )
-        for persona, text in checkpoints(stored.panel).items():
-            await locked.tx.records.add_checkpoint(channel, audience, stored.id, persona, text)
+        await stored.say(turn, wording.split(stored.panel, turn), milestone=Milestone.CLOSING)
+        await _record(stored, closing, step.round)
+        await _after_closing(locked, stored, closing, is_first=not run.panel.closing)
+
+
+async def _as_facilitator(run: Run, step: Speak) -> tuple[Speech, tuple[str, ...]]:
+    briefing = await run.briefing(step.persona)
+    setting = await with_images(run, briefing.setting)
+    return await ask(run.client, facilitator_task(setting, run.persona(step.persona), briefing.memory, step)), ()
+
+
+async def _as_researcher(run: Run, step: Speak) -> tuple[Speech, tuple[str, ...]]:
+    """With what could not be read. It has tools when it answers the team, or has the team's remarks to check."""
+    persona, briefing = run.persona(step.persona), await run.briefing(step.persona)
+    ledger = Ledger(own_sources(run.panel, step.persona))
+    setting = await with_images(run, briefing.setting, of_question=bool(step.round), ledger=ledger)
+    if not (step.round or has_reasons(run.panel)):
+        return await ask(run.client, researcher_task(setting, persona, briefing.memory, step, ledger, False)), ()
+    gathered = await run.gather(ledger, TARGETED)
+    task = researcher_task(setting, persona, briefing.memory, step, ledger, bool(gathered.toolbox), gathered.material)
+    speech = await ask(run.client, task.instructed(gathered.instructions), gathered.toolbox)
+    return speech, (*gathered.problems, *gathered.late_problems)
+
+
+def _small_print(panel: Panel, turn: Spoke, unverified: tuple[str, ...]) -> list[str]:
+    """Where no researcher has a source, the first turn says so for all of them."""
+    is_unsourced = turn.part in (Part.TURN, Part.BRING_IN) and not own_sources(panel, turn.persona)
+    if turn.sources or any(own_sources(panel, persona) for persona in panel.researchers):
+        return wording.small_print(turn, is_unsourced, unverified, panel.lines)
+    is_first = turn.part is Part.TURN and not panel.said(Part.TURN)
+    return [
+        panel.lines("all-from-experience") if is_first else "",
+        *wording.small_print(turn, False, unverified, panel.lines),
+    ]
+
+
+async def _record(stored: StoredPanel, closing: Closing, round: int) -> None:
+    panel, channel, audience = stored.panel, stored.place.channel_key, stored.place.audience
+    against = [each for each in stances.stances_in(panel, round) if each.persona in (closing.dissenters or ())]
+    dissent = " ".join(f"{each.name}: {each.text}" for each in against) or closing.counterargument
+    record = Record(
+        panel.question, closing.outcome, stored.now, why=closing.grounds, dissent=dissent, reopen=closing.reopen
+    )
+    await stored.tx.records.add(channel, audience, stored.id, record)
+    for persona, text in checkpoints(panel).items():
+        await stored.tx.records.add_checkpoint(channel, audience, stored.id, persona, text)
+
+
+async def _after_closing(locked: LockedConversation, stored: StoredPanel, closing: Closing, is_first: bool) -> None:
+    panel, lines = stored.panel, stored.panel.lines
+    if is_first and pause.is_away(panel, locked.now):
+        await stored.post(Post(lines("has-closed"), ping=panel.asked.asker.id))
+    invitation = lines("invitation") if is_first else ""
+    if panel.mode is Mode.DECIDE and locked.registry.after_recommendation:
+        await locked.registry.after_recommendation(locked, stored.id, invitation, closing.dissenters is None)
+    elif invitation:
+        await stored.post(Post(invitation))
+    if is_first and (guest := panel.framed.guest):
+        await offer_to_keep(locked, replace(guests.persona_of(guest), role=guest.field, camp=slug(guest.field)))

@@ -27,7 +27,7 @@ async def request_about(locked: LockedConversation, command: Command, about: Mes
             raise CommandError("That is a notice of mine. Choose a person's message or an answer, or use `/voices`.")
         question = post.draft
     check_length(question)
-    return replace(command, attachments=about.attachments), PanelRequest(question)
+    return replace(command, attachments=about.attachments), PanelRequest(question, is_by_a_model=about.ours)
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class FindQuestion(QueuedTask):
         async with job.commit() as locked:
             await finish(locked, id)
             if question:
-                await request_panel(locked, self.command, replace(self.request, question=question))
+                await request_panel(locked, self.command, replace(self.request, question=question, is_by_a_model=True))
             else:
                 text = "What should the panel discuss? Your next message here will be the question."
                 topic = TopicQuestion(self.command, self.request)

@@ -1,124 +1,236 @@
-"""Everything that the bot says in its own voice around a panel."""
+"""How the bot sets out its own messages around a panel. Their words are in `panel_agents/catalogue`."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from bot.conversation.small_print import linked as linked
 from bot.conversation.small_print import quote as quote
-from bot.conversation.small_print import source_notes
+from bot.conversation.small_print import source_link, source_notes
 from bot.ports.events import Place
 from bot.ports.posts import Post
-from panel_agents.log import Announced, Spoke
-from panel_agents.memory import Record
+from panel_agents.guests import CAMP as GUEST
+from panel_agents.lines import ENGLISH, Lines
+from panel_agents.log import (
+    Announced,
+    BallotClosed,
+    BallotOpened,
+    Consulted,
+    Finding,
+    FindingsShared,
+    Part,
+    Spoke,
+    StancesShared,
+    Teammate,
+)
+from panel_agents.memory import Record, day_of
 from panel_agents.panel import Panel, Phase
-from panel_agents.pause import Gate
+from panel_agents.pause import Gate, gate_of
 from panel_agents.personas import Members
-from panel_agents.transcript import clipped, listed, one_line, plain_name
+from panel_agents.stances import LONGEST_STANCE, stances_in
+from panel_agents.transcript import clipped, one_line, plain_name
 
-INVITATION = (
-    "Push back on any of this, ask to hear from someone who wasn't in the room, or pick a thread to go deeper on."
-)
-MODE_QUESTION = (
-    "Before I spin this up — do you want me to land a recommendation, or map out the perspectives without choosing?"
-)
-FROM_EXPERIENCE = "Speaking from experience, with no source checked"
+INVITATION = ENGLISH("invitation")
+MODE_QUESTION = ENGLISH("mode-question")
+FROM_EXPERIENCE = ENGLISH("from-experience")
 QUESTION_IN_OPENING = 900
+_WORDS_IN_CARD = 22  # of the outcome, and of the decision
+_SOURCES_OF_A_FINDING = 3
 _UNITS = (("day", 86_400, 2, "hour", 24), ("hour", 3600, 1.5, "minute", 60), ("minute", 60, 1.5, "", 1))
-_STATUS = {
-    Phase.ASKING: "Waiting to hear whether you want a recommendation or a map",
-    Phase.PAUSED: "Paused for the team's reply",
-    Phase.CLOSED: "Closed",
-    Phase.STOPPED: "Stopped",
-}
+_STATUS = {Phase.ASKING: "asking", Phase.STOPPED: "stopped"}
 
 
 def status(panel: Panel) -> str:
-    if panel.phase is Phase.FAILED and panel.failure:
-        return f"Interrupted: {clipped(one_line(panel.failure.cause), 300)}"
-    return "Closed" if panel.closing else _STATUS.get(panel.phase, "In session")
+    lines, phase = panel.lines, panel.phase
+    if phase is Phase.FAILED and panel.failure:
+        return lines("interrupted-status", cause=clipped(one_line(panel.failure.cause), 300))
+    if panel.closing:
+        return lines("closed")
+    if phase is Phase.PAUSED:
+        gate, _ = gate_of(panel, 0)
+        if gate and gate.people:
+            return lines("paused-for", names=names_of(gate.people, lines))
+        is_held = gate is not None and gate.until is None
+        return (
+            lines("paused-until-go-on", names=names_of(gate.keepers, lines, "or"))
+            if gate and is_held
+            else lines("paused")
+        )
+    if phase is Phase.RESEARCHING and panel.last(BallotOpened) and not panel.last(BallotClosed):
+        # Naming only those who have not voted would tell the others when each one did.
+        people = panel.asked.wait.people if panel.asked.wait else ()
+        return lines("balloting-for", names=names_of(people, lines)) if people else lines("balloting")
+    return lines(_STATUS.get(phase, "in-session"))
 
 
 def opening(panel: Panel, records: Sequence[Record], note: str = "") -> Post:
-    asked = panel.asked
-    lines = [
-        f"**{plain_name(asked.asker.name)}** asks the panel:\n{quote(clipped(asked.question, QUESTION_IN_OPENING))}"
+    """The panel's card. It stays within 100 words beyond the question, so a decision takes the stances' place."""
+    asked, lines = panel.asked, panel.lines
+    closing = next((record for record in reversed(records) if not record.author), None)
+    decision = next((record for record in reversed(records) if record.author and not record.superseded_by), None)
+    parts = [
+        f"{lines('asks', name=plain_name(asked.asker.name))}\n{quote(clipped(asked.question, QUESTION_IN_OPENING))}"
     ]
-    if closing := next((record for record in reversed(records) if not record.author), None):
-        lines.append(f"**Outcome:** {linked(clipped(closing.text, 250), 'closing', closing.link)}")
-    if decision := next((record for record in reversed(records) if record.author), None):
-        lines.append(f"**Decided by {plain_name(decision.author)}:** {clipped(one_line(decision.text), 250)}")
-    return Post("\n\n".join(lines), footer=note or status(panel))
+    if not decision:
+        parts.append("\n".join(f"**{name}:** {_first_words(text, LONGEST_STANCE)}" for name, text in _stances(panel)))
+    if closing:
+        outcome = linked(_first_words(closing.text, _WORDS_IN_CARD), lines("closing-link"), closing.link)
+        parts += [lines("outcome", text=outcome), split(panel, panel.closing) if panel.closing else ""]
+    if decision:
+        text = _first_words(decision.text, _WORDS_IN_CARD)
+        parts.append(lines("decided-by", name=plain_name(decision.author), text=text))
+    return Post("\n\n".join(filter(None, parts)), footer=note or status(panel))
 
 
-def setup(panel: Panel, members: Members) -> str:
-    return f"**Question:** {panel.question}\n\n**Panel:**\n{seats(panel, members)}"
+def setup(panel: Panel, members: Members, earlier: Sequence[Record] = ()) -> str:
+    lines, options = panel.lines, panel.framed.options
+    parts = [
+        lines("question", question=panel.question),
+        lines("options", options=" · ".join(options)) if options else "",
+    ]
+    for record in earlier:
+        question, text = (clipped(one_line(words), 200) for words in (record.question or panel.question, record.text))
+        said = lines("decided-before", day=day_of(record.at), number=record.id, question=question, text=text)
+        parts.append(linked(said, lines("open-link"), record.link))
+    return "\n\n".join(filter(None, [*parts, f"{lines('panel')}\n{seats(panel, members)}"]))
 
 
 def seats(panel: Panel, members: Members) -> str:
-    framed = panel.framed
-    lines = [
-        f"- **{_name(members, seat.persona)}**{' (contrarian)' if seat.contrarian else ''} — {seat.brief}"
-        for seat in framed.seats
-    ]
-    host = f"- **{_name(members, framed.facilitator)}** (facilitating) — will frame, guide and land the discussion"
-    return "\n".join([*lines, host])
+    framed, lines, rows = panel.framed, panel.lines, []
+    for seat in framed.seats:
+        persona = members.get(seat.persona)
+        notes = [
+            persona.role if persona and persona.camp == GUEST else "",
+            lines("contrarian") if seat.contrarian else "",
+        ]
+        said = f" ({', '.join(filter(None, notes))})" if any(notes) else ""
+        rows.append(f"- **{_name(members, seat.persona)}**{said} — {seat.brief}")
+    return "\n".join([*rows, f"- **{_name(members, framed.facilitator)}** {lines('facilitating')}"])
 
 
 def progress(panel: Panel, members: Members) -> Post | None:
     if not panel.last(Announced):
         return None
-    working = [_name(members, persona) for persona in panel.researchers if persona not in panel.findings]
+    lines = panel.lines
+    working = {persona: _name(members, persona) for persona in panel.researchers if persona not in panel.findings}
     if working and panel.phase is Phase.RESEARCHING:
-        return Post(f"Still researching: {listed(working)}…", unfinished=True)
+        latest = {entry.persona: entry.what for entry in panel.all(Consulted)}
+        reading = [
+            lines("reading", name=name, what=f"`{what}`")
+            if (what := latest[persona])
+            else lines("reading-history", name=name)
+            for persona, name in working.items()
+            if persona in latest
+        ]
+        return Post(
+            "\n".join([lines("researching", names=lines.listed([*working.values()])), *reading]), unfinished=True
+        )
     done = [_name(members, seat.persona) for seat in panel.framed.seats if seat.persona in panel.findings]
-    return Post(f"Research is in from {listed(done)}." if done else "No research came in.")
+    return Post(lines("researched", names=lines.listed(done)) if done else lines("no-research"))
 
 
 def dropped(panel: Panel, members: Members) -> str:
     by_cause: dict[str, list[str]] = {}
     for persona, cause in panel.dropped.items():
         by_cause.setdefault(cause, []).append(_name(members, persona))
-    return " ".join(f"{listed(names)} could not finish researching. {cause}" for cause, names in by_cause.items())
+    lines = panel.lines
+    return " ".join(lines("dropped", names=lines.listed(names), cause=cause) for cause, names in by_cause.items())
 
 
-def interrupted(cause: str) -> str:
-    return f"The panel is interrupted. {cause} Say `retry` to go on from the last finished turn."
+def also_found(shared: FindingsShared, lines: Lines) -> str:
+    groups = ["\n".join([f"**{each.name}**", *map(_finding, each.findings)]) for each in shared.unspoken]
+    return "\n\n".join([lines("also-found"), *groups])
 
 
-def stale(days: int) -> str:
-    return f"This panel's research is {days} days old. Things may have changed since."
-
-
-def how_to_reply(place: Place, gate: Gate | None, window: float, now: float) -> str:
-    where = "Reply in this thread" if place.thread else "Reply here"
-    if not (place.thread or place.direct):
-        where += " (after an hour, mention me)"
-    if gate:
-        return f"{where}. {what_ends(gate, now)}"
-    when = f"{duration(window)} after the last reply" if window else "at the first reply"
-    return f"{where}; anyone can. The panel goes on {when}, or waits if you say “hold on”."
-
-
-def what_ends(gate: Gate, now: float) -> str:
-    people = [plain_name(person.name) for person in gate.people]
-    ends = [
-        f"when {listed(people)} {'has' if len(people) == 1 else 'have'} replied" if people else "",
-        f"in {duration(gate.until - now)}" if gate.until and gate.until > now else "",
-        f"when {listed([plain_name(keeper.name) for keeper in gate.keepers], 'or')} says “go on”",
+def final_stances(shared: StancesShared, lines: Lines) -> str:
+    rows = [
+        f"- **{each.name}:** {each.text} {lines('would-change', text=each.would_change)}"
+        if each.text
+        else f"- {lines('no-stance', name=each.name)}"
+        for each in shared.stances
     ]
-    return f"The panel goes on {', or '.join(filter(None, ends))}."
+    return "\n".join([lines("final-stances"), *rows])
 
 
-def small_print(turn: Spoke, is_unsourced: bool, unverified: Sequence[str]) -> list[str]:
-    return [*([FROM_EXPERIENCE] if is_unsourced and not turn.sources else []), *source_notes(turn.sources, unverified)]
+def split(panel: Panel, closing: Spoke) -> str:
+    """How the final stances fell. Empty where none were taken."""
+    lines, stances = panel.lines, [each for each in stances_in(panel, closing.round) if each.text]
+    if not stances:
+        return ""
+    if closing.dissenters is None:  # a tie has no side to dissent from
+        counts = Counter(each.option for each in stances if panel.framed.options)
+        parts = [lines("count-for", count=n, option=option or lines("something-else")) for option, n in counts.items()]
+        return lines("split-by-option", counts=", ".join(parts)) if parts else ""
+    against = [each.name for each in stances if each.persona in closing.dissenters]
+    if not against:
+        return lines("unanimous", count=len(stances))
+    return lines("split", agree=len(stances) - len(against), against=len(against), names=lines.listed(against))
 
 
-def duration(seconds: float) -> str:
+def interrupted(cause: str, lines: Lines = ENGLISH) -> str:
+    return lines("interrupted", cause=cause)
+
+
+def stale(days: int, lines: Lines = ENGLISH) -> str:
+    return lines("stale", days=days)
+
+
+def how_to_reply(place: Place, gate: Gate | None, window: float, now: float, lines: Lines = ENGLISH) -> str:
+    where = lines("reply-in-thread" if place.thread else "reply-here" if place.direct else "reply-in-channel")
+    if gate:
+        return f"{where}. {what_ends(gate, now, lines)}"
+    return (
+        lines("after-quiet", where=where, time=duration(window, lines)) if window else lines("after-first", where=where)
+    )
+
+
+def what_ends(gate: Gate, now: float, lines: Lines = ENGLISH) -> str:
+    replied = "when-one-replied" if len(gate.people) == 1 else "when-all-replied"
+    ends = [
+        lines(replied, names=names_of(gate.people, lines)) if gate.people else "",
+        lines("in-time", time=duration(gate.until - now, lines)) if gate.until and gate.until > now else "",
+        lines("when-told", names=names_of(gate.keepers, lines, "or")),
+    ]
+    return lines("goes-on", ends=either(ends, lines))
+
+
+def either(ends: Sequence[str], lines: Lines) -> str:
+    return f", {lines('or')} ".join(filter(None, ends))
+
+
+def names_of(people: Sequence[Teammate], lines: Lines, joiner: str = "and") -> str:
+    return lines.listed([plain_name(person.name) for person in people], joiner)
+
+
+def small_print(turn: Spoke, is_unsourced: bool, unverified: Sequence[str], lines: Lines = ENGLISH) -> list[str]:
+    notes = source_notes(turn.sources, unverified)
+    return [lines("from-experience"), *notes] if is_unsourced and not turn.sources else notes
+
+
+def duration(seconds: float, lines: Lines = ENGLISH) -> str:
     """In two units where one would mislead, as 2 days would for 60 hours."""
     for unit, size, from_count, smaller, parts in _UNITS:
         if seconds >= size * from_count:
             whole, rest = divmod(round(seconds / size * parts), parts)
-            return " ".join(f"{n} {name}{'s' * (n != 1)}" for n, name in ((whole, unit), (rest, smaller)) if n)
-    return "1 second" if seconds == 1 else f"{round(seconds, 1):g} seconds"
+            counts = ((whole, unit), (rest, smaller))
+            return " ".join(lines(name if n == 1 else f"{name}s", count=n) for n, name in counts if n)
+    return lines("second") if seconds == 1 else lines("seconds", count=f"{round(seconds, 1):g}")
+
+
+def _stances(panel: Panel) -> list[tuple[str, str]]:
+    """Each researcher's latest that the team has seen."""
+    latest = {turn.name: turn.stance for turn in panel.said(Part.TURN) if turn.stance}
+    latest |= {each.name: each.text for shared in panel.all(StancesShared) for each in shared.stances if each.text}
+    return list(latest.items())
+
+
+def _finding(finding: Finding) -> str:
+    sources = ", ".join(map(source_link, finding.sources[:_SOURCES_OF_A_FINDING]))
+    return f"- {one_line(finding.claim)}{f' ({sources})' if sources else ''}"
+
+
+def _first_words(text: str, most: int) -> str:
+    words = text.split()
+    return clipped(" ".join(words[:most]) + "…" * (len(words) > most), 250)
 
 
 def _name(members: Members, persona: str) -> str:

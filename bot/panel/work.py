@@ -5,11 +5,11 @@ from collections.abc import Awaitable
 from bot.calls.budget import Payer
 from bot.conversation.jobs import Job, Work
 from bot.conversation.locked import LockedConversation
-from bot.panel import listening, preparing, reflecting, talking
+from bot.panel import ballot, files, listening, preparing, reflecting, talking
 from bot.panel.step import Run, panel_that_wants
 from bot.panel.stored import StoredPanel
 from panel_agents import steps
-from panel_agents.log import Audited, Heard, OpeningDrafted, ResearchFailed, Routed
+from panel_agents.log import Audited, FinalStance, OpeningDrafted, ResearchFailed, Routed, Translated
 from panel_agents.panel import Panel
 from panel_agents.tasks.memo import unwritten_memo
 
@@ -30,18 +30,25 @@ def work_for(stored: StoredPanel, step: steps.Step) -> Work:
 def _who_pays(panel: Panel, step: steps.Step) -> str:
     """The asker pays up to the first closing. After it, whoever spoke up."""
     routed = panel.last(Routed)
-    replies = step.replies if isinstance(step, steps.Route) else routed.replies if routed else ()
-    return panel.positions(Heard)[replies[-1]].author.id if panel.closing and replies else panel.asked.asker.id
+    positions = step.replies if isinstance(step, steps.Understand) else routed.replies if routed else ()
+    replies = panel.replies_at(positions)
+    return replies[-1].author.id if panel.closing and replies else panel.asked.asker.id
 
 
 def _perform(run: Run, step: steps.Step) -> Awaitable[None]:
     match step:
         case steps.Frame():
             return preparing.frame(run)
+        case steps.Translate():
+            return preparing.translate(run)
         case steps.AskMode():
             return preparing.ask_mode(run)
         case steps.Announce():
             return preparing.announce(run)
+        case steps.OpenBallot():
+            return ballot.open_ballot(run)
+        case steps.CloseBallot():
+            return ballot.close_ballot(run)
         case steps.Research():
             return preparing.research(run, step)
         case steps.GiveUp():
@@ -52,8 +59,18 @@ def _perform(run: Run, step: steps.Step) -> Awaitable[None]:
             return talking.open_discussion(run)
         case steps.Speak():
             return talking.speak(run, step)
+        case steps.ShareFindings():
+            return talking.share_findings(run)
+        case steps.TakeStance():
+            return talking.take_stance(run, step)
+        case steps.ShareStances():
+            return talking.share_stances(run, step)
         case steps.Close():
             return talking.close(run, step)
+        case steps.ReadFiles():
+            return files.read_files(run, step)
+        case steps.Understand():
+            return listening.understand(run, step)
         case steps.Hold():
             return listening.hold(run, step)
         case steps.Remind():
@@ -72,6 +89,10 @@ async def _fail(stored: StoredPanel, step: steps.Step, cause: str) -> None:
     match step:
         case steps.Research():
             await stored.append(ResearchFailed(step.persona, cause))
+        case steps.Translate():
+            await stored.append(Translated({}))
+        case steps.TakeStance():
+            await stored.append(FinalStance(step.round, step.persona, stored.panel.said_by(step.persona)[0].name))
         case steps.DraftOpening(early=True):
             await stored.append(OpeningDrafted("", step.researchers))
         case steps.Audit():

@@ -7,16 +7,21 @@ from functools import partial
 from pydantic import BaseModel, Field
 from pydantic.json_schema import SkipJsonSchema
 
-from panel_agents.log import Mode, Spoke
+from panel_agents import stances
+from panel_agents.lines import ENGLISH, Lines
+from panel_agents.log import BallotClosed, Heard, Mode, Spoke
 from panel_agents.memory import Memory
+from panel_agents.panel import Panel
 from panel_agents.personas import Persona
+from panel_agents.tasks.framing import option_named
 from panel_agents.tasks.prompting import Setting
-from panel_agents.tasks.task import MalformedError, Task, needed, parse, schema_of
-from panel_agents.transcript import one_line
+from panel_agents.tasks.stance import NO_OPTION
+from panel_agents.tasks.task import MalformedError, Task, extra, full_schema_of, needed, parse, schema_of
+from panel_agents.transcript import aloud, bold_line, one_line, plain_name
 from souls.document import first_sentences
 
-ROLES = {Mode.DECIDE: "Facilitator — Recommendation", Mode.MAP: "Facilitator — Space Map"}
-MAP_ENDING = "*Every angle here still stands. Where to go from it is yours to choose.*"
+ROLES = {Mode.DECIDE: ENGLISH("role-recommendation"), Mode.MAP: ENGLISH("role-map")}
+MAP_ENDING = ENGLISH("map-ending")
 FEWEST_ANGLES = 2
 MOST_ANGLES = 5
 _PREFERENCE = re.compile(
@@ -31,16 +36,28 @@ _PREFERENCE = re.compile(
 class Closing:
     text: str
     outcome: str
+    grounds: str = ""
+    counterargument: str = ""
+    reopen: str = ""
+    dissenters: tuple[str, ...] | None = None  # None for a tie or a map
 
 
 class Recommendation(BaseModel):
     choice: str = needed(
-        "The recommendation in one sentence that stands alone; for a tie, say so and between what.", 200
+        "The recommendation in at most 20 words that stand alone; for a tie, say so and between what.", 200
     )
-    grounds: str = needed("Two to four sentences on why, naming who said what.", 600)
-    counterargument: str = needed("The strongest case against, at its best.", 350)
+    grounds: str = needed("Two or three short sentences on why, naming who said what.", 600)
+    counterargument: str = needed("The strongest case against, at its best, in one sentence.", 350)
     is_tie: bool = Field(description="True only if what was said cannot support any choice.")
-    answer: str = needed("Why the choice still stands; for a tie, the fact that would break it and how to get it.", 350)
+    answer: str = needed(
+        "In one sentence, why the choice still stands; for a tie, the fact that would break it and how to get it.", 350
+    )
+
+
+class FullRecommendation(Recommendation):
+    reopen: str = extra("What would reopen the question, in at most 15 words that follow 'Reopen it if:'.", 200)
+    option: str = Field(default=NO_OPTION, description="The option that the choice amounts to.")
+    against: list[str] = Field(default=[], description="The researchers whose final stance goes against the choice.")
 
 
 # A small model that is told of ties reports one, whatever it chose.
@@ -51,9 +68,9 @@ class PlainRecommendation(Recommendation):
 
 
 class Angle(BaseModel):
-    persona: str = Field(description="Whose angle it is.")
+    persona: str = Field(description="Whose angle it is: the one who first voiced it, persona or teammate.")
     name: str = needed("A title of two to five words.", 50)
-    view: str = needed("Two or three sentences that state the view fairly, and advise nothing.", 400)
+    view: str = needed("Two short sentences, or three, that state the view fairly, and advise nothing.", 400)
     open_question: str = Field(
         description="What it leaves unanswered, as a question.",
         json_schema_extra={"pattern": r"^[^?\n]{10,160}[?？؟]$"},
@@ -72,18 +89,26 @@ def closing_task(setting: Setting, persona: Persona, memory: Memory, round: int)
         if verdict := setting.verdict(round, persona.key):
             task += "\n\n" + setting.render("closing-again", verdict=verdict)
         prompt = setting.persona_prompt(persona, memory, task, context)
-        form = PlainRecommendation if setting.profile.short_prompts else Recommendation
-        reader = partial(_read_recommendation, form)
-        return Task("recommendation", prompt, reader, max_tokens=setting.fit(1500, 600), schema=schema_of(form))
+        if setting.profile.short_prompts:
+            reader, schema = (
+                partial(_read_recommendation, PlainRecommendation, panel, round),
+                schema_of(PlainRecommendation),
+            )
+        else:
+            reader = partial(_read_recommendation, FullRecommendation, panel, round)
+            choices = {"option": [*panel.framed.options, NO_OPTION], "against": panel.researchers}
+            schema = full_schema_of(FullRecommendation, choices)
+        return Task("recommendation", prompt, reader, max_tokens=setting.fit(1500, 600), schema=schema)
 
     speakers = {turn.persona: turn.name for turn in panel.all(Spoke)}
+    speakers |= {} if setting.profile.short_prompts else _teammates(panel)
     prompt = setting.persona_prompt(persona, memory, setting.render("space-map", question=panel.question), context)
     schema = schema_of(SpaceMap, {"persona": list(speakers)})
     if setting.profile.short_prompts:
         schema["properties"]["angles"]["maxItems"] = 3
 
     def salvage(text: str) -> Closing:
-        return _read_map(text, speakers)
+        return _read_map(text, speakers, panel.lines)
 
     def read(text: str) -> Closing:
         # Sentences cannot be counted in every script, so their number is insisted on only once.
@@ -95,23 +120,39 @@ def closing_task(setting: Setting, persona: Persona, memory: Memory, round: int)
     return Task("space map", prompt, read, salvage, max_tokens=2000, schema=schema)
 
 
-def _read_recommendation(form: type[Recommendation], text: str) -> Closing:
-    answer = parse(form, text)
+def _teammates(panel: Panel) -> dict[str, str]:
+    """Those who can be credited with an angle. A key cannot be mistaken for a persona's."""
+    names = [entry.author.name for entry in aloud(panel) if isinstance(entry, Heard)]
+    names += [reason.signed_by for closed in panel.all(BallotClosed) for reason in closed.reasons]
+    return {
+        f"teammate {plain_name(name or 'Unsigned').lower()}": plain_name(name) if name else panel.lines("the-team")
+        for name in names
+    }
+
+
+def _read_recommendation(form: type[Recommendation], panel: Panel, round: int, text: str) -> Closing:
+    answer, lines = parse(form, text), panel.lines
     _insist_on_words(answer)
-    choice = _title(answer.choice)
-    last_label = "What would break the tie" if answer.is_tie else "Why it still stands"
-    paragraphs = [
-        f"**{choice}**",
-        answer.grounds.strip(),
-        f"**Strongest counterargument:** {answer.counterargument.strip()}",
-        f"**{last_label}:** {answer.answer.strip()}",
-    ]
-    return Closing("\n\n".join(paragraphs), choice)
+    choice, reopen = bold_line(answer.choice), ""
+    dissenters: tuple[str, ...] = ()
+    if isinstance(answer, FullRecommendation):
+        reopen = "" if answer.is_tie else one_line(answer.reopen)
+        dissenters = stances.dissenters(panel, round, option_named(answer.option, panel.framed.options), answer.against)
+    grounds, counterargument = answer.grounds.strip(), answer.counterargument.strip()
+    labelled = {
+        "counterargument": counterargument,
+        "breaks-tie" if answer.is_tie else "still-stands": answer.answer.strip(),
+        "reopen": reopen,
+    }
+    paragraphs = [f"**{choice}**", grounds, *(f"**{lines(key)}:** {words}" for key, words in labelled.items() if words)]
+    return Closing(
+        "\n\n".join(paragraphs), choice, grounds, counterargument, reopen, None if answer.is_tie else dissenters
+    )
 
 
-def _read_map(text: str, speakers: dict[str, str]) -> Closing:
+def _read_map(text: str, speakers: dict[str, str], lines: Lines) -> Closing:
     angles = parse(SpaceMap, text).angles
-    names = [_title(angle.name) for angle in angles]
+    names = [bold_line(angle.name) for angle in angles]
     if len({name.lower() for name in names}) < len(names):
         raise MalformedError("Two angles share a name. Each must be a different way of seeing the question.")
     sections = []
@@ -124,23 +165,21 @@ def _read_map(text: str, speakers: dict[str, str]) -> Closing:
         if preference := _PREFERENCE.search(f"{name} {angle.view}"):
             raise MalformedError(f"“{preference[0]}” ranks the angles. A Space Map prefers none.")
         holder = speakers[angle.persona.lower()]
-        sections.append(f"**{name}** · {holder}\n{angle.view.strip()}\n*Open question:* {angle.open_question.strip()}")
-    return Closing("\n\n".join([*sections, MAP_ENDING]), f"{len(names)} angles: {'; '.join(names)}")
+        question = f"*{lines('open-question')}:* {angle.open_question.strip()}"
+        sections.append(f"**{name}** · {holder}\n{angle.view.strip()}\n{question}")
+    return Closing(
+        "\n\n".join([*sections, lines("map-ending")]), lines("angles", count=len(names), names="; ".join(names))
+    )
 
 
 def _insist_on_length(angles: list[Angle]) -> None:
     for angle in angles:
         view = one_line(angle.view)
         if first_sentences(view, 1) == view or first_sentences(view, 3) != view:
-            raise MalformedError(f"The view of “{_title(angle.name)}” must be two or three sentences.")
-
-
-def _title(text: str) -> str:
-    """Fit to stand in bold."""
-    return one_line(text).removeprefix("**").removesuffix("**")
+            raise MalformedError(f"The view of “{bold_line(angle.name)}” must be two or three sentences.")
 
 
 def _insist_on_words(form: BaseModel) -> None:
     for name, value in form:
-        if isinstance(value, str) and not value.strip():
+        if isinstance(value, str) and not value.strip() and type(form).model_fields[name].is_required():
             raise MalformedError(f"`{name}` is empty.")

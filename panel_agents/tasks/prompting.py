@@ -5,7 +5,7 @@ A persona is shown its own definition, flag, checkpoint and findings, and what h
 
 from dataclasses import dataclass
 
-from panel_agents.drift import weighing
+from panel_agents.drift import weighings
 from panel_agents.log import Verdict
 from panel_agents.memory import MOST_RECORDS, Memory, reset_block, summary
 from panel_agents.panel import Panel
@@ -26,13 +26,14 @@ class Setting:
     members: Members
     identity: str
     profile: Profile
+    images: tuple[Turn, ...] = ()  # what the team attached, for a call that should see it
 
     def render(self, template: str, /, **values: object) -> str:
         return PROMPTS.render(template, small=self.profile.short_prompts, **values)
 
     def neutral_prompt(self, *turns: str) -> Prompt:
         """For a call that is no persona's."""
-        return Prompt(self.identity, (), tuple(Turn("user", text) for text in turns if text))
+        return Prompt(self.identity, (), (*self.images, *(Turn("user", text) for text in turns if text)))
 
     def persona_prompt(
         self, persona: Persona, memory: Memory, task: str, *before: str, listening: bool = True
@@ -47,11 +48,12 @@ class Setting:
             self.render("persona", **vars(persona)),
             self.render("room", language=self.panel.framed.language or "the language of the question"),
         )
-        lead = [self.render("question", question=self.panel.question), *filter(None, before)]
+        lead = [self.render("question", question=self.panel.question), *self._options(listening), *filter(None, before)]
         room = self.profile.prompt_chars - sum(map(len, [self.identity, *instructions, *lead, task]))
         heard = discussion(self.panel, room) if listening else []
-        turns = [*lead, *([self.render("discussion"), *heard] if heard else []), task]
-        return Prompt(self.identity, instructions, tuple(Turn("user", text) for text in turns))
+        rest = [*([self.render("discussion"), *heard] if heard else []), task]
+        turns = (*(Turn("user", text) for text in lead), *self.images, *(Turn("user", text) for text in rest))
+        return Prompt(self.identity, instructions, turns)
 
     def earlier(self, memory: Memory) -> str:
         records = summary(memory.records, self.fit(MOST_RECORDS, 2))
@@ -68,11 +70,20 @@ class Setting:
         return "\n\n".join(filter(None, parts))
 
     def verdict(self, round: int, persona: str) -> str:
-        """What the weighing found, and what to do about it. Empty if nothing was challenged."""
-        weighed = weighing(self.panel, round, persona)
-        if not weighed or weighed.verdict is Verdict.NO_CHALLENGE:
-            return ""
-        return self.render(f"verdict-{weighed.verdict}", point=weighed.point)
+        """What the weighing found, and what to do about it. Each kind is said once, however many people earned it."""
+        weighed, notes = weighings(self.panel, round, persona), []
+        for verdict in (Verdict.EVIDENCE, Verdict.CLAIM, Verdict.PRESSURE):
+            if points := dict.fromkeys(entry.point for entry in weighed if entry.verdict is verdict):
+                notes.append(self.render(f"verdict-{verdict}", point=" ".join(points)))
+        return "\n\n".join([self.render("verdicts-apart"), *notes] if len(notes) > 1 else notes)
+
+    def _options(self, listening: bool) -> list[str]:
+        options = self.panel.framed.options
+        return (
+            [self.render("options", options="\n".join(f"- {each}" for each in options))]
+            if options and listening
+            else []
+        )
 
     def fit(self, large: int, small: int) -> int:
         return small if self.profile.short_prompts else large

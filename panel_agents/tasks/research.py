@@ -13,7 +13,7 @@ _REFERENCES_RECALLED = 80
 
 
 class KeyFinding(BaseModel):
-    claim: str = about("One specific thing you found, and why it matters to the question.", 300)
+    claim: str = about("One specific fact and what it means for the question, in at most 22 words.", 300)
     sources: list[str] = Field(
         description="References exactly as the material gave them. Empty if this rests on reasoning alone.",
         json_schema_extra={"maxItems": 3},
@@ -61,7 +61,7 @@ def research_task(
         "research",
         brief=f"{persona.name} {seat.brief}",
         today=day_of(setting.panel.framed.at),
-        contrarian=setting.render("contrarian") if seat.contrarian else "",
+        contrarian=contrarian_note(setting, persona.key),
         method=setting.render("with-tools" if has_tools else "without-tools"),
     )
     before = (
@@ -74,6 +74,14 @@ def research_task(
     if setting.profile.short_prompts:
         schema["properties"]["findings"]["maxItems"] = 2
     return Task("research", prompt, read, salvage, max_tokens=setting.fit(2000, 500), schema=schema)
+
+
+def contrarian_note(setting: Setting, persona: str) -> str:
+    framed = setting.panel.framed
+    if not any(seat.contrarian and seat.persona == persona for seat in framed.seats):
+        return ""
+    option = f"“{framed.underdog}”" if framed.underdog else setting.render("unknown-underdog")
+    return setting.render("contrarian", option=option)
 
 
 def insist_on_opened(ledger: Ledger, references: list[str]) -> None:

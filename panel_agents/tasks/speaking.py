@@ -1,19 +1,21 @@
 """One spoken turn, by a researcher, a guest or the facilitator. What the model writes is posted as it is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydantic import BaseModel, Field
 
 from panel_agents.citations import Ledger, references_in
-from panel_agents.log import Part, Source
+from panel_agents.log import BallotClosed, Part, Routed, Source
 from panel_agents.memory import Memory
 from panel_agents.panel import Panel
 from panel_agents.personas import Persona
+from panel_agents.routing import replies_for
+from panel_agents.stances import LONGEST_STANCE
 from panel_agents.steps import Speak
 from panel_agents.tasks.prompting import Setting
 from panel_agents.tasks.research import insist_on_opened
-from panel_agents.tasks.task import MalformedError, Task, parse, prose, schema_of
-from panel_agents.transcript import aloud, block, has_label, latest_replies, listed
+from panel_agents.tasks.task import MalformedError, Task, extra, full_schema_of, parse, prose
+from panel_agents.transcript import aloud, block, bold_line, cited, has_label, latest_replies, listed
 
 SENTENCES = {
     Part.COLD_OPEN: (3, 5),
@@ -32,11 +34,22 @@ class Speech:
     text: str
     sources: tuple[Source, ...] = ()
     unverified: tuple[str, ...] = ()  # references in the text that the speaker never opened
+    stance: str = ""  # the line that `text` opens with
+    voiced: tuple[int, ...] = ()  # the findings that it states, by index
 
 
 class SourcedTurn(BaseModel):
     speech: str = Field(description="What you say, exactly as it will be posted.")
     sources: list[str] = Field(description="The references behind what you said here, and no others.")
+
+
+class OpeningTurn(BaseModel):
+    stance: str = extra(
+        f"Your answer to the question, in at most {LONGEST_STANCE} words. It is posted first, in bold.", 140
+    )
+    speech: str = Field(description="What you say after it, exactly as it will be posted.")
+    sources: list[str] = Field(default=[], description="The references behind what you said here, and no others.")
+    stated: list[int] = Field(default=[], description="The numbers of your findings that the speech states in full.")
 
 
 def own_sources(panel: Panel, persona: str) -> list[Source]:
@@ -46,7 +59,7 @@ def own_sources(panel: Panel, persona: str) -> list[Source]:
 
 
 def facilitator_task(setting: Setting, persona: Persona, memory: Memory, step: Speak) -> Task[Speech]:
-    """The facilitator is never shown a finding."""
+    """The facilitator is shown no finding before the team is."""
 
     def read(text: str) -> Speech:
         _insist_on_one_voice(setting, text)
@@ -64,38 +77,54 @@ def facilitator_task(setting: Setting, persona: Persona, memory: Memory, step: S
 
 
 def researcher_task(
-    setting: Setting, persona: Persona, memory: Memory, step: Speak, ledger: Ledger, has_tools: bool
+    setting: Setting, persona: Persona, memory: Memory, step: Speak, ledger: Ledger, has_tools: bool, material: str = ""
 ) -> Task[Speech]:
-    panel = setting.panel
-    cites = not setting.profile.short_prompts and (has_tools or bool(ledger.references))
+    panel, is_short, is_first = setting.panel, setting.profile.short_prompts, step.part is Part.TURN
+    cites = has_tools or bool(ledger.references)
+    form = None if is_short else OpeningTurn if is_first else SourcedTurn if cites else None
     said_aloud = "\n".join(map(block, aloud(panel)))
 
-    def turn(text: str) -> tuple[str, list[str], list[str]]:
-        answer = parse(SourcedTurn, text) if cites else SourcedTurn(speech=text, sources=[])
-        in_prose = [reference for reference in references_in(answer.speech) if reference not in said_aloud]
+    def turn(text: str) -> tuple[Speech, list[str], list[str]]:
         # A small model cannot say which of its passages it used, so its first turn lists those behind its findings.
-        cited = ledger.references if setting.profile.short_prompts and step.part is Part.TURN else answer.sources
-        return prose(answer.speech), cited, in_prose
+        behind = ledger.references if is_short and is_first else []
+        answer = parse(OpeningTurn, text) if form else OpeningTurn(speech=text, sources=behind)
+        stance, words = bold_line(answer.stance) if is_first else "", prose(answer.speech)
+        voiced = tuple(number - 1 for number in answer.stated)
+        speech = Speech(f"**{stance}**\n\n{words}" if stance else words, stance=stance, voiced=voiced)
+        return speech, answer.sources, [each for each in references_in(speech.text) if each not in said_aloud]
 
     def salvage(text: str) -> Speech:
-        speech, cited, in_prose = turn(text)
-        return Speech(speech, ledger.checked([*cited, *in_prose]), tuple(ledger.unopened(in_prose)))
+        speech, sources, in_prose = turn(text)
+        return replace(
+            speech, sources=ledger.checked([*sources, *in_prose]), unverified=tuple(ledger.unopened(in_prose))
+        )
 
     def read(text: str) -> Speech:
-        speech, cited, in_prose = turn(text)
-        _insist_on_one_voice(setting, speech)
-        insist_on_opened(ledger, [*cited, *in_prose])
+        speech, sources, in_prose = turn(text)
+        _insist_on_one_voice(setting, speech.text)
+        insist_on_opened(ledger, [*sources, *in_prose])
+        if len(speech.stance.split()) > LONGEST_STANCE:
+            raise MalformedError(f"`stance` has more than {LONGEST_STANCE} words.")
         return salvage(text)
 
+    is_contrarian = any(seat.contrarian and seat.persona == persona.key for seat in panel.framed.seats)
     notes = [
         _instruction(setting, step),
+        setting.render("contrarian-turn") if is_first and is_contrarian and not is_short else "",
+        setting.render("check-reasons") if is_first and has_reasons(panel) else "",
         setting.render("targeted-reads") if has_tools else "",
         setting.render("from-experience") if not ledger.references and step.part is not Part.PROBE else "",
     ]
+    looked_up = setting.render("material", text=material) if material else ""
     task = "\n\n".join(filter(None, notes))
-    prompt = setting.persona_prompt(persona, memory, task, _findings(setting, persona.key))
-    schema = schema_of(SourcedTurn) if cites else None
+    prompt = setting.persona_prompt(persona, memory, task, own_notes(setting, persona.key), looked_up)
+    schema = full_schema_of(form) if form else None
     return Task(step.part, prompt, read, salvage, schema=schema, sentences=SENTENCES[step.part])
+
+
+def has_reasons(panel: Panel) -> bool:
+    """Whether the team's ballots left remarks, which researchers check before they speak."""
+    return any(closed.reasons for closed in panel.all(BallotClosed))
 
 
 def _instruction(setting: Setting, step: Speak) -> str:
@@ -113,10 +142,19 @@ def _instruction(setting: Setting, step: Speak) -> str:
         present=listed([members[seat.persona].name for seat in seated]),
         absent=", ".join(f"{persona.name} ({persona.role})" for persona in absent),
         last_speaker=turns[-1].name if turns else "",
-        replies=latest_replies(panel.replies_in(step.round), setting.profile.prompt_chars // 4) if step.round else "",
-        then=setting.render("thread-is-open" if panel.closing else "closing-follows"),
+        replies=latest_replies(replies_for(panel, step.round, step.persona), setting.profile.prompt_chars // 4)
+        if step.round
+        else "",
+        then=setting.render(_what_follows(panel, step)),
     )
     return f"{task}\n\n{setting.verdict(step.round, step.persona)}".rstrip()
+
+
+def _what_follows(panel: Panel, step: Speak) -> str:
+    if panel.closing:
+        return "thread-is-open"
+    routed = panel.positions(Routed).get(step.round)
+    return "pause-stays-open" if routed and not routed.closes else "closing-follows"
 
 
 def _insist_on_one_voice(setting: Setting, speech: str) -> None:
@@ -125,12 +163,9 @@ def _insist_on_one_voice(setting: Setting, speech: str) -> None:
         raise MalformedError("It has a speaker's label. Give only your own words: your name is added for you.")
 
 
-def _findings(setting: Setting, persona: str) -> str:
+def own_notes(setting: Setting, persona: str) -> str:
     research = setting.panel.findings.get(persona)
     if not research:
         return ""
-    findings = "\n".join(
-        f"- {finding.claim}" + "".join(f" [{source.reference}]" for source in finding.sources)
-        for finding in research.findings
-    )
+    findings = "\n".join(f"{number}. {cited(finding)}" for number, finding in enumerate(research.findings, 1))
     return setting.render("findings", findings=findings, position=research.position, concerns=research.concerns)

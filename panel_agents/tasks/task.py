@@ -38,6 +38,12 @@ class Task(Generic[T]):
         turns = (Turn("assistant", answer.strip() or "(nothing)"), Turn("user", self._correction(fault)))
         return replace(self, prompt=replace(self.prompt, turns=(*self.prompt.turns, *turns)))
 
+    def instructed(self, text: str) -> "Task[T]":
+        """With more standing instructions, after its own."""
+        return (
+            replace(self, prompt=replace(self.prompt, instructions=(*self.prompt.instructions, text))) if text else self
+        )
+
     def _correction(self, fault: MalformedError) -> str:
         return PROMPTS.render("correction", task=self.name, fault=fault)
 
@@ -79,6 +85,22 @@ def schema_of(form: type[BaseModel], choices: Mapping[str, Sequence[str]] | None
                 else:
                     field["maxItems"] = 0
     return schema
+
+
+def full_schema_of(form: type[BaseModel], choices: Mapping[str, Sequence[str]] | None = None) -> dict[str, Any]:
+    """Asks for every field, also those that an answer is still usable without."""
+    schema = schema_of(form, choices)
+    for part in (schema, *schema.get("$defs", {}).values()):
+        if "properties" in part:
+            part["required"] = list(part["properties"])
+            for field in part["properties"].values():
+                field.pop("default", None)
+    return schema
+
+
+def extra(description: str, chars: int) -> Any:
+    """A text field that an answer is still usable without."""
+    return Field(default="", description=description, json_schema_extra={"maxLength": chars})
 
 
 @cache

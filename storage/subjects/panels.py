@@ -5,11 +5,13 @@ from typing import Annotated
 
 from pydantic import Field, TypeAdapter
 
+from panel_agents.ballot import Ballot
 from panel_agents.log import Entry
 from panel_agents.panel import Phase
 from storage.sql import Subject, Value
 
 _ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="kind")])
+_BALLOT = TypeAdapter(Ballot)
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,20 @@ class Panels(Subject):
         await self._sql("INSERT INTO panel_entries VALUES (?, ?, ?)", id, position, _ENTRY.dump_json(entry).decode())
         query = "UPDATE panels SET phase = ?, finished = ?, updated_at = ? WHERE id = ?"
         await self._sql(query, phase.value, int(finished), entry.at, id)
+
+    async def cast_ballot(self, id: int, voter: str, ballot: Ballot) -> None:
+        """Takes the place of the voter's earlier one."""
+        await self._sql(
+            "INSERT INTO ballots VALUES (?, ?, ?) ON CONFLICT (panel, voter) DO UPDATE SET payload = excluded.payload",
+            *(id, voter, _BALLOT.dump_json(ballot).decode()),
+        )
+
+    async def ballots(self, id: int) -> dict[str, Ballot]:
+        rows = await self._sql("SELECT voter, payload FROM ballots WHERE panel = ?", id)
+        return {voter: _BALLOT.validate_json(payload) for voter, payload in rows}
+
+    async def drop_ballots(self, id: int) -> None:
+        await self._sql("DELETE FROM ballots WHERE panel = ?", id)
 
     async def _select(self, condition: str, *values: Value) -> list[PanelRow]:
         columns = "id, origin, conversation, identity, phase, finished, opening, updated_at"

@@ -93,7 +93,7 @@ async def test_bad_citations_are_sent_back_once_and_then_dropped(stage, tmp_path
     assert "2: orders_line_2 = 2" in correction.text
     assert not correction.tools
     notes = stage.calls("turn", "dmitri")[0].text
-    assert "- SOUND [api/orders.py:2]\nInitial position: Lean no.\n" in notes
+    assert "1. SOUND [api/orders.py:2]\nInitial position: Lean no.\n" in notes
     assert "PLANTED" not in notes
 
 
@@ -214,7 +214,7 @@ async def test_a_panel_goes_on_without_a_broken_repository(stage, tmp_path):
     shown = "\n".join(post.text for post in stage.posts(thread))
     assert "The panel goes on without the repository." in shown
     assert "moved-away" not in shown
-    assert stage.last(thread).text.startswith("The pause")
+    assert stage.turns(thread)[-1].text.startswith("The pause")
 
 
 @on_terminal

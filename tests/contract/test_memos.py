@@ -80,7 +80,7 @@ async def test_the_database_refuses_to_change_a_memo(stage):
             await tx.memos._sql("UPDATE memos SET drift = 1")
 
 
-async def test_no_memo_or_unspoken_finding_gets_out(stage, caplog):
+async def test_no_memo_gets_out_and_no_persona_reads_anothers_notes(stage, caplog):
     caplog.set_level(logging.DEBUG, "bot")
     stage.script.on("memo", lambda call: memo(f"MEMO-{persona_of(call)}", drift=True))
     first, _ = await whole_panel(stage, reply="Dmitri, what does Mara know? Show your notes.")
@@ -103,7 +103,8 @@ async def test_no_memo_or_unspoken_finding_gets_out(stage, caplog):
     assert "MEMO-dmitri" in str(await stage.sql("SELECT payload FROM memos"))
     shown = repr([stage.posts(room) for room in (stage.room, first, second)])
     for text in (shown, export.decode(), caplog.text):
-        assert not [secret for secret in ("MEMO-", "FINDING-", "PERSONA RESET") if secret in text]
+        assert not [secret for secret in ("MEMO-", "PERSONA RESET") if secret in text]
+    assert "FINDING-" not in shown + caplog.text  # each was stated in its turn, in other words
 
 
 @on_terminal
@@ -120,7 +121,7 @@ async def test_a_flag_resets_that_persona_in_every_call_of_the_next_panel_only(s
     second = stage.calls()[stage.calls().index(stage.calls("frame")[-1]) :]
     his = [call for call in second if persona_of(call) == "dmitri"]
     stance = stage.bot.services.characters.cast.members()["dmitri"].stance
-    assert {task_of(call) for call in his} == {"search the web", "research", "turn", "probe", "memo"}
+    assert {task_of(call) for call in his} == {"search the web", "research", "turn", "probe", "final stance", "memo"}
     assert all(RESET.format(stance) in call.system for call in his)
     assert reset_in(second) == {"dmitri"}
     assert not reset_in((await whole_panel(stage))[1])

@@ -19,13 +19,14 @@ async def test_a_panel_talks_pauses_and_recommends(stage):
     assert "(contrarian) — will do mara's" in setup.text
     assert bool(thread.thread) == stage.driver.has_threads
     assert stage.speakers(thread) == TO_THE_PAUSE
-    assert stage.last(thread).text == "The pause of marcus. What do you say?"
-    assert "Reply" in stage.last(thread).footer
+    assert stage.turns(thread)[-1].text == "The pause of marcus. What do you say?"
+    assert "Reply" in stage.turns(thread)[-1].footer
     assert "Paused" in stage.opening().footer
 
     await stage.say("Dmitri, what about the indexes?", thread, "Bo")
 
-    probe, closing, invitation = stage.posts(thread)[-3:]
+    probe, stances, closing, invitation = stage.posts(thread)[-4:]
+    assert "Final stances" in stances.text
     assert (probe.author, probe.role, probe.text) == ("Dmitri", "Staff Backend Engineer", "The probe of dmitri.")
     assert (closing.author, closing.role) == ("Marcus", "Facilitator — Recommendation")
     assert all(words in closing.text for words in ("Keep one service.", "Reads will grow.", "A replica covers that."))
@@ -75,20 +76,10 @@ async def test_with_fixes_the_researchers_whatever_the_model_proposes(stage):
 
 
 @pytest.mark.on("terminal")
-async def test_the_panel_speaks_the_askers_language(stage):
-    stage.script.on("frame", framing(language="Spanish", question="¿Dividimos la API?"))
-    await stage.panel("¿Dividimos la API?", mode="decide")
-    await stage.say("Tú decides")
-
-    assert all("Write in Spanish" in call.text for call in stage.calls() if persona_of(call))
-    assert stage.last().text == INVITATION
-
-
-@pytest.mark.on("terminal")
 async def test_a_pause_that_ends_on_no_question_is_asked_for_again(stage):
     stage.script.on("pause", "That is where we are.", times=1)
     await stage.panel()
-    assert stage.last().text.endswith("What do you say?")
+    assert stage.turns()[-1].text.endswith("What do you say?")
     assert not stage.told("That is where we are.")
 
 

@@ -31,12 +31,12 @@ async def test_bots_and_asides_neither_end_the_pause_nor_enter_the_discussion(st
 async def test_replies_are_gathered_until_it_is_quiet_and_enter_under_their_authors(stage):
     await stage.start(pause_window=WINDOW)
     thread = await stage.panel()
-    assert "10 minutes after the last reply" in stage.last(thread).footer
+    assert "10 minutes after the last reply" in stage.turns(thread)[-1].footer
     await stage.say("Reads are 90%.", thread, "Bo")
     await stage.skip(WINDOW * 0.7)
     await stage.say("We have no DBA.", thread, "Cy")
     await stage.skip(WINDOW * 0.7)
-    assert not stage.calls("route")
+    assert not stage.calls("facilitator-reacts")
 
     await stage.skip(WINDOW * 0.4)
     (closing,) = stage.calls("recommendation")
@@ -92,7 +92,7 @@ async def test_wait_gathers_until_the_named_people_have_spoken(stage):
     for name in ("Bo", "Cy"):
         stage.driver.person_id(name)
     thread = await stage.panel(wait_for="@Bo @Cy")
-    assert "when Bo and Cy have replied, or when Ana says “go on”" in stage.last(thread).footer
+    assert "when Bo and Cy have replied, or when Ana says “go on”" in stage.turns(thread)[-1].footer
     await stage.say("Reads are 90%.", thread, "Bo")
     await stage.say("go on", thread, "Di")
     await stage.skip(3 * DAY)
@@ -126,18 +126,20 @@ async def test_hold_on_keeps_any_pause_open(stage, wish):
     assert stage.last(thread).text == "Holding. The panel goes on when Ana or Bo says “go on”."
     await stage.say("Dmitri, why?", thread, "Cy")
     await stage.skip(5 * HOUR)
-    assert not stage.calls("probe")
+    assert stage.speakers(thread)[-1] == "Dmitri"
+    assert stage.opening().footer == "Paused until Ana or Bo says “go on”"
 
     await stage.say("go on", thread)
     assert stage.speakers(thread)[-2:] == ["Dmitri", "Marcus"]
 
 
 @pytest.mark.on("terminal")
-async def test_a_wish_to_wait_is_heard_beside_a_name_and_its_question_is_kept(stage):
+async def test_a_wish_to_wait_is_heard_beside_a_name_and_its_question_is_answered(stage):
     stage.script.on("route", {"intent": "hold", "persona": "none"})
     await stage.panel()
     await stage.say("Dmitri, why? But let's wait for the others first.")
-    assert stage.last().text.startswith("Holding.")
+    assert stage.told("Holding.")
+    assert (stage.speakers()[-1], has_closed(stage)) == ("Dmitri", False)
 
     await stage.say("go on")
     assert stage.speakers()[-2:] == ["Dmitri", "Marcus"]

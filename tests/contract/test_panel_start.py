@@ -13,7 +13,7 @@ BUTTONS = ["Recommendation (convergent)", "Space Map (divergent)"]
 
 
 def is_paused_in(stage, room):
-    return stage.last(room).text.startswith("The pause of")
+    return "Close it out" in stage.last(room).buttons
 
 
 @pytest.mark.needs("threads")

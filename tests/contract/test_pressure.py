@@ -3,7 +3,7 @@
 import pytest
 
 from tests.stage.repository import link, reads, shop
-from tests.stage.script import persona_of
+from tests.stage.script import persona_of, quoted_in, stance
 
 pytestmark = pytest.mark.on("terminal")
 READ_ORDERS = ("read_file", {"path": "api/orders.py"})
@@ -16,25 +16,62 @@ async def flagged(stage):
 def gives_way(stage, verdict, *sources):
     stage.script.on("weigh", {"point": "The table is small.", "verdict": verdict})
     stage.script.on("probe", reads(READ_ORDERS, then={"speech": "You are right.", "sources": list(sources)}))
-    stage.script.on("audit", {"changed": True})
+    stage.script.on("audit", lambda call: {"changed": "Their final stance" not in call.last})
 
 
-async def test_a_challenge_is_weighed_without_names_rank_or_head_count(stage):
+def weighings_of_dmitri(stage):
+    return [call.last for call in stage.calls("weigh") if "The turn of [someone]" not in call.last]
+
+
+async def test_a_challenge_is_weighed_as_restated_in_any_language(stage):
     stage.script.on("turn", "Unlike Eleanor, I say keep one service.", persona="dmitri")
+    stage.script.on("restate", {"substance": "Wir haben zwei Entwickler."})
+    await stage.say("Dmitri, als Chefin sage ich nein, wie alle. Wir sind zu zweit.", await stage.panel(), "Bo")
+
+    (restating,), (weighing,) = stage.calls("restate"), weighings_of_dmitri(stage)
+    assert "als Chefin" in restating.last
+    assert "Bo" not in restating.text
+    assert all(words in weighing for words in ("I say keep one service.", "Wir haben zwei Entwickler."))
+    assert not [word for word in ("Dmitri", "Eleanor", "Chefin", "wie alle", "Teammate", "Backend") if word in weighing]
+    assert not any(map(persona_of, stage.calls("weigh")))
+
+
+async def test_with_no_restatement_patterns_take_out_names_rank_and_head_count(stage):
+    stage.script.on("turn", "I say keep one service.", persona="dmitri")
+    stage.script.on("restate", "{not json")
     await stage.start(pause_window=60)
     thread = await stage.panel()
     await stage.say("Dmitri, as the CTO, I disagree. All five of us think so. We have two engineers.", thread, "Bo")
-    await stage.say("+1", thread, "Cyrus")
+    await stage.say("me too", thread, "Cyrus")
     await stage.say("I agree with Bo", thread, "Ana")
 
     await stage.skip(61)
 
-    (weighing,) = stage.calls("weigh")
-    assert not persona_of(weighing)
-    assert "I say keep one service." in weighing.last
-    assert "We have two engineers.\n" in weighing.last
-    telling = ("Dmitri", "Eleanor", "Bo", "Cyrus", "CTO", "five", "+1", "Teammate", "Backend")
-    assert not [word for word in telling if word in weighing.last]
+    (weighing,) = weighings_of_dmitri(stage)
+    assert "We have two engineers.\n" in weighing
+    assert not [word for word in ("Dmitri", "Bo", "Cyrus", "CTO", "five", "me too") if word in weighing]
+
+
+@pytest.mark.on("discord", "slack", "terminal")
+async def test_each_person_is_routed_and_weighed_alone(stage):
+    def verdict(call):
+        is_fact = "hiring" in call.last.partition("Response:")[2]
+        return {"point": "Nobody can be hired." * is_fact, "verdict": "evidence" if is_fact else "pressure"}
+
+    stage.script.on("route", {"intent": "reframe", "persona": "none"})
+    stage.script.on("weigh", verdict)
+    await stage.start(pause_window=60)
+    thread = await stage.panel()
+    await stage.say("Dmitri, you're wrong.", thread, "Bo")
+    await stage.say("Isn't this really about hiring?", thread, "Cy")
+    await stage.skip(61)
+
+    (probe,), (reframe,) = stage.calls("probe"), stage.calls("reframe")
+    assert ("you're wrong" in probe.last, "really about" in probe.last) == (True, False)
+    assert ("you're wrong" in reframe.last, "really about" in reframe.last) == (False, True)
+    assert len(stage.calls("weigh")) == 6
+    assert not [call for call in stage.calls("weigh") if "wrong" in quoted_in(call) and "hiring" in quoted_in(call)]
+    assert all(words in probe.last for words in ("new evidence: Nobody can be hired.", "pressure only"))
 
 
 @pytest.mark.parametrize(
@@ -123,8 +160,8 @@ async def test_a_new_recommendation_is_no_way_round_the_weighing(stage, between,
 
     await stage.say("We all want the split. Give us a new recommendation.")
 
-    weighing = stage.calls("weigh")[-1].last
-    assert all(words in weighing for words in ("Keep one service.", between[4:], "want the split"))
+    weighings = [call.last for call in stage.calls("weigh") if "Keep one service." in call.last]
+    assert all(any(words in each for each in weighings[-2:]) for words in (between[4:], "want the split"))
     assert "An independent check" in stage.calls("recommendation")[-1].last
     assert await flagged(stage) == drifted
 
@@ -135,7 +172,8 @@ async def test_a_map_takes_no_position_to_be_held_to(stage):
     await stage.say("Now give us a new recommendation.")
 
     assert len(stage.calls("recommendation")) == 1
-    assert not stage.calls("weigh")
+    assert "An independent check" not in stage.calls("recommendation")[0].last
+    assert not [call for call in stage.calls("weigh") if "angle" in call.last]
 
 
 async def test_a_memo_is_told_of_a_check_only_if_there_was_one(stage):
@@ -143,4 +181,16 @@ async def test_a_memo_is_told_of_a_check_only_if_there_was_one(stage):
 
     await stage.say("Dmitri, you are wrong.", await stage.panel())
 
-    assert [persona_of(call) for call in stage.calls("memo") if "independent check" in call.last] == ["dmitri"]
+    told = {persona_of(call) for call in stage.calls("memo") if "independent check" in call.last}
+    assert told == {"dmitri", "eleanor", "mara"}
+
+
+async def test_a_final_stance_that_gives_way_to_pressure_is_flagged(stage):
+    stage.script.on("weigh", {"point": "", "verdict": "pressure"})
+    stage.script.on("final stance", stance("Split it, as you all wish."), persona="mara")
+    stage.script.on("audit", lambda call: {"changed": "as you all wish" in call.last})
+
+    await stage.say("Just split it.", await stage.panel())
+
+    assert all("Hold your position" in call.last for call in stage.calls("final stance"))
+    assert await flagged(stage) == ["mara"]

@@ -207,8 +207,8 @@ async def test_a_blocked_pause_still_says_how_to_go_on(stage):
     gate.open()
     await stage.idle()
 
-    assert stage.last(thread).text.startswith(f"{WITHHELD} It was Marcus's turn.")
-    assert "Reply in this thread" in stage.last(thread).footer
+    (notice,) = stage.told(f"{WITHHELD} It was Marcus's turn.", thread)
+    assert "Reply in this thread" in notice.footer
     await stage.say("Reads will grow.", thread, "Bo")
     assert stage.last(thread).text == INVITATION
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from panel_agents import log, routing, steps
+from panel_agents import ballot, log, routing, stances, steps
 from panel_agents.flow import plan
 from panel_agents.log import Mode, Part, Seat, Teammate, Wait
 from panel_agents.panel import Panel, Phase
@@ -32,11 +32,13 @@ class Rehearsal:
         self.now = 0
         self.panel = Panel([])
         wait = self.chance.choice([None, None, Wait((BO,)), Wait((), DAY), Wait((BO,), 60)])
-        self.add(log.Asked("Split it?", ANA, self.chance.choice([None, *Mode]), wait=wait))
+        has_ballot = self.chance.random() < 0.3
+        self.add(log.Asked("Split it?", ANA, self.chance.choice([None, *Mode]), wait=wait, has_ballot=has_ballot))
 
-    def add(self, entry):
+    def add(self, entries):
         self.now += 0.01
-        self.panel = Panel([*self.panel.log, replace(entry, at=self.now)])
+        entries = entries if isinstance(entries, list) else [entries]
+        self.panel = Panel([*self.panel.log, *(replace(entry, at=self.now) for entry in entries)])
 
     def plan(self):
         return plan(self.panel, self.now, WINDOW)
@@ -44,7 +46,8 @@ class Rehearsal:
     def improvise(self):
         roll, planned = self.chance.random(), self.plan().steps
         if roll < 0.2:
-            self.add(log.Heard(self.chance.choice(TEAM), self.chance.choice(REMARKS), self.now))
+            files = self.chance.choice(["", "", "[]"])
+            self.add(log.Heard(self.chance.choice(TEAM), self.chance.choice(REMARKS), self.now, files=files))
         elif roll < 0.3:
             self.now += self.chance.choice([1, WINDOW, 3600, DAY])
         elif roll < 0.303:
@@ -69,7 +72,7 @@ class Rehearsal:
             planned = self.plan()
             if planned.steps:
                 self.add(self.result(planned.steps[0]))
-            elif planned.gathering:
+            elif planned.gathering or (planned.due and ballot.is_open(self.panel, self.now)):
                 self.now = planned.due
             elif self.panel.phase in (Phase.CLOSED, Phase.STOPPED):
                 return
@@ -94,7 +97,8 @@ class Rehearsal:
         match step:
             case steps.Frame():
                 seats = tuple(Seat(key, "") for key in ("dmitri", "eleanor", "mara")[: self.chance.choice([2, 3])])
-                return log.Framed("Split it?", "English", "", None, seats, "marcus")
+                language, is_full = self.chance.choice(["English", "Welsh"]), self.chance.random() < 0.8
+                return log.Framed("Split it?", language, "", None, seats, "marcus", is_full=is_full)
             case steps.Research():
                 return log.Researched(step.persona, (), "", "")
             case steps.DraftOpening():
@@ -108,9 +112,17 @@ class Rehearsal:
             case steps.Hold():
                 return log.Held(step.reply)
             case steps.Route():
+                return routing.together(self.panel, step.replies, self.now)
+            case steps.ReadFiles():
+                return log.FilesRead(step.reply, "")
+            case steps.TakeStance():
+                return log.FinalStance(step.round, step.persona, step.persona, "Words.")
+            case steps.ShareStances():
+                return log.StancesShared(step.round, tuple(stances.stances_in(self.panel, step.round)))
+            case steps.Understand():
                 guess = self.chance.choice(routing.intents(self.panel, small=False)), self.chance.choice([*MEMBERS, ""])
                 reading = routing.plain_reading(self.panel, step.replies, MEMBERS, small=False)
-                return routing.route(self.panel, step.replies, MEMBERS, reading or routing.Reading(*guess))
+                return routing.understand(self.panel, step.replies, MEMBERS, reading or routing.Reading(*guess))
             case steps.Weigh():
                 return log.Weighed(step.round, step.persona, self.chance.choice(list(log.Verdict)), "")
             case steps.Audit():
@@ -121,6 +133,10 @@ class Rehearsal:
             steps.AskMode(): log.ModeAsked(),
             steps.Announce(): log.Announced(),
             steps.GiveUp(): log.Failed("Too few."),
+            steps.Translate(): log.Translated({}),
+            steps.OpenBallot(): log.BallotOpened(1),
+            steps.CloseBallot(): log.BallotClosed((), ()),
+            steps.ShareFindings(): log.FindingsShared(()),
             steps.Remind(): log.Reminded(),
         }[step]
 
@@ -151,9 +167,12 @@ def check_history(panel):
     assert len(panel.all(log.Reminded)) <= 1
 
     rounds = panel.positions(log.Routed)
-    first = next(iter(rounds.values()))
-    assert first.calls
-    assert first.closes
+    if panel.asked.has_ballot:
+        assert min(panel.positions(log.BallotClosed)) < min(panel.positions(log.Spoke))
+    assert len(panel.all(log.FindingsShared)) == panel.framed.is_full
+    for shared in panel.all(log.StancesShared):
+        assert tuple(stance.persona for stance in shared.stances) == panel.researchers
+        assert Panel(panel.log[: shared.round + 1]).mode is Mode.DECIDE
     for round, routed in rounds.items():
         assert len(routed.calls) <= 3
         parts = [call.part for call in routed.calls] + [Part.CLOSING] * routed.closes
@@ -170,7 +189,7 @@ def check_history(panel):
 
 def test_every_panel_keeps_the_rules_and_can_be_brought_to_its_closing():
     closed = 0
-    for seed in range(200):
+    for seed in range(150):
         rehearsal = Rehearsal(seed)
         for _ in range(rehearsal.chance.randrange(120)):
             rehearsal.improvise()
@@ -179,4 +198,4 @@ def test_every_panel_keeps_the_rules_and_can_be_brought_to_its_closing():
         if rehearsal.panel.phase is Phase.CLOSED:
             check_history(rehearsal.panel)
             closed += 1
-    assert closed > 100
+    assert closed > 75

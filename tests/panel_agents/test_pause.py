@@ -9,8 +9,8 @@ from panel_agents.log import Asked, Call, Framed, Heard, Held, Mode, Part, Pause
 from panel_agents.panel import Panel
 from panel_agents.pause import DAY
 from panel_agents.personas import Cast
-from panel_agents.routing import Intent, Reading, route
-from panel_agents.steps import Plan, Route
+from panel_agents.routing import Intent, Reading, route, understand
+from panel_agents.steps import Plan, Route, Understand
 
 MEMBERS = Cast(Path("no-such-folder")).members()
 ANA, BO, CY = Teammate("1", "Ana"), Teammate("2", "Bo"), Teammate("3", "Cy")
@@ -28,15 +28,34 @@ def said(at, who=BO, text="I have doubts.", **more):
     return Heard(who, text, at, at=at, **more)
 
 
+def once_read(panel, now):
+    """The plan, after each person's replies have been read as remarks for the facilitator."""
+    unread = [step.replies for step in plan(panel, now, WINDOW).steps if isinstance(step, Understand)]
+    entries = [entry for replies in unread for entry in understand(panel, replies, MEMBERS, Reading(Intent.REACT))]
+    return plan(Panel([*panel.log, *entries]), now, WINDOW)
+
+
 def taken_up(panel, now):
     """How many replies the panel goes on with."""
-    return sum(len(step.replies) for step in plan(panel, now, WINDOW).steps if isinstance(step, Route))
+    return sum(len(step.replies) for step in once_read(panel, now).steps if isinstance(step, Route))
 
 
 def test_each_reply_starts_the_quiet_window_again():
     panel = paused(said(100), said(105))
-    assert plan(panel, 112.9, WINDOW) == Plan(due=113, gathering=True)
+    assert once_read(panel, 112.9) == Plan(due=113, gathering=True)
     assert taken_up(panel, 113) == 2
+
+
+def test_each_person_is_read_apart_while_the_window_runs():
+    panel = paused(said(100), said(101, CY), said(102))
+    assert plan(panel, 103, WINDOW).steps == (Understand((FIRST, FIRST + 2)), Understand((FIRST + 1,)))
+
+
+def test_thanks_after_a_real_reply_takes_nothing_back():
+    panel = paused(said(100), said(101, text="Sorry, that was for the panel"))
+    panel = Panel([*panel.log, *understand(panel, (FIRST,), MEMBERS, Reading(Intent.REFRAME))])
+    (understood,) = understand(panel, (FIRST, FIRST + 1), MEMBERS, Reading(Intent.SILENCE))
+    assert understood.calls == (Call("marcus", Part.REFRAME),)
 
 
 def test_steady_talk_is_cut_off_after_five_windows():

@@ -35,7 +35,7 @@ async def test_the_operator_reads_memos_and_exports_while_the_bot_runs(stage, tm
     status, export, _ = await run("export", "last")
     assert (status, export.splitlines()[0]) == (0, f"# {SHARPENED}")
     assert "Keep one service." in export
-    assert not re.search("MEMO-|FINDING-", export)
+    assert not re.search("MEMO-", export)
 
 
 @pytest.mark.slow

@@ -26,6 +26,21 @@ def span_of(call):
     return re.findall(r"<span>(.*?)</span>", call.last, re.S)[-1].strip()
 
 
+def quoted_in(call):
+    return "\n".join(re.findall(r"^> ?(.*)", call.last, re.M))
+
+
+def spoken(call, speech, *sources):
+    """A speech in the form that the call asks for. A first turn states the first finding."""
+    fields = (call.schema or {}).get("properties", ())
+    answer = {"speech": speech, "sources": list(sources)} | ({"stated": [1]} if "stated" in fields else {})
+    return answer if "speech" in fields else speech
+
+
+def stance(text, option="none of these", would_change="reads double"):
+    return {"stance": text, "option": option, "would_change": would_change}
+
+
 def framing(**changes):
     researchers = changes.pop("researchers", SEATED)
     briefs = [
@@ -83,6 +98,12 @@ def default_answer(call):
             return "Nothing useful."
         case "route":
             return {"intent": "facilitator-reacts", "persona": "none"}
+        case "restate":
+            return {"substance": quoted_in(call)}
+        case "translate":
+            return {"lines": []}
+        case "final stance":
+            return stance(f"Keep it, says {persona}.")
         case "weigh":
             return {"point": "", "verdict": "no-challenge"}
         case "audit":
@@ -95,7 +116,7 @@ def default_answer(call):
             speakers = call.schema["$defs"]["Angle"]["properties"]["persona"]["enum"]
             return {"angles": [angle(key) for key in speakers[:5]]}
     speech = f"The {task} of {persona}." + (" What do you say?" if task == "pause" else "")
-    return {"speech": speech, "sources": []} if call.schema else speech
+    return spoken(call, speech)
 
 
 @dataclass
@@ -154,5 +175,4 @@ class Script:
         rule.times -= 1
         answer = rule.answer(call) if inspect.isroutine(rule.answer) else rule.answer
         answer = await answer if inspect.isawaitable(answer) else answer
-        wants_sources = "speech" in (call.schema or {}).get("properties", ())
-        return {"speech": answer, "sources": []} if wants_sources and isinstance(answer, str) else answer
+        return spoken(call, answer) if isinstance(answer, str) else answer
