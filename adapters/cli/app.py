@@ -131,7 +131,7 @@ def list_souls(context: typer.Context) -> None:
 
 @souls_app.command("add")
 def add_souls(
-    files: Annotated[list[Path], typer.Argument(help="SOUL.md-style Markdown, with or without front matter.")],
+    files: Annotated[list[Path], typer.Argument(help="SOUL.md-style Markdown, or a Character Card as PNG or JSON.")],
     name: Annotated[str, typer.Option(help="The name to give a single file's soul.")] = "",
     replace: Annotated[bool, typer.Option("--replace", help="Replace a soul of the same name.")] = False,
 ) -> None:

@@ -16,7 +16,7 @@ _MONTH = "|".join([*_MONTHS, "sept", *(name[:3] for name in _MONTHS)])
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
 
 DATE = (
-    r"(?:(?:in|on|by|after|at) )?(?:the )?(?:"
+    r"(?:(?:in|on|by|after|at) )?(?:the )?(?a:"
     r"(?P<iso>\d{4}-\d\d-\d\d)"
     rf"|(?P<count>\d{{1,4}}|an?|next|{'|'.join(_NUMBERS)}) (?P<unit>{'|'.join(_DAYS_IN | _MONTHS_IN)})s?"
     r"|(?P<tomorrow>tomorrow)"

@@ -22,7 +22,7 @@ _SUPERSEDES = re.compile(rf"{_CLAUSE}(?:this )?(?:supersedes|replaces) (?:decisi
 _LABEL = re.compile(
     rf"{_CLAUSE}(?:(?P<why>why|reason):|(?P<dissent>dissent):"
     r"|(?P<reopen>reopen|revisit)(?: it| this)?(?:(?<!revisit):|(?= (?:if|when)\b)))"
-    r"|(?<!\bnot)(?<!\bjust)(?<!\bonly) (?P<because>because) (?!of\b)",
+    r"|(?<!\bnot)(?<!\bjust)(?<!\bonly) (?:because (?!of\b)|(?=because of\b))",
     re.I,
 )
 _UNDERSTOOD = "Dates such as `in March`, `in 6 weeks` or `2031-03-15` work, if they lie ahead"

@@ -40,7 +40,7 @@ async def as_madr(tx: Transaction, decision: Decision) -> File:
         ),
         "## Considered Options": _items({"Chosen": choice, "From the panel": advice.text if advice else ""}),
         "## Decision Outcome": f'Chosen option: "{choice}"'
-        + (f", because: {one_line(decision.why)}" if decision.why else "."),
+        + (f", because: {one_line(decision.why).removeprefix('because of ')}" if decision.why else "."),
         "### Confirmation": _items(confirmation),
         "## More Information": _items(more),
     }

@@ -13,6 +13,7 @@ from bot.panel.stored import load_panel, panel_meant
 from bot.ports.events import Command, Request
 from panel_agents.transcript import plain_name
 from storage.subjects.decisions import Decision
+from storage.subjects.fulltext import words_in
 
 
 async def panel_here(locked: LockedConversation) -> int:
@@ -48,6 +49,8 @@ async def record(
         decision = replace(decision, panel=panel, question=closing.question, link=decision.link or closing.link)
     elif earlier := await tx.decisions.get(place.audience, details.supersedes):
         decision = replace(decision, question=earlier.question)
+    if closing and words_in(closing.text.lower()) == words_in(details.text.lower()):  # the advice, typed out
+        decision = replace(decision, why=closing.why, dissent=closing.dissent, reopen=closing.reopen)
     decision = replace(decision, id=await tx.decisions.add(decision))
     if stored:
         await watch_citations(locked, decision, stored.panel)

@@ -13,6 +13,10 @@ from bot.ports.changes import Changes, Hunk
 T = TypeVar("T")
 
 _TOKEN = re.compile(r"\w+|\S")
+_FOR_A_LINTER = re.compile(
+    r"(?:#|//) ?(?:noqa|nolint|(?:type|pyright): ?ignore|pylint:|pragma: no |rubocop:|eslint-disable|@ts-|NOLINT)"
+)
+_EQUAL_QUOTES = (".py", ".pyi", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".vue", ".css", ".scss")
 _MOST_PLACES = 200
 _MOST_OTHER_FILES = 10
 _MOST_REMEMBERED = 64
@@ -68,7 +72,7 @@ class Tracer:
             return span
         before, path = await self._lines(old, span.path), renamed[span.path]
         cited = before[span.first - 1 : span.last]
-        if not "".join(cited).strip():
+        if not any(cited):
             raise _UnreadableError
         if path:
             after = await self._lines(new, path)
@@ -85,11 +89,11 @@ class Tracer:
     async def _elsewhere(self, cited: list[str], left: Span, old: str, new: str) -> Span | None:
         """Another file that has gained the lines."""
         _, former_paths = await self._once(self._files, old, new)
-        word = max(_TOKEN.findall(" ".join(cited)), key=len)[:200]
+        word = max("".join(cited).split(), key=len)[:200]
         holders = await self._once(self._changes.files_with, new, word)
         for path in [path for path in holders if path in former_paths and path != left.path][:_MOST_OTHER_FILES]:
-            after = await self._once(self._changes.lines, new, path)
-            before = await self._once(self._changes.lines, old, former_paths[path]) if former_paths[path] else []
+            after = await self._once(self._read, new, path)
+            before = await self._once(self._read, old, former_paths[path]) if former_paths[path] else []
             was, now = await asyncio.to_thread(_places_in, cited, before or [], after or [])
             if len(now) > len(was):
                 return Span(path, *now[-1])
@@ -100,8 +104,12 @@ class Tracer:
         pairs = await self._changes.files(old, new)
         return dict(pairs), {new_path: old_path for old_path, new_path in pairs}
 
+    async def _read(self, commit: str, path: str) -> list[str] | None:
+        lines = await self._changes.lines(commit, path)
+        return lines and await asyncio.to_thread(_without_style, lines, path)
+
     async def _lines(self, commit: str, path: str) -> list[str]:
-        lines = await self._once(self._changes.lines, commit, path)
+        lines = await self._once(self._read, commit, path)
         if lines is None:
             raise _UnreadableError
         return lines
@@ -122,11 +130,10 @@ def _touches(hunk: Hunk, span: Span) -> bool:
 
 
 def _places_in(cited: Sequence[str], *files: Sequence[str]) -> list[list[tuple[int, int]]]:
-    """For each file, the runs of whole lines that say the same as `cited`, however they are indented or wrapped."""
-    wanted, found = "".join(map(_spelt, cited)), []
+    """For each file, the runs of whole lines that say the same as `cited`, however they are wrapped."""
+    wanted, found = "".join(cited), []
     for lines in files:
-        spelt = [_spelt(line) for line in lines]
-        text, ends = "".join(spelt), list(accumulate(map(len, spelt)))
+        text, ends = "".join(lines), list(accumulate(map(len, lines)))
         edges, places, start = {0, *ends}, [], -1
         for _ in range(_MOST_PLACES):
             if (start := text.find(wanted, start + 1)) < 0:
@@ -138,5 +145,14 @@ def _places_in(cited: Sequence[str], *files: Sequence[str]) -> list[list[tuple[i
     return found
 
 
-def _spelt(line: str) -> str:
-    return "".join(f"{token} " for token in _TOKEN.findall(line))
+def _without_style(lines: Sequence[str], path: str) -> list[str]:
+    """Each line as its tokens, a space after each, less what formatters and linters add or take away."""
+    has_equal_quotes, plain, following = path.endswith(_EQUAL_QUOTES), [], ""
+    for line in reversed(lines):
+        code = _FOR_A_LINTER.split(line, maxsplit=1)[0].rstrip().removesuffix(" \\")
+        if following.startswith((")", "]", "}")):
+            code = code.removesuffix(",")
+        tokens = _TOKEN.findall(code.replace("'", '"') if has_equal_quotes else code)
+        plain.append("".join(f"{token} " for token in tokens))
+        following = plain[-1] or following
+    return plain[::-1]

@@ -1,0 +1,88 @@
+"""What counts as a change to cited lines, on real repositories."""
+
+import pytest
+
+from adapters.git.library import GitLibrary
+from bot.decisions.tracing import Changed, Span, Tracer
+from tests.stage.repository import commit, git, shop
+
+PAY = "def pay(order):\n    charge(order.card, order.total)\n    return True\n"
+SHIP = "def ship(order):\n    label = print_label(order)\n    post(label)\n    track(label)\n    return True\n"
+FILE = f"import bank\n{PAY}{SHIP}"
+CITED = Span("a.py", 2, 4)
+
+
+async def trace(folder, anchor, span=CITED):
+    changes = await GitLibrary({"shop": str(folder)}, folder.parent / "cache").changes("shop")
+    return await Tracer(changes).trace(span, anchor)
+
+
+def started(tmp_path):
+    folder = shop(tmp_path, {"a.py": FILE, "twin.py": PAY + "# Another.\n"})
+    return folder, git(folder, "rev-parse", "HEAD")
+
+
+@pytest.mark.parametrize(
+    ("files", "now"),
+    [
+        ({"b.py": "x\n"}, CITED),
+        ({"a.py": f"import os\nimport bank\n\n{PAY}    # Done.\n{SHIP}"}, Span("a.py", 4, 6)),
+        ({"a.py": FILE.replace("    ", "\t").replace("\n", "\r\n")}, CITED),
+        ({"a.py": FILE.replace("card, ", "card,\n\n        ")}, Span("a.py", 2, 6)),
+        ({"a.py": f"import bank\n{SHIP}{PAY}"}, Span("a.py", 7, 9)),
+        ({"a.py": f"import bank\n{SHIP}", "new dir/é.py": f"class Till:\n  {PAY}"}, Span("new dir/é.py", 2, 4)),
+        ({"a.py": FILE.replace("total)", "total,\n    )  # noqa: E1")}, Span("a.py", 2, 5)),
+        ({"a.py": "\0"}, None),
+    ],
+    ids=["elsewhere", "around", "reindented", "rewrapped", "reordered", "to another file", "formatted", "binary"],
+)
+async def test_what_is_no_change(tmp_path, files, now):
+    folder, anchor = started(tmp_path)
+    commit(folder, files)
+    assert await trace(folder, anchor) == now
+
+
+@pytest.mark.parametrize(
+    ("text", "span"),
+    [
+        (FILE.replace("order.total", "order.total * 2"), CITED),
+        (FILE.replace("    return True", "    log()\n    return True", 1), CITED),
+        (FILE.replace("True", "False", 1), Span("a.py", 4, 4)),
+        (FILE.replace("import bank", "# import bank"), Span("a.py", 1, 1)),
+        (SHIP, CITED),
+    ],
+    ids=["edited", "added to", "with a twin in the file", "commented out", "deleted, with a twin in another file"],
+)
+async def test_a_change_names_its_commit(tmp_path, text, span):
+    folder, anchor = started(tmp_path)
+    commit(folder, {"b.py": "before\n"})
+    culprit = commit(folder, {"a.py": text})
+    commit(folder, {"a.py": f"{text}# After.\n"})
+    assert await trace(folder, anchor, span) == Changed(culprit)
+
+
+async def test_a_renamed_file_is_followed_and_a_deleted_one_is_a_change(tmp_path):
+    folder, anchor = started(tmp_path)
+    git(folder, "mv", "a.py", "b.py")
+    commit(folder, {})
+    assert await trace(folder, anchor) == Span("b.py", 2, 4)
+
+    git(folder, "rm", "b.py")
+    culprit = commit(folder, {})
+    assert await trace(folder, anchor) == Changed(culprit)
+
+
+async def test_a_change_that_was_reverted_or_an_unknown_commit_is_no_alarm(tmp_path):
+    folder, anchor = started(tmp_path)
+    commit(folder, {"a.py": SHIP})
+    commit(folder, {"a.py": FILE})
+    assert await trace(folder, anchor) == CITED
+    assert [await trace(folder, unknown) for unknown in ("f" * 40, "--all")] == [None, None]
+
+
+@pytest.mark.parametrize(("name", "matters"), [("a.py", False), ("a.sql", True)])
+async def test_the_style_of_quotes_counts_only_where_it_has_a_meaning(tmp_path, name, matters):
+    folder = shop(tmp_path, {name: "select('a')\n"})
+    anchor = git(folder, "rev-parse", "HEAD")
+    commit(folder, {name: 'select("a")\n'})
+    assert isinstance(await trace(folder, anchor, Span(name, 1, 1)), Changed) == matters

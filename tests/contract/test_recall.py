@@ -1,0 +1,120 @@
+"""Decisions reach chat and panels, can be searched, and pass to other channels only when shared."""
+
+import pytest
+
+from storage.subjects.decisions import Decision
+from tests.contract.test_forget import ask_to_forget, files_holding, tables_holding
+from tests.stage.decisions import card, chat_prompt, decide, listed, recommended
+from tests.stage.repository import reads
+from tests.stage.script import framing, research
+from tests.stage.stage import until
+
+SEARCH = ("search_decisions", {"words": "backfills"})
+
+
+async def bury(stage, count):
+    """Adds later decisions to the one audience that has any."""
+    ((channel, audience),) = await stage.sql("SELECT DISTINCT channel, audience FROM records")
+    async with stage.database.transaction() as tx:
+        for number in range(count):
+            await tx.decisions.add(
+                Decision("", f"filler {number}", stage.clock(), "Cy", channel=channel, audience=audience)
+            )
+
+
+async def searched(stage, room):
+    stage.script.on("draft", reads(SEARCH, then="Done."), times=2)
+    await stage.mention("Has anyone dealt with this?", room)
+    return str(stage.calls("draft")[-1].results)
+
+
+@pytest.mark.on("discord")
+async def test_chat_is_told_the_latest_decisions_with_links_and_only_its_audiences(stage):
+    assert await chat_prompt(stage) == ""
+    await decide(stage, "run the backfill on Friday because traffic is low", who="Bo")
+    await stage.start()
+
+    prompt = await chat_prompt(stage, "what did we decide about the backfill?")
+
+    assert all(words in prompt for words in ("backfill on Friday", "traffic is low", "by Bo", "https://discord.com/"))
+    assert await chat_prompt(stage, room=await stage.driver.channel("other")) == ""
+
+
+@pytest.mark.on("terminal")
+async def test_an_old_decision_is_found_by_the_question_and_by_the_tool(stage):
+    number = await decide(stage, "run the backfill on Friday")
+    await bury(stage, 20)
+
+    assert "Friday" not in await chat_prompt(stage, "Hello")
+    assert "Friday" in await chat_prompt(stage, "what did we decide about backfills?")
+
+    stage.script.on("research", reads(SEARCH, then=research("We chose Friday.", f"decision:{number}")))
+    stage.script.on("turn", {"speech": "We chose Friday.", "sources": [f"decision:{number}"]}, persona="dmitri")
+    await stage.panel()
+    assert "Friday" in str(stage.calls("research")[-1].results)
+    assert f"decision {number}" in next(turn for turn in stage.turns() if turn.author == "Dmitri").footer
+
+
+@pytest.mark.on("terminal")
+async def test_a_panel_says_in_its_setup_that_its_question_was_decided_before(stage):
+    await recommended(stage)
+    await decide(stage, "keep it whole")
+
+    stage.script.on("frame", framing(question="Should the API team hire a designer?"), times=1)
+    await recommended(stage)
+    assert not stage.told("Decided before")
+
+    stage.script.on("frame", framing(question="Is it time to split the API into separate services?"))
+    await stage.panel()
+    (setup,) = stage.told("Decided before")
+    assert "keep it whole" in setup.text
+
+
+@pytest.mark.on("discord", "slack")
+async def test_only_a_shared_decision_is_found_elsewhere_and_never_among_outsiders(stage):
+    other, mixed = await stage.driver.channel("other"), await stage.driver.channel("mixed")
+    stage.driver.admit_outsiders(mixed)
+    number = await decide(stage, "run the backfill on Friday because of SECRET in orders.py")
+    assert "Friday" not in await listed(stage, "backfills", other)
+
+    await stage.press(card(stage), "Share with other channels")
+
+    found, read = await listed(stage, "backfills", other), await searched(stage, other)
+    for shown in (found, read):
+        assert all(words in shown for words in ("Friday", "#general", "binds nobody"))
+        assert "SECRET" not in shown
+    assert "Friday" not in await listed(stage, "SECRET", other) + await chat_prompt(stage, room=other)
+    assert "Friday" not in await listed(stage, "backfills", mixed) + await searched(stage, mixed)
+    assert "Shared from" not in await listed(stage, "backfills")
+
+    later = await decide(stage, f"no more of that. Supersedes {number}")
+    assert "Friday" not in await listed(stage, "backfills", other)
+    await stage.command(f"greenroom decisions {later} undo")
+    assert "Friday" in await listed(stage, "backfills", other)
+    await stage.command(f"greenroom decisions {number} unshare")
+    assert "Friday" not in await listed(stage, "backfills", other)
+
+
+@pytest.mark.on("discord")
+async def test_forget_erases_decisions_with_their_index_copies_and_notes(stage):
+    other = await stage.driver.channel("other")
+    await decide(stage, "quokka stays", other)
+    await decide(stage, "zebrafish because zebrafish. Revisit in March")
+    await stage.press(card(stage), "Share with other channels")
+    await stage.command("greenroom note We keep zebrafish")
+    assert "zebrafish" in await listed(stage, "zebrafish", other)
+    await stage.press(await ask_to_forget(stage), "Erase", "Maya")
+
+    assert await tables_holding(stage, "zebrafish") == {"outbox"}  # the answer that the other channel was given
+    assert "all of those words" in await listed(stage, "zebrafish", other)
+    assert "quokka" in await listed(stage, "quokka", other)
+
+
+@pytest.mark.on("terminal")
+@pytest.mark.sqlite
+async def test_forget_leaves_no_word_of_a_decision_in_the_file(stage):
+    await decide(stage, "zebrafish")
+    await bury(stage, 30)
+    await stage.press(await ask_to_forget(stage), "Erase", "Maya")
+
+    await until(lambda: not files_holding(stage, "ebrafish"), "the index to be scrubbed")

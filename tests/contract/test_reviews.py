@@ -1,0 +1,82 @@
+"""A decision's review date."""
+
+import pytest
+
+from panel_agents.pause import DAY
+from tests.stage.decisions import card, chat_prompt, decide, listed, recommended, with_button
+
+
+@pytest.mark.on("discord", "slack")
+async def test_a_review_that_fell_due_while_the_bot_was_down_is_asked_once_in_the_thread(stage):
+    thread = await recommended(stage)
+    await decide(stage, "keep one service. Revisit in 3 weeks. Owner @Bo", thread)
+    await stage.skip(20 * DAY)
+    assert not with_button(stage, "It held up", thread)
+    calls = len(stage.calls())
+
+    await stage.stop()
+    stage.clock.offset += 2 * DAY
+    for _ in range(2):
+        await stage.start()
+        await stage.skip(30 * DAY)
+
+    (review,) = with_button(stage, "It held up", thread)
+    assert (review.pinged, "keep one service" in review.text) == (["Bo"], True)
+    assert "review unanswered" in await listed(stage)
+    await stage.press(review, "It held up", "Bo")
+    assert "held up" in await listed(stage)
+    assert len(stage.calls()) == calls
+
+
+@pytest.mark.on("discord", "terminal")
+async def test_a_decision_that_was_changed_is_superseded_by_what_the_team_does_now(stage):
+    await decide(stage, "deploy on Fridays. Revisit tomorrow")
+    await stage.skip(DAY + 1)
+    (review,) = with_button(stage, "It was changed")
+
+    if stage.driver.has_forms:
+        assert review.pinged == ["Ana"]
+        await stage.fill_in(review, "It was changed", text="deploy on Mondays")
+    else:
+        await stage.press(review, "It was changed")
+        await stage.say("deploy on Mondays")
+
+    assert "changed on" in await listed(stage, "fridays")
+    prompt = await chat_prompt(stage)
+    assert ("Mondays" in prompt, "Fridays" in prompt) == (True, False)
+
+
+@pytest.mark.on("discord")
+async def test_a_second_look_is_told_the_decision_and_what_changed_and_its_outcome_supersedes_it(stage):
+    thread = await recommended(stage)
+    number = await decide(stage, "split it because of https://example.com/a. Revisit next month", thread)
+    stage.script.on("weigh", {"point": "Half the team has left.", "verdict": "evidence"}, times=1)
+    await stage.command("greenroom note Half of us left")
+    await stage.skip(32 * DAY)
+
+    await stage.press(with_button(stage, "Look again", thread)[0], "Look again")
+
+    asked = stage.calls("research")[-1].text.partition("still stand?")[2]
+    assert all(words in asked for words in ("we decided: split it", "Half the team has left."))
+    assert "example.com" not in asked
+    assert "put to a panel again" in await listed(stage)
+
+    await stage.say("Dmitri, what about the indexes?", thread)
+    await stage.press(with_button(stage, "Adopt this", thread)[-1], "Adopt this")
+    assert f"decision {number}" in card(stage, thread).text.partition("Supersedes")[2]
+
+
+@pytest.mark.on("terminal")
+async def test_no_review_is_asked_of_what_was_undone_superseded_or_put_off(stage):
+    undone, superseded, cancelled, moved = [await decide(stage, f"{name}. Revisit tomorrow") for name in "abcd"]
+    await stage.command(f"greenroom decisions {undone} undo")
+    later = await decide(stage, f"e. Supersedes {superseded}")
+    await stage.command(f"greenroom decisions {cancelled} revisit never")
+    await stage.command(f"greenroom decisions {moved} revisit in a week")
+
+    await stage.skip(2 * DAY)
+    assert not stage.told("Time to review")
+
+    await stage.command(f"greenroom decisions {later} undo")
+    await stage.skip(6 * DAY)
+    assert [post.text.partition("> ")[2][0] for post in stage.told("Time to review")] == ["b", "d"]

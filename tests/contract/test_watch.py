@@ -1,0 +1,145 @@
+"""The watch on the lines that a decision's panel cited."""
+
+import pytest
+
+from adapters.git import changes, library
+from panel_agents.pause import DAY, HOUR
+from tests.stage.decisions import card, decide, listed, recommended, with_button
+from tests.stage.repository import ORDERS, commit, git, link, reads, shop
+from tests.stage.script import research
+
+PATH = "api/orders.py"
+CLAIM = "Orders are *not* indexed."
+
+
+def edited(*numbers, text=ORDERS):
+    for number in numbers:
+        text = text.replace(f"orders_line_{number} = {number}\n", f"orders_line_{number} = None\n")
+    return {PATH: text}
+
+
+async def cite(stage, source, **settings):
+    notes = research(CLAIM, f"{PATH}:10-12", f"{PATH}:50")
+    stage.script.on("research", reads(("read_file", {"path": PATH}), then=notes), persona="dmitri")
+    await link(stage, source, **settings)
+
+
+async def watched(stage):
+    thread = await recommended(stage)
+    return thread, await decide(stage, "add the index", thread)
+
+
+def notices(stage, room=None):
+    return stage.told("rests on has changed", room)
+
+
+async def test_the_thread_is_told_once_when_cited_lines_change_and_not_when_they_move(stage, tmp_path):
+    await cite(stage, folder := shop(tmp_path))
+    thread, _ = await watched(stage)
+    assert "2 watched" in card(stage, thread).footer
+    calls = len(stage.calls())
+
+    moved = "import os\n" + ORDERS.replace("orders_line_11 ", "    orders_line_11 ")
+    commit(folder, edited(9, 13, text=moved), "Tidy")
+    await stage.skip(HOUR + 1)
+    assert not notices(stage, thread)
+
+    await stage.stop()
+    sha = commit(folder, edited(9, 13, 11, text=moved), "Index [orders](https://example.com) @everyone")
+    commit(folder, {"README.md": "More.\n"})
+    await stage.start()
+    await stage.skip(HOUR + 1)
+    commit(folder, edited(10, 11, 12))
+    await stage.skip(2 * DAY)
+
+    (notice,) = notices(stage, thread)
+    assert all(words in notice.text for words in (f"{PATH}:10-12", sha[:7], "Index", "indexed."))
+    assert (notice.buttons[:2], notice.pinged) == (["Expected", "Look again"], [])
+    assert len(stage.calls()) == calls
+    if stage.platform != "terminal":
+        await stage.press(notice, "Expected")
+        assert not with_button(stage, "Expected", thread)
+
+
+@pytest.mark.on("discord")
+async def test_a_channel_gets_one_notice_a_day_and_a_second_look_is_told_the_commit(stage, tmp_path):
+    await cite(stage, f"file://{(folder := shop(tmp_path))}")
+    threads = [(await watched(stage))[0] for _ in range(2)]
+
+    sha = commit(folder, edited(10, 50), "Index the orders")
+    await stage.skip(HOUR + 1)
+    await stage.skip(DAY - HOUR)
+    assert sorted(len(notices(stage, thread)) for thread in threads) == [0, 1]
+    await stage.skip(HOUR + 1)
+    assert [len(notices(stage, thread)) for thread in threads] == [1, 1]
+
+    await stage.press(notices(stage, threads[0])[0], "Look again")
+    asked = stage.calls("frame")[-1].last
+    assert all(words in asked for words in ("add the index", sha[:10], "Index the orders", CLAIM))
+    assert "put to a panel again" in await listed(stage)
+
+
+@pytest.mark.on("terminal")
+@pytest.mark.parametrize("ending", ["decisions {} unwatch", "decided split it. Supersedes {}", "repo remove shop"])
+async def test_watching_ends(stage, tmp_path, ending):
+    await cite(stage, folder := shop(tmp_path))
+    _, number = await watched(stage)
+    if "Supersedes" in ending:
+        await stage.command(f"greenroom {ending.format(number)}")
+        ending, number = "decisions {} detach", number + 1
+    await stage.command(f"greenroom {ending.format(number)}")
+
+    commit(folder, edited(10))
+    await stage.skip(HOUR + 1)
+    assert not notices(stage)
+
+    if "unwatch" in ending:
+        assert not await stage.sql("SELECT 1 FROM errands")
+        await stage.command(f"greenroom decisions {number} watch")
+        await stage.skip(HOUR + 1)
+        assert notices(stage)
+
+
+@pytest.mark.on("terminal")
+async def test_a_missing_repository_or_rewritten_history_raises_no_alarm_and_watching_goes_on(stage, tmp_path):
+    await cite(stage, folder := shop(tmp_path))
+    await watched(stage)
+
+    folder.rename(tmp_path / "away")
+    await stage.skip(HOUR + 1)
+    (tmp_path / "away").rename(folder)
+    (folder / PATH).write_text(edited(10)[PATH])
+    git(folder, "commit", "--all", "--amend", "-m", "Open the shop again")
+    await stage.skip(HOUR + 1)
+    assert not notices(stage)
+
+    commit(folder, edited(10, 50))
+    await stage.skip(HOUR + 1)
+    (notice,) = notices(stage)
+    assert (f"{PATH}:50" in notice.text, f"{PATH}:10" in notice.text) == (True, False)
+
+
+@pytest.mark.on("terminal")
+async def test_a_round_makes_one_git_call_while_nothing_changes_and_none_when_watching_is_off(
+    stage, tmp_path, monkeypatch
+):
+    await cite(stage, folder := shop(tmp_path))
+    await watched(stage)
+    await decide(stage, "and cache it")
+    commit(folder, {"README.md": "More.\n"})
+    await stage.skip(HOUR + 1)
+    calls, real = [], changes.git
+    for module in (changes, library):
+        monkeypatch.setattr(module, "git", lambda *given, **limits: calls.append(given) or real(*given, **limits))
+
+    await stage.skip(HOUR + 1)
+    assert len(calls) == 1
+
+    await stage.start(watch_seconds=0)
+    commit(folder, edited(10))
+    await stage.skip(DAY)
+    assert (len(calls), notices(stage)) == (1, [])
+
+    await stage.start(watch_seconds=60)
+    await stage.skip(HOUR + 1)
+    assert notices(stage)
