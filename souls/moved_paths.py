@@ -11,6 +11,7 @@ def _kept(names: str) -> dict[str, str]:
 
 
 MOVED = {
+    "adapters.discord.memo": "adapters.discord.cache",
     "bot.access": "bot.conversation.access",
     "bot.address": "bot.conversation.address",
     "bot.attachments": "bot.files.attachments",
@@ -96,6 +97,7 @@ MOVED = {
 
 # By old module: a name's new name in the module that took its place, or its `module:name`.
 RENAMED = {
+    "adapters.discord.memo": {"Memo": "Cache"},
     "bot.access": _kept("shut_out is_manager may_steer require_panel_user require_soul_changer require_manager")
     | _kept("require_repository_linker require_stopper RateLimit"),
     "bot.calls.caller": _kept("Caller") | {"Line": "ModelClient"},

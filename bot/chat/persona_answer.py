@@ -6,6 +6,7 @@ from bot.calls.tool_loop import ask
 from bot.chat.draft import Drafting
 from bot.chat.persona_choice import as_heard, author_of
 from bot.chat.persona_exchange import WriteMemo, exchange, memo_group
+from bot.config.errors import StepError
 from bot.conversation.jobs import Job
 from bot.conversation.locked import LockedConversation, answering
 from bot.conversation.small_print import source_notes
@@ -22,14 +23,16 @@ from panel_agents.personas import Members, Persona
 from panel_agents.tasks.judging import weighing_task
 from panel_agents.tasks.prompting import Setting
 from panel_agents.tasks.research import insist_on_opened
+from panel_agents.tasks.restating import restating_task
 from panel_agents.tasks.speaking import SourcedTurn, Speech
 from panel_agents.tasks.task import MalformedError, Task, parse, prose, schema_of
-from panel_agents.transcript import has_label, persona_says, quoted
+from panel_agents.transcript import clipped, has_label, persona_says, quoted
 from souls.marks import strip_marks
 from souls.prompt import Prompt, Turn
 from storage.subjects.sessions import Session, SessionLine
 
 _OUTPUT_TOKENS = 3000
+_LONGEST_CHALLENGE = 20_000
 _SHORT_ANSWER = (3, 6)  # sentences
 
 
@@ -54,7 +57,7 @@ class PersonaAnswer:
         panel, round = exchange(persona, self._drafting.earlier, as_heard(self._message))
         setting = Setting(panel, self._members, self._session.identity, job.profile)
         if panel.said(Part.TURN):  # a position can be challenged once it has been taken
-            self._weighed = await ask(job.client, weighing_task(setting, round, persona.key))
+            self._weighed = await ask(job.client, weighing_task(setting, round, persona.key, await self._point(panel)))
             setting = replace(setting, panel=Panel([*panel.log, self._weighed]))
         is_short = job.profile.short_prompts
         instructions = (
@@ -70,6 +73,16 @@ class PersonaAnswer:
         turns = (*map(_as_overheard, self._drafting.request.prompt.turns), Turn("user", task))
         prompt = Prompt(self._session.identity, instructions, turns)
         return await ask(job.client, _task(prompt, ledger, cites=not is_short), gathered.toolbox)
+
+    async def _point(self, panel: Panel) -> str | None:
+        """The message without who says it or how many agree. With none, the weighing strips what patterns can."""
+        if self._job.profile.short_prompts:
+            return None
+        text = clipped(self._message.whole_text, _LONGEST_CHALLENGE)
+        try:
+            return await ask(self._job.client, restating_task(self._session.identity, panel.question, text))
+        except StepError:
+            return None
 
     async def post(self, locked: LockedConversation, speech: Speech, *problems: str, label: str) -> None:
         persona, session, earlier = self._persona, self._session, self._drafting.earlier

@@ -20,7 +20,7 @@ async def handle(locked: LockedConversation, command: Command, text: str) -> Non
         await stored.append(Retried())
         # One that waits for a reply says so when it takes that up.
         if stored.panel.phase in (Phase.RESEARCHING, Phase.TALKING) and (days := stale_days(stored.panel, locked.now)):
-            await stored.post(Post(wording.stale(days)))
+            await stored.post(Post(wording.stale(days, stored.panel.lines)))
     elif queued := await locked.tx.tasks.take_failed(locked.key):
         await locked.tx.tasks.add(locked.key, queued)
     elif not await locked.tx.outbox.release(locked.key, locked.now):

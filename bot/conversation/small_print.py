@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from panel_agents.lines import ENGLISH, Lines
 from panel_agents.log import Source
 from panel_agents.transcript import clipped, one_line
 
@@ -10,11 +11,14 @@ _MOST_SOURCES = 6
 _MOST_UNVERIFIED = 3
 
 
-def source_notes(sources: Sequence[Source], unverified: Sequence[str]) -> list[str]:
-    shown = ", ".join(map(source_link, sources[:_MOST_SOURCES]))
-    more = f" and {len(sources) - _MOST_SOURCES} more" if len(sources) > _MOST_SOURCES else ""
-    doubted = ", ".join(map(_code, unverified[:_MOST_UNVERIFIED]))
-    return [*([f"Sources: {shown}{more}"] if shown else []), *([f"Not verified: {doubted}"] if doubted else [])]
+def source_notes(sources: Sequence[Source], unverified: Sequence[str], lines: Lines = ENGLISH) -> list[str]:
+    notes = []
+    if sources:
+        shown, left = ", ".join(map(source_link, sources[:_MOST_SOURCES])), len(sources) - _MOST_SOURCES
+        notes.append(lines("sources", sources=shown) + (f" {lines('more-sources', count=left)}" if left > 0 else ""))
+    if unverified:
+        notes.append(lines("not-verified", references=", ".join(map(_code, unverified[:_MOST_UNVERIFIED]))))
+    return notes
 
 
 def source_link(source: Source) -> str:

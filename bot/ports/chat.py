@@ -55,6 +55,9 @@ class Host(Protocol):
     def suggest_souls(self, typed: str) -> list[tuple[str, str]]:
         """Up to 25 pairs of a value and its description, for autocomplete."""
 
+    async def suggest_souls_at(self, place: Place, typed: str) -> list[tuple[str, str]]:
+        """The same, with the souls that were made in that place."""
+
     async def receive(self, event: Event) -> None:
         """Stores the event; acknowledge it only once this returns. Repeats, bots and our own posts are dropped here."""
 

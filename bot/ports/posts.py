@@ -78,6 +78,7 @@ class Post:
     choice: Choice | None = None
     also_ping: tuple[str, ...] = ()  # the ids of more people, after `ping`
     is_secret: bool = False  # with `private_to`: where only they cannot be shown it, it is dropped
+    is_notice: bool = False  # it stands in for a post that could not be made, so none stands in for it
 
     @property
     def pinged(self) -> tuple[str, ...]:

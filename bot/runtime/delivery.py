@@ -223,7 +223,7 @@ class _LaneSender:
         notice, is_rejected = _notice(row, post, error), error.fault is ChatFault.REJECTED
         was_edit = bool(row.message_ids) and row.revision != row.shown_revision
         is_awaited = bool(row.receipt) and not row.message_ids  # a panel goes no further without it
-        is_notice = post.text.startswith(_WITHHELD)
+        is_notice = post.is_notice
         is_minor = post.unfinished or is_notice or (was_edit and not post.reply_to)
         if not is_awaited and (is_minor or (post.private_to and not is_rejected)):
             # A preview, a notice or a change of status is not worth another message, nor a place in the queue.
@@ -256,6 +256,7 @@ def _notice(row: Outgoing, post: Post, error: ChatError) -> Post:
         private_to=post.private_to,
         token=post.token,
         reply_to=post.reply_to,
+        is_notice=True,
     )
 
 

@@ -16,6 +16,7 @@ REPLIES = {
     "decisions": "Nothing is on record",
     "decided keep one service": "keep one service",
     "note": "no notes here",
+    "persona": "Dmitri",
     "repo": "No repository is linked",
     "forget": "rase",
     "agent-soul yoda": "soul attached: yoda",
