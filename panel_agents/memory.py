@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from panel_agents.log import STANDS, Verdict
+from panel_agents.log import STANDS, FinalStance, Verdict
 from panel_agents.panel import Panel
 from panel_agents.personas import Persona
 from panel_agents.transcript import clipped, one_line
@@ -115,4 +115,8 @@ def _noted(note: Note) -> str:
 def checkpoints(panel: Panel) -> dict[str, str]:
     """For each persona, where it stood when the panel closed: its own last words aloud."""
     question = clipped(one_line(panel.question), 200)
-    return {turn.persona: f"On “{question}”: {clipped(turn.text, CHECKPOINT_CHARS)}" for turn in panel.said(*STANDS)}
+    stances = {each.persona: f"\nIn the end: {each.text}" for each in panel.all(FinalStance) if each.text}
+    return {
+        turn.persona: f"On “{question}”: {clipped(turn.text, CHECKPOINT_CHARS)}{stances.get(turn.persona, '')}"
+        for turn in panel.said(*STANDS)
+    }

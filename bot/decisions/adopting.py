@@ -17,9 +17,7 @@ from bot.ports.posts import Button, Form, Post
 from panel_agents.transcript import clipped, plain_name
 from souls.document import slug
 
-ADOPT = Button("Adopt this", "adopt")
-OTHER = Button("We chose something else", f"other{questions.OPENS_FORM}")
-AFTER_A_TIE = Button("Record what we chose", OTHER.value)
+_ADOPT, _OTHER = "adopt", f"other{questions.OPENS_FORM}"
 RECORD = Button("Record as a decision", "record")
 
 
@@ -39,7 +37,7 @@ class AdoptQuestion(questions.Question):
 
     async def choose(self, locked: LockedConversation, answer: Message | Press, id: int, choice: str) -> None:
         locked.access.require_panel_user(locked.place, answer.author)
-        if choice == ADOPT.value:
+        if choice == _ADOPT:
             await record(locked, answer, Details(self.text, self.why, self.dissent, self.reopen), self.panel)
             await questions.settle(locked, id, f"Adopted by {plain_name(answer.author.name)}")
         else:
@@ -121,9 +119,15 @@ async def offer_to_adopt(locked: LockedConversation, panel: int, invitation: str
     assert row
     assert closing
     question = AdoptQuestion(panel, "" if is_tie else closing.text, closing.why, closing.dissent, closing.reopen)
-    post = Post(invitation or "What did the team decide?")
-    id, post = await questions.attach(locked, question, post, (AFTER_A_TIE,) if is_tie else (ADOPT, OTHER))
-    await (await load_panel(locked, row)).post(post, name=questions.post_name(id))
+    stored = await load_panel(locked, row)
+    lines = stored.panel.lines
+    choices = (
+        (Button(lines("what-decided"), _OTHER),)
+        if is_tie
+        else (Button(lines("button-adopt"), _ADOPT), Button(lines("button-other"), _OTHER))
+    )
+    id, post = await questions.attach(locked, question, Post(invitation or lines("what-decided")), choices)
+    await stored.post(post, name=questions.post_name(id))
 
 
 async def offer_sentence(locked: LockedConversation, message: Message, text: str) -> None:

@@ -1,10 +1,11 @@
 """Notes: standing facts about the team. Each is weighed once, as a reply is, and prompts get what is left."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
 from bot.calls.tool_loop import ask
-from bot.config.errors import CommandError
+from bot.config.errors import CommandError, StepError
 from bot.conversation.jobs import Job
 from bot.conversation.locked import LockedConversation
 from bot.conversation.session import identity_for
@@ -19,6 +20,7 @@ from panel_agents.memory import Note, day_of
 from panel_agents.panel import Panel
 from panel_agents.tasks.judging import weighing_task
 from panel_agents.tasks.prompting import Setting
+from panel_agents.tasks.restating import restating_task
 from panel_agents.transcript import clipped, one_line, plain_name
 
 MOST_NOTES = 20
@@ -41,9 +43,15 @@ class WeighNote(QueuedTask):
     async def run(self, job: Job, id: int) -> None:
         panel = self._as_a_reply()
         setting = Setting(panel, {}, await identity_for(job), job.profile)
-        weighed = await ask(job.client, weighing_task(setting, len(panel.log) - 1, _ADVISER))
+        substance = None
+        if not job.profile.short_prompts:  # a small model would lose the point
+            with suppress(StepError):
+                substance = await ask(job.client, restating_task(setting.identity, panel.question, self.text))
+        weighed = await ask(job.client, weighing_task(setting, len(panel.log) - 1, _ADVISER, substance))
         names = [person.name for person in (self.command.author, *self.command.mentioned)]
-        point = "" if weighed.verdict is Verdict.PRESSURE else weighed.point or anonymised(self.text, names)
+        point = (
+            "" if weighed.verdict is Verdict.PRESSURE else weighed.point or anonymised(substance or self.text, names)
+        )
         async with job.commit() as locked:
             await finish(locked, id)
             if len(await locked.tx.notes.of_audience(locked.place.audience)) >= MOST_NOTES:

@@ -20,7 +20,7 @@ from bot.ports.changes import Changes, Watchable
 from bot.ports.events import Place
 from bot.ports.evidence import EvidenceError
 from panel_agents.citations import lines_of
-from panel_agents.log import Part, Source, Spoke
+from panel_agents.log import FindingsShared, Source, Spoke
 from panel_agents.panel import Panel
 from panel_agents.pause import HOUR
 from panel_agents.transcript import clipped, one_line
@@ -52,7 +52,8 @@ async def keep_watching(locked: LockedConversation, decision: Decision) -> None:
 
 def _claims(panel: Panel) -> dict[tuple[Source, tuple[int, int]], str]:
     """Each cited passage, with the finding that rested on it or else the turn. Findings are private at first."""
-    findings = [each for notes in panel.findings.values() for each in notes.findings] if panel.said(Part.PAUSE) else []
+    is_shared = panel.last(FindingsShared)
+    findings = [each for notes in panel.findings.values() for each in notes.findings] if is_shared else []
     said = [
         *((each.claim, each.sources) for each in findings),
         *((each.text, each.sources) for each in panel.all(Spoke)),

@@ -2,10 +2,16 @@
 -- subjects/fulltext.py. The audience is one word too, so that a search never walks through another's matches.
 CREATE VIEW record_words AS
 SELECT id, hex(audience) AS audience, CASE WHEN whole NOT GLOB '*' || unspaced || '*' THEN whole ELSE (
-    WITH RECURSIVE letters (number, letter) AS (
-        SELECT 0, '' UNION ALL SELECT number + 1, substr(whole, number + 1, 1) FROM letters WHERE number < length(whole)
+    -- Finding a text's nth character takes n steps, so it is cut into pieces first.
+    WITH RECURSIVE pieces (piece, rest) AS (
+        SELECT '', whole UNION ALL SELECT substr(rest, 1, 100), substr(rest, 101) FROM pieces WHERE rest <> ''
     )
-    SELECT group_concat(CASE WHEN letter GLOB unspaced THEN ' ' || letter || ' ' ELSE letter END, '') FROM letters
+    SELECT group_concat((
+        WITH RECURSIVE letters (letter, rest) AS (
+            SELECT '', piece UNION ALL SELECT substr(rest, 1, 1), substr(rest, 2) FROM letters WHERE rest <> ''
+        )
+        SELECT group_concat(CASE WHEN letter GLOB unspaced THEN ' ' || letter || ' ' ELSE letter END, '') FROM letters
+    ), '') FROM pieces
 ) END AS words
 FROM (
     SELECT id, audience,
@@ -24,6 +30,8 @@ BEGIN
 END;
 
 CREATE TRIGGER records_are_reindexed AFTER UPDATE OF question, text, why, dissent, reopen, owner ON records
+WHEN (new.question, new.text, new.why, new.dissent, new.reopen, new.owner)
+    <> (old.question, old.text, old.why, old.dissent, old.reopen, old.owner)
 BEGIN
     UPDATE records_search SET words = (SELECT words FROM record_words WHERE id = new.id) WHERE rowid = new.id;
 END;

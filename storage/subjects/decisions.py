@@ -1,5 +1,6 @@
 """The team's decisions: the rows of `records` that have an author. Searching also finds panels' closings."""
 
+from collections import Counter
 from dataclasses import astuple, dataclass, fields
 
 from panel_agents.memory import Record
@@ -29,7 +30,8 @@ class Decision(Record):
 
 _NAMES = [field.name for field in fields(Decision)]
 _WRITTEN = [name for name in _NAMES if name != "id"]
-_COLUMNS = ", ".join(f"records.{name}" for name in _NAMES)
+_COLUMNS = ", ".join(_NAMES)
+_READ_FOR_A_KEYWORD = 50
 
 
 class Decisions(Subject):
@@ -91,28 +93,36 @@ class Decisions(Subject):
 
     async def search(self, audience: str, words: str, limit: int, only_standing: bool = False) -> list[Decision]:
         """Those that have all of the words, newest first."""
-        return await self._matching(audience, words_in(words), limit, only_standing, needs_all=True)
+        return await self._in_order(await self._having(audience, words_in(words), limit, only_standing))
 
     async def related(self, audience: str, text: str, limit: int) -> list[Decision]:
-        """Standing decisions that have any of a sentence's keywords, the best match first."""
-        return await self._matching(audience, keywords_in(text)[:MOST_TERMS], limit, True, needs_all=False)
+        """Standing decisions that have any of a sentence's keywords, those with the most and the rarest first.
 
-    async def _matching(
-        self, audience: str, terms: list[str], limit: int, only_standing: bool, *, needs_all: bool
-    ) -> list[Decision]:
+        A database's own ranking reads every match. This reads a few for each keyword, however long the record is.
+        """
+        keywords = keywords_in(text)[:MOST_TERMS]
+        scores: Counter[int] = Counter()
+        for terms in (keywords, *([keyword] for keyword in keywords)):
+            ids = await self._having(audience, terms, _READ_FOR_A_KEYWORD, True)
+            scores.update(dict.fromkeys(ids, len(terms) * (2 * _READ_FOR_A_KEYWORD // (len(ids) + 1))))
+        return await self._in_order(sorted(scores, key=lambda id: (-scores[id], -id))[:limit])
+
+    async def _having(self, audience: str, terms: list[str], limit: int, only_standing: bool) -> list[int]:
         if not terms:
             return []
         if self._sql.dialect == "sqlite":
-            query = sqlite_query(audience, terms, needs_all)
+            query, order = sqlite_query(audience, terms), "records_search.rowid"
             source = "records_search CROSS JOIN records ON id = records_search.rowid WHERE records_search MATCH ?"
-            order = "records_search.rowid DESC" if needs_all else "bm25(records_search, 0, 1), id DESC"
         else:
-            query = postgres_query(terms, needs_all)
-            source = "records, to_tsquery('greenroom', ?) AS query WHERE words @@ query"
-            order = "id DESC" if needs_all else "ts_rank(words, query) DESC, id DESC"
+            query, order = postgres_query(terms), "id"
+            source = "records WHERE words @@ to_tsquery('greenroom', ?)"
         among = f"records.audience = ? AND {STANDING}" if only_standing else "records.audience = ?"
-        statement = f"SELECT {_COLUMNS} FROM {source} AND {among} ORDER BY {order} LIMIT ?"
-        return [Decision(*row) for row in await self._sql(statement, query, audience, limit)]
+        statement = f"SELECT id FROM {source} AND {among} ORDER BY {order} DESC LIMIT ?"
+        return [id for (id,) in await self._sql(statement, query, audience, limit)]
+
+    async def _in_order(self, ids: list[int]) -> list[Decision]:
+        found = await self._select(f"id IN ({slots(ids)})", *ids) if ids else []
+        return sorted(found, key=lambda decision: ids.index(decision.id))
 
     async def _select(self, condition: str, *values: Value) -> list[Decision]:
         return [Decision(*row) for row in await self._sql(f"SELECT {_COLUMNS} FROM records WHERE {condition}", *values)]

@@ -45,10 +45,10 @@ def is_same_subject(question: str, earlier: str) -> bool:
     return shared >= min(2, len(new)) > 0 and shared >= 0.6 * min(len(new), len(old))
 
 
-def sqlite_query(audience: str, terms: Sequence[str], needs_all: bool) -> str:
-    phrases = (" AND " if needs_all else " OR ").join(f'"{term}"' for term in terms)
+def sqlite_query(audience: str, terms: Sequence[str]) -> str:
+    phrases = " AND ".join(f'"{term}"' for term in terms)
     return f'audience: "{audience.encode(errors="replace").hex()}" AND words: ({phrases})'
 
 
-def postgres_query(terms: Sequence[str], needs_all: bool) -> str:
-    return (" & " if needs_all else " | ").join(f"'{term}'" for term in terms)
+def postgres_query(terms: Sequence[str]) -> str:
+    return " & ".join(f"'{term}'" for term in terms)

@@ -12,7 +12,7 @@ from panel_agents.pause import DAY
 from tests.platforms.terminal import TerminalDriver
 from tests.stage.decisions import card, chat_prompt, decide, listed, recommended, with_button
 from tests.stage.process import greenroom
-from tests.stage.script import SHARPENED
+from tests.stage.script import SHARPENED, recommendation
 from tests.stage.stage import Stage
 
 
@@ -48,6 +48,19 @@ async def test_a_form_takes_what_the_team_chose_instead(stage):
     assert all(words in shown for words in (*answers.values(), "The panel recommended: Keep one service."))
     await stage.fill_in(card(stage, thread), "Add details", "Cy", dissent="Cy wanted one", owner="Me")
     assert re.search(r"Two teams.*Cy wanted one.*Owner:\W+Cy", card(stage, thread).text, re.S)
+
+
+@pytest.mark.on("terminal")
+async def test_a_tie_cannot_be_adopted_and_advice_that_is_typed_out_keeps_its_reasons(stage):
+    stage.script.on("recommendation", recommendation(is_tie=True), times=1)
+    await recommended(stage)
+    assert stage.last().buttons == ["What did the team decide?"]
+
+    await recommended(stage)
+    await decide(stage, "do not keep one service")
+    assert "Dmitri showed why." not in card(stage).text
+    await decide(stage, "keep one service")
+    assert "Dmitri showed why." in card(stage).text
 
 
 @pytest.mark.on("terminal")

@@ -16,7 +16,7 @@ async def note(stage, text, verdict, point=""):
 
 async def test_a_note_reaches_chat_and_panels_until_it_is_removed(stage):
     assert "a fact about the team" in await note(stage, "We have no ops person", "evidence", "No ops person.")
-    assert "We have no ops person" in stage.calls("weigh")[0].text
+    assert "We have no ops person" in stage.calls("restate")[0].text
     await stage.start()
 
     assert "NOTED about itself: No ops person." in await chat_prompt(stage)

@@ -78,11 +78,11 @@ async def test_export_attaches_a_decision_record(stage, tmp_path):
     title, *rest = re.split(r"^## (.+)$", data.decode(), flags=re.M)
     sections = dict(zip(rest[::2], rest[1::2], strict=True))
     assert (name.endswith(".md"), title.strip()) == (True, f"# {SHARPENED}")
-    assert list(sections) == ["Question", "Decision", "Panel", "Discussion", "Sources", "Closing", "Cost"]
+    assert list(sections) == ["Outcome", "Decision", "Question", "Closing", "Findings", "Panel", "Discussion", "Cost"]
     assert QUESTION in sections["Question"]
     assert "Bo: keep it" in sections["Decision"]
     assert "will do mara's homework" in sections["Panel"]
     assert re.search("No index.*what about the indexes.*The probe of dmitri", sections["Discussion"], re.S)
-    assert re.search(rf"`{path}:1`.*{WEB}/blob/\w+/{path}#L1", sections["Sources"])
+    assert re.search(rf"`{path}:1`.*{WEB}/blob/\w+/{path}#L1", sections["Discussion"])
     assert "Keep one service." in sections["Closing"]
     assert re.search(rf"\$[\d.]+ for {len(stage.calls())} model calls", sections["Cost"])

@@ -52,7 +52,7 @@ async def test_the_index_follows_a_change_and_a_removal(database):
         await fill(tx)
         (decision,) = await tx.decisions.search(HERE, "backfill", 5)
 
-        await tx.decisions.update(replace(decision, why="週末は空いている"))
+        await tx.decisions.update(replace(decision, why="x" * 60 + "あ" * 300 + "週末は空いている"))
         assert [each.id for each in await tx.decisions.search(HERE, "週末 backfill", 5)] == [decision.id]
 
         await tx.decisions.remove(decision)
