@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from panel_agents.citations import Ledger, references_in
 from panel_agents.log import Source
@@ -73,3 +75,35 @@ def test_several_ranges_or_a_remark_in_one_citation_are_each_checked(ledger):
         "src/api.py:13",
     ]
     assert ledger.unopened(cited) == ["src/api.py:99"]
+
+
+def test_pull_requests_issues_and_tools_are_references_too():
+    text = "It fixes issue:3 (pull:shop/12, tool:jira/0a1b2c). The issue: 3 of them pull:apart."
+    assert references_in(text) == ["issue:3", "pull:shop/12", "tool:jira/0a1b2c"]
+
+
+seeded = settings(derandomize=True, max_examples=200, deadline=None)
+spans = st.tuples(st.integers(1, 30), st.integers(0, 6)).map(lambda span: (span[0], sum(span)))
+PIECES = ["a.py", "src/", "api.py", ":", "#L", "-", "–", ",", " ", "(", ")", "`", ".", "1", "12", "9" * 12, "٣", "\n"]
+
+
+@seeded
+@given(st.lists(spans, max_size=6), spans)
+def test_lines_pass_exactly_when_every_one_was_shown(shown, cited):
+    ledger = Ledger()
+    for first, last in shown:
+        ledger.saw_lines("src/a.py", first, last, lambda *_: "")
+    seen = {line for first, last in shown for line in range(first, last + 1)}
+    assert bool(ledger.check(f"a.py:{cited[0]}-{cited[1]}")) == (seen >= set(range(cited[0], cited[1] + 1)))
+
+
+@seeded
+@given(st.lists(st.sampled_from([*PIECES, "commit:", SHA[:7], "pull:", "Makefile"])).map("".join))
+def test_no_text_passes_for_a_source_that_was_not_shown(text):
+    ledger = Ledger()
+    ledger.saw_lines("src/api.py", 12, 12, lambda *_: "")
+    references = [text, *references_in(text)]
+
+    assert all(reference in text for reference in references)
+    assert {source.reference for source in ledger.checked(references)} <= {"src/api.py:12"}
+    assert not ledger.unopened(references_in(ledger.sound_sentences(text)))

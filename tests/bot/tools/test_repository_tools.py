@@ -1,0 +1,138 @@
+"""The repository's tools, on real git, with no bot around them."""
+
+import re
+
+import pytest
+
+from adapters.git.library import GitLibrary
+from bot.calls.toolbox import RESULT_CHARS
+from bot.ports.evidence import EvidenceError
+from bot.tools.repository import RepositoryTools
+from bot.tools.secrets import holds_private_key, is_secret
+from panel_agents.citations import Ledger, lines_of
+from tests.stage.repository import commit, git, shop
+
+HEADER = "-----BEGIN RSA PRIVATE" + " KEY-----"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return shop(tmp_path, {"a.py": "one\ntwo\nthree\n"})
+
+
+@pytest.fixture
+def ledger():
+    return Ledger()
+
+
+@pytest.fixture
+def use(folder, ledger, tmp_path):
+    async def use(tool, evidence=None, **arguments):
+        tools = RepositoryTools(evidence or GitLibrary({"shop": str(folder)}, tmp_path), "shop", ledger)
+        result = await next(each for each in tools.handlers() if each.name == tool).call(tool, arguments)
+        assert len(result) <= RESULT_CHARS
+        return result
+
+    return use
+
+
+async def test_a_read_takes_a_last_line_and_keeps_a_long_line_or_says_what_it_cut(use, folder, ledger):
+    sha = commit(folder, {"notes.md": f"{'word ' * 600}END\nsecond\n{'x' * 9000}\n"})
+
+    assert (await use("read_file", path="notes.md", last_line=2)).endswith("word END\n2: second")
+    assert ledger.check("notes.md:3") is None
+    assert (await use("read_file", path="notes.md", first_line=3)).endswith("[cut: 1,000 more characters]")
+    source = ledger.check("notes.md:1-3")
+    assert (source.repository, source.commit, source.path, lines_of(source)) == ("shop", sha, "notes.md", (1, 3))
+
+
+async def test_a_search_says_which_files_had_more(use, folder):
+    commit(folder, {"three": "hit\n" * 3, "four": "hit\n" * 4})
+    assert (await use("search_code", text="hit")).endswith("(More lines match in four. Search one file to see them.)")
+
+
+async def test_the_log_can_be_paged_to_its_end_and_only_what_was_shown_is_citable(use, folder, ledger):
+    shas = [commit(folder, {"a.py": str(number)}, f"Step {number}\n\n{'Because. ' * 800}END") for number in range(3)]
+
+    first = await use("read_log")
+    assert (first.count("END"), ledger.check(shas[0])) == (2, None)
+    rest = await use("read_log", skip=int(re.search(r"skip=(\d+)", first)[1]))
+    assert ("Step 0" in rest, "Open shop" in rest, "skip=" in rest) == (True, True, False)
+    assert await use("read_log", text="nowhere") == "No commit matches."
+
+
+async def test_blame_leads_to_the_reason(use, folder, ledger):
+    sha = commit(folder, {"a.py": "one\n2\nthree\n"}, "Use a digit\n\nThe bank cannot parse words.")
+
+    blame = await use("read_blame", path="a.py", first_line=2)
+
+    assert re.search(rf"commit:{sha[:10]} .* Ana: Use a digit\n2: 2\ncommit:.* Open shop\n3: three", blame)
+    assert ledger.unopened([f"commit:{sha[:7]}", "a.py:2-3", "a.py:1"]) == ["a.py:1"]
+    assert "The bank cannot parse words." in await use("read_diff", revision=sha[:10])
+
+
+async def test_a_long_diff_is_paged_and_its_new_lines_are_citable_once_shown(use, folder, ledger):
+    git(folder, "switch", "-c", "wide")
+    tip = commit(folder, {"a.py": "one\n++ two\nthree\n", "b c.py": "".join(f"{n:090}\n" for n in range(200))})
+    git(folder, "switch", "main")
+
+    first = await use("read_diff", revision="wide")
+    assert "File a.py\n@@ -1,3 +1,3 @@\n1:  one\n    -two\n2: +++ two\n3:  three\nFile b c.py" in first
+    assert ledger.unopened(["branch:wide", "a.py:1-3", "b c.py:100", "b c.py:200"]) == ["b c.py:200"]
+    assert (await use("read_diff", revision="wide", page=2)).endswith("199\n(Page 2 of 2.)")
+    source = ledger.check("b c.py:1-200")
+    assert (source.commit, source.path, tip in source.url) == (tip, "", True)
+    with pytest.raises(EvidenceError, match="last page is 2"):
+        await use("read_diff", revision="wide", page=3)
+
+
+async def test_secrets_are_withheld_and_named_by_every_tool(use, folder):
+    secrets = {".env": "A=CANARY\n", "ops/deploy": f"{HEADER}\nCANARY\n", "é\t/tls.key": "CANARY"}
+    commit(folder, secrets | {".env.example": "A=\n", "parse.py": f'if line == "{HEADER}":\n'})
+    git(folder, "mv", ".env", "moved")
+    (folder / "moved").write_text("A=CANARY\nB\n")
+    commit(folder, {})
+    assert "CANARY" not in await use("read_diff", revision="HEAD")
+    git(folder, "reset", "--hard", "HEAD^")
+
+    for tool in ("read_file", "read_blame"):
+        for path in ("./.env", "ops/deploy"):
+            with pytest.raises(EvidenceError, match=f"{path.removeprefix('./')} is withheld"):
+                await use(tool, path=path, first_line=2 if "ops" in path else 1)
+    diff, search = await use("read_diff", revision="HEAD"), await use("search_code", text="canary")
+    assert ("CANARY" in diff, diff.count("is withheld"), "File parse.py" in diff) == (False, 3, True)
+    assert "not searched: .env, ops/deploy and" in search
+    assert search == await use("search_code", text="a wrong guess")
+    assert ".env (withheld as a secret)\n.env.example\n" in await use("list_files")
+
+
+def test_what_is_plainly_a_secret():
+    assert all(map(is_secret, ["app/.env.production", "prod.env", ".ssh/id_ed25519", "a.P12", "terraform.tfstate"]))
+    assert not any(
+        map(is_secret, [".env.sample", "id_rsa.pub", "env.py", "secrets.py", ".environment.md", "keys/a.md"])
+    )
+    assert all(
+        map(holds_private_key, [f'"key": "{HEADER}\\nMIIEvQIBADAN"', f"KEY = '''{HEADER}\r\nMII", f'"{HEADER}\\n" +'])
+    )
+    assert not any(map(holds_private_key, [f"`{HEADER}` starts one", "-----BEGIN CERTIFICATE-----\nMII"]))
+
+
+async def test_a_repository_of_the_first_protocol_keeps_its_five_tools(use, folder, tmp_path):
+    git(folder, "switch", "-c", "topic")
+    commit(folder, {"b.py": "new\n"})
+    git(folder, "switch", "main")
+    real = await GitLibrary({"shop": str(folder)}, tmp_path).open("shop")
+
+    class Old:
+        name, commit, names = real.name, real.commit, ("shop",)
+        entries, read, search, log, diff = real.entries, real.read, real.search, real.log, real.diff
+        file_url, commit_url = real.file_url, real.commit_url
+
+        async def open(self, name, *, refresh=False):
+            return self
+
+    assert "Open shop" in await use("read_log", Old())
+    assert "+new" in await use("read_diff", Old(), branch="topic")
+    assert await use("search_code", Old(), text="two") == "a.py:2: two"
+    with pytest.raises(EvidenceError, match="only the current files"):
+        await use("read_blame", Old(), path="a.py")
