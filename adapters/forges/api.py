@@ -90,6 +90,7 @@ class Api:
     async def every(self, form: type[T], path: str, **query: str) -> tuple[list[T], bool]:
         """With whether there are still more."""
         items: list[T] = []
+        size = 0
         for number in range(1, MOST_PAGES + 1):
             paging = {"page": str(number), self._size_field: str(self._page_size)}
             body, headers = await self._get(path, query | paging, _ANSWER_BYTES)
@@ -97,6 +98,8 @@ class Api:
             has_next = 'rel="next"' in headers.get("Link", "") or _number(headers, "X-Total-Count") > len(items)
             if not (page and (has_next or len(page) >= self._page_size)):
                 return items, False
+            if (size := size + len(body)) > _ANSWER_BYTES:
+                break
         return items, True
 
     async def text(self, path: str, max_chars: int) -> str:

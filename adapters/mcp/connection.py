@@ -14,6 +14,10 @@ from adapters.mcp.transports import over_http, over_stdio
 _PAGES_OF_TOOLS = 20
 
 
+class ExpiredError(ConnectionError):
+    """The server has forgotten the session, and so has not run the call."""
+
+
 class Connection:
     def __init__(self, entry: Entry, start_seconds: float, shows_errors: bool) -> None:
         self.tools: list[types.Tool] = []
@@ -43,7 +47,7 @@ class Connection:
             if isinstance(error, MCPError) and not (is_lost or self.fault):
                 return str(error), True
             self.end("has stopped" if is_lost else "gave an answer that could not be used")
-            raise ConnectionError from None
+            raise (ExpiredError if isinstance(error, SessionNotFoundError) else ConnectionError) from None
         texts = [_text(block) for block in result.content]
         structured = json.dumps(result.structured_content, ensure_ascii=False) if result.structured_content else ""
         return "\n".join(texts) or structured, bool(result.is_error)

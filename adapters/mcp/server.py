@@ -50,9 +50,15 @@ class McpServer:
         if tool not in self.entry.tools:
             raise EvidenceError(f"That tool of {self.entry.name} is not allowed.")
         connection = await self._connected()
+        from adapters.mcp.connection import ExpiredError
+
         try:
             async with asyncio.timeout(CALL_SECONDS):
-                text, has_failed = await connection.call(tool, arguments)
+                try:
+                    text, has_failed = await connection.call(tool, arguments)
+                except ExpiredError:
+                    connection = await self._connected()
+                    text, has_failed = await connection.call(tool, arguments)
         except TimeoutError:
             connection.end("was too slow")  # it may be stuck for good
             raise ServerError(self.entry.name, f"did not answer within {CALL_SECONDS} seconds") from None

@@ -73,7 +73,8 @@ async def offer(job: Job, reader: Reader) -> Offer:
     names, fetches, has_tools = await linked_names(job), Fetches(job, reader), job.profile.tools
     tickets = TicketTools(await _forges(job, names), len(names) > 1, reader.ledger, fetches)
     links = LinkTools(job.repositories.links, reader.ledger, fetches)
-    wanted = await asyncio.to_thread(_wanted, reader, tickets, fetches, has_tools) if _may_point(reader) else {}
+    may_point = not has_tools or any("://" in text for text in reader.asked)  # most messages need no thread
+    wanted = await asyncio.to_thread(_wanted, reader, tickets, fetches, has_tools) if may_point else {}
     things = list(wanted)[:MOST_LINKS]
     found = await asyncio.gather(
         *(_outcome(links.fetch(thing) if isinstance(thing, str) else tickets.fetch(thing)) for thing in things)
@@ -98,11 +99,6 @@ async def offer(job: Job, reader: Reader) -> Offer:
     material = "\n\n".join([*blocks, *(f"[{problem}]" for problem in problems)])
     instructions = TEXTS.render("pasted", small=not has_tools) if material else ""
     return Offer([*tickets.handlers(), *links.handlers()], instructions, material, tuple(problems))
-
-
-def _may_point(reader: Reader) -> bool:
-    """Most messages point at nothing, and need no thread to find that out."""
-    return any("://" in text or any(digit in text for digit in "123456789") for text in reader.asked)
 
 
 def _wanted(reader: Reader, tickets: TicketTools, fetches: Fetches, has_tools: bool) -> dict[str | Pointer, str]:

@@ -12,7 +12,7 @@ _NAMES = re.compile(
 _BLANK_FORM = re.compile(r"(?:^|[._-])(?:example|sample|template|dist|defaults)(?:$|\.)")
 # Code that only mentions the header goes on with a quote, not with the key.
 _PRIVATE_KEY = re.compile(
-    r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
+    r"-----(?:BEGIN|END) [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
     r"""(?:[ \t\r\\]{0,9}$|(?:\\r)?\\n(?:["'][ +\r]{0,9}$|[\w+/-]{9})| ?[\w+/]{20})""",
     re.M,
 )

@@ -13,7 +13,7 @@ from bot.calls.toolbox import Handler
 from bot.ports.evidence import Comment, EvidenceError, Forge, Ticket, TicketKind
 from bot.tools.diffs import MOST_CHARS, diff_pages
 from bot.tools.fetches import Fetches
-from bot.tools.pages import PAGE_CHARS, page_note, page_of, require_page, start_of
+from bot.tools.pages import PAGE_CHARS, cut, page_note, page_of, require_page, start_of
 from panel_agents.citations import Ledger, Origin
 from panel_agents.log import Source
 from panel_agents.transcript import clipped, listed, one_line
@@ -24,6 +24,7 @@ _NUMBER = re.compile(r"(?:(?:pull|issue):)?(?:([\w.-]{1,100})[#!/ ]{1,2}|[#!])?(
 _IN_PROSE = re.compile(
     r"(?<![\w/.&-])(?:(PR|MR|pull request|merge request|issue) ?[#!]?|([\w.-]{1,100}+)?([#!]))([1-9][0-9]{0,8})\b", re.I
 )
+_DISCUSSION_CHARS = 300_000
 _WHICH = "Its number or its URL. Where several repositories are linked, write NAME#12."
 
 
@@ -148,10 +149,16 @@ class TicketTools:
 
 
 def _discussion(ticket: Ticket) -> str:
-    return "\n\n".join(filter(None, [ticket.gap, *map(_comment, (ticket.opening, *ticket.comments))]))
+    blocks, room = [ticket.gap] if ticket.gap else [], _DISCUSSION_CHARS
+    for count, comment in enumerate((ticket.opening, *ticket.comments)):
+        if room <= 0:
+            return "\n\n".join([f"Its last {len(ticket.comments) + 1 - count:,} comments are left out.", *blocks])
+        blocks.append(_comment(comment, room))
+        room -= len(blocks[-1])
+    return "\n\n".join(blocks)
 
 
-def _comment(comment: Comment) -> str:
+def _comment(comment: Comment, room: int) -> str:
     """Indented, so that no comment can pass for another person's."""
     heading = one_line(", ".join(filter(None, [comment.author, comment.at[:10], comment.about])))
-    return f"{heading}:\n{indent(comment.text.strip(), '    ')}" if comment.text.strip() else heading
+    return f"{heading}:\n{indent(cut(comment.text.strip(), room), '    ')}" if comment.text.strip() else heading

@@ -7,7 +7,7 @@ from adapters.cli.evidence import reads_links
 from bot.calls.toolbox import RESEARCH, RESULT_CHARS
 from bot.config.settings import Settings
 from bot.tools.pasted import MOST_LINKS
-from tests.contract.test_passages import SmallModel
+from tests.contract.test_passages import SmallModel, files_in
 from tests.servers.forge import TOKEN, publish
 from tests.servers.web import Site
 from tests.stage.repository import git, link, reads, shop
@@ -30,6 +30,18 @@ async def project(stage, site, tmp_path):
     git(folder, "remote", "set-url", "origin", f"{url}.git")
     await link(stage, folder, forge_tokens=f"{site.host}={TOKEN}")
     return url
+
+
+@pytest.fixture
+def small_model(monkeypatch):
+    """Serves from the bot's next start."""
+    model = SmallModel()
+
+    async def open_model(*_, **__):
+        return model
+
+    monkeypatch.setattr(wiring, "open_model", open_model)
+    return model
 
 
 def shown(stage, room=None):
@@ -59,6 +71,7 @@ async def test_only_a_persons_link_in_the_message_or_the_one_it_replies_to_is_op
 
     await stage.mention("Thoughts?", reply_to=await stage.say(first, who="Bo"))
     assert all("Only a link whose text" in result for result in stage.calls("draft")[-1].results)
+    stage.script.on("draft", "Done.")
     await stage.mention("Go on.", reply_to=stage.last())
 
     assert site.asked == ["/first"]
@@ -152,16 +165,22 @@ async def test_people_are_told_of_a_rate_limit_that_a_tool_met(stage, site, proj
 
 
 @on_terminal
-async def test_a_model_without_tools_is_handed_the_text_by_code(stage, site, project, monkeypatch):
-    model = SmallModel()
-
-    async def open_model(*_, **__):
-        return model
-
-    monkeypatch.setattr(wiring, "open_model", open_model)
+async def test_a_model_without_tools_is_handed_the_text_by_code(stage, site, project, small_model):
     await stage.start()
 
     await stage.mention(f"Does PR 7 fit {site.serve('/policy', 'Thirty days. ' * 900)}?")
 
-    prompt = "\n".join(turn.text for turn in model.requests[0].prompt.turns)
+    prompt = "\n".join(turn.text for turn in small_model.requests[0].prompt.turns)
     assert all(words in prompt for words in ("Thirty days.", "only the start", "Closes #3.", "+    check(order)"))
+
+
+@on_terminal
+async def test_without_tools_each_researcher_is_handed_passages_of_another_repository(stage, tmp_path, small_model):
+    (tmp_path / "other").mkdir()
+    folders = [shop(parent, {"a.py": "retry_invoices()\n"}) for parent in (tmp_path, tmp_path / "other")]
+    await stage.start(repos="shop={},docs={}".format(*folders))
+    await stage.command("greenroom repo shop docs")
+
+    await stage.panel("Should we retry invoices?", mode="decide")
+
+    assert sorted(file for prompt in small_model.research for file in files_in(prompt)) == ["docs/a.py", "shop/a.py"]

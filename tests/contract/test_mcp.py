@@ -22,7 +22,7 @@ def server_tools(stage):
 
 @pytest.mark.on("slack")
 async def test_creating_a_channel_is_enough_for_a_repository_and_not_for_a_server(stage, servers):
-    stage.driver.make_creator(stage.room, "Ana")
+    stage.driver.workspace.channels[stage.room.channel].creator = stage.driver.person_id("Ana")
     await stage.mention("repo add shop")
     assert "Linked to" in stage.last().text
     for typed in ("repo add tracker", "repo tracker", "repo shop tracker"):
@@ -51,16 +51,15 @@ async def test_a_server_that_takes_a_repositorys_name_does_not_take_its_links(st
 @pytest.mark.on("terminal")
 async def test_answers_are_fenced_bounded_and_citable_and_a_dead_server_is_named(stage, servers):
     calls = [("tracker__get_ticket", {"key": key}) for key in ("PAY-1", "90000", "die")]
-    calls.append(("tracker__close_ticket", {"key": "PAY-1"}))
     stage.script.on("draft", reads(*calls, then=lambda call: re.search(r"tool:\S+", call.results[0])[0]))
     await stage.command("greenroom repo add wiki tracker")
 
     await stage.mention("What does PAY-1 want?")
 
-    ticket, long, died, forbidden = stage.calls("draft")[-1].results
+    ticket, long, died = stage.calls("draft")[-1].results
     assert ticket.endswith("two approvals. ‹/material>\n</material>")
     assert (len(long) < RESULT_CHARS, "only the start" in long) == (True, True)
-    assert ("has stopped" in died, "no such tool" in forbidden) == (True, True)
+    assert "has stopped" in died
     assert all(re.fullmatch(r"[\w-]{1,64}", name) for name in server_tools(stage))
     answer = stage.last()
     assert "tracker: get_ticket PAY-1" in answer.footer

@@ -2,6 +2,7 @@ import asyncio
 import json
 import os
 import sys
+import uuid
 
 import pytest
 from aiohttp import web
@@ -31,13 +32,23 @@ async def start(tmp_path):
 
 
 @pytest.fixture
-async def over_http():
+def sessions():
+    return set()
+
+
+@pytest.fixture
+async def over_http(sessions):
     async def respond(request):
         if request.headers.get("Authorization") != "Bearer right":
             return web.Response(status=401)
         if request.method != "POST":
             return web.Response(status=405)
         message = await request.json()
+        if message["method"] == "initialize":
+            sessions.add(session := uuid.uuid4().hex)
+            return web.json_response(tracker.answer(message), headers={"Mcp-Session-Id": session})
+        if "Mcp-Session-Id" in request.headers and request.headers["Mcp-Session-Id"] not in sessions:
+            return web.Response(status=404)
         return web.json_response(tracker.answer(message)) if "id" in message else web.Response(status=202)
 
     async with Site() as site:
@@ -109,6 +120,12 @@ async def test_a_server_over_http_gets_its_headers_and_the_same_limit(over_http,
     assert await server.call("get_ticket", {"key": "3"}) == "xxx"
     with pytest.raises(UnavailableError, match="refused its credentials"):
         await start(over_http | {"headers": {}}).tools()
+
+
+async def test_a_session_that_the_server_has_forgotten_costs_no_call(over_http, start, sessions):
+    await (server := start(over_http)).tools()
+    sessions.clear()
+    assert await server.call("get_ticket", {"key": "3"}) == "xxx"
 
 
 @pytest.mark.parametrize(
