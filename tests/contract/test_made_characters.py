@@ -225,3 +225,28 @@ async def test_a_manager_keeps_a_guest_with_one_press(stage):
     assert not await stage.sql("SELECT 1 FROM characters")
     await stage.press(question, "Keep Ines", "Maya")
     assert await stage.sql("SELECT name FROM characters") == [("ines",)]
+
+
+@pytest.mark.on("discord")
+async def test_a_private_thread_keeps_its_persona_to_itself_and_makes_no_soul(stage):
+    private = await stage.driver.private_thread(stage.room)
+    await stage.command(CREATE_SOUL, private)
+    assert "this thread is private" in stage.last(private).text
+
+    await make(stage, CREATE_PERSONA, private, "Maya")
+    for room in (private, stage.room):
+        await stage.command("greenroom persona", room)
+        assert ("Noor" in stage.last(room).text) == (room == private)
+
+
+@pytest.mark.on("discord")
+async def test_autocomplete_knows_a_channels_own_souls_and_leaves_a_description_alone(stage):
+    async def suggested(typed, room):
+        return [choice["value"] for choice in await stage.driver.autocomplete(room, "Ana", typed)]
+
+    await make(stage)
+
+    assert await suggested("tuple", stage.room) == ["tuple-wick"]
+    assert await suggested("remove", stage.room) == ["remove tuple-wick"]
+    assert await suggested("create a pirate", stage.room) == []
+    assert await suggested("tuple", await stage.driver.channel("other")) == []
