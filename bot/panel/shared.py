@@ -39,7 +39,8 @@ async def read_shared(job: Job, row: PanelRow, asked: Asked) -> Shared:
     place, began = job.place if row.origin == job.place.key else job.place.parent, job.clock()
     async with job.database.reading() as tx:
         origin = await tx.conversations.get(row.origin)
-    talk = await job.history.leading_to(place, asked.sent_at, origin.reset_at if origin else 0, row.opening)
+    until, last = (asked.about_at, asked.message_id) if asked.about_at else (asked.sent_at, row.opening)
+    talk = await job.history.leading_to(place, until, origin.reset_at if origin else 0, last)
     before = [said for said in talk.said if said.panel != row.id and said.id != asked.message_id]
     replied_to, itself = await _pointed_at(job, place, asked)
     pointed_at = [said for said in (replied_to, itself) if said and said not in before[-3:]]

@@ -13,7 +13,7 @@ from bot.conversation.history import History, Said
 from bot.conversation.jobs import Job, SupersededError
 from bot.conversation.platforms import Platforms
 from bot.conversation.texts import TEXTS
-from bot.files.attachments import MAX_FILES, file_block, open_attachment, shown_name
+from bot.files.attachments import MAX_FILES, open_attachment, shown_name
 from bot.files.documents import UnreadableError, abridged
 from bot.files.search import matching_lines
 from bot.ports.codec import Codec
@@ -98,7 +98,7 @@ class HistoryTools:
         said, blocks, problems = await self._message(arguments.message_id), [], []
         for file in said.attachments[:MAX_FILES]:
             text, notes = await self._read(file)
-            blocks += [await asyncio.to_thread(file_block, file.name, text)] if text else []
+            blocks += [f"[the file {shown_name(file.name)}]\n{text}"] if text else []
             problems += notes
         whole, start = "\n\n".join(blocks) if said.attachments else said.block, (arguments.page - 1) * RESULT_CHARS
         if start and start >= len(whole):

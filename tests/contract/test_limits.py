@@ -21,11 +21,11 @@ async def test_a_question_is_taken_up_to_its_limit(stage):
 
 
 @pytest.mark.on("discord")
-async def test_an_attachment_past_the_limit_is_named_and_never_sent(stage):
+async def test_an_attachment_past_the_limit_is_abridged_and_named(stage):
     await stage.mention("What is wrong here?", files={"app.log": b"a" * (MAX_CHARACTERS + 1)})
 
-    assert f"{MAX_CHARACTERS:,} characters" in stage.last().text
-    assert not any("a" * 100 in call.text for call in stage.calls())
+    assert f"`app.log` has {MAX_CHARACTERS + 1:,} characters" in stage.last().text
+    assert "characters are left out here" in stage.calls()[-1].text
 
 
 @pytest.mark.on("discord")

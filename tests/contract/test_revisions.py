@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from bot.ports.events import Deleted, Place
 from storage.sqlite.database import Sqlite
 from tests.servers.claude import UseTools
 from tests.stage.script import research
@@ -252,9 +253,27 @@ async def test_an_edited_question_is_replaced_in_its_panel_and_behind_a_pending_
 
 
 @on_one
-async def test_a_deleted_thread_takes_its_messages_with_it(stage):
-    from bot.ports.events import Deleted, Place
+async def test_a_question_that_quotes_a_deleted_message_is_withdrawn(stage):
+    message = await stage.mention("decided to buy CANARY")
+    assert stage.told("CANARY")
+    await stage.delete_messages(message)
+    assert not await is_stored(stage)
 
+
+@on_one
+async def test_a_note_that_is_edited_while_it_is_weighed_keeps_the_new_words(stage):
+    gate = stage.script.hold("weigh a note")
+    message = await stage.mention("/greenroom note The budget is CANARY", wait=False)
+    await until(stage.calls)
+    await stage.edit(message, "/greenroom note The budget is 50k", mention=True, wait=False)
+    gate.set()
+    await stage.idle()
+    assert stage.told("The budget is 50k")
+    assert not await is_stored(stage)
+
+
+@on_one
+async def test_a_deleted_thread_takes_its_messages_with_it(stage):
     thread = await stage.panel()
     await stage.say("Dmitri, CANARY says so.", thread)
     ((key,),) = await stage.sql("SELECT conversation FROM panels")

@@ -126,7 +126,7 @@ async def test_a_long_log_shows_its_start_and_end_and_its_middle_can_be_searched
 @pytest.mark.on("slack")
 async def test_a_panel_can_search_the_middle_of_its_questions_file(stage):
     stage.script.on("research", searches(research("Found.")), persona="dmitri")
-    await stage.mention("voices What went wrong?", files={"app.log": LOG})
+    await stage.mention("voices --decide What went wrong?", files={"app.log": LOG})
 
     call = stage.calls("research", "dmitri")[-1]
     assert "FATAL" in call.text

@@ -1,1 +1,1 @@
-"""Edits and deletions. Each takes effect on arrival, in one transaction, wherever the message's words are stored."""
+"""Edits and deletions. Each takes effect on arrival, wherever the message's words are stored."""

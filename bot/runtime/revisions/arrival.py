@@ -1,5 +1,7 @@
 """Takes an edit or a deletion to every place that may hold the message."""
 
+from dataclasses import replace
+
 from bot.conversation.envelopes import Consumer
 from bot.conversation.history import version_of
 from bot.conversation.services import Services
@@ -9,9 +11,15 @@ from bot.runtime.revisions.passages import erase_our_post, revise_passages
 from bot.runtime.revisions.rewriting import Revision, Rewriting
 from bot.runtime.revisions.waiting import revise_waiting
 
+_AT_ONCE = 10  # deletions in one transaction, so that a bulk deletion holds up no other channel
+
 
 async def take_revision(services: Services, event: Edited | Deleted) -> bool:
     """False for an edit that has been overtaken."""
+    if isinstance(event, Deleted) and len(event.ids) > _AT_ONCE:
+        for start in range(0, len(event.ids), _AT_ONCE):
+            await take_revision(services, replace(event, ids=event.ids[start : start + _AT_ONCE]))
+        return True
     async with services.database.transaction(event.place.key, urgent=True) as tx:
         if not await tx.revisions.is_known(event.place.channel_key):
             return True

@@ -4,7 +4,9 @@ Entries refer to each other by position, so they are rewritten in place. Turns t
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from typing import cast
 
 from bot.config.errors import CommandError
 from bot.conversation.envelopes import OUTGOING, ThreadRequest, wake
@@ -17,11 +19,24 @@ from bot.panel.mode import withdraw_mode_question
 from bot.panel.opening import FILES, tell_asker
 from bot.panel.request import LONGEST_QUESTION, read_request
 from bot.panel.stored import StoredPanel, load_panel
-from bot.ports.events import Message
+from bot.ports.events import Command, Message
 from bot.ports.posts import Post
 from bot.runtime.revisions.rewriting import DELETED, Revision, Rewriting
 from bot.runtime.revisions.waiting import retyped
-from panel_agents.log import Asked, Entry, Framed, Heard, Held, Revised, Routed, Spoke, Weighed
+from panel_agents.log import (
+    Asked,
+    Entry,
+    Framed,
+    Heard,
+    Held,
+    OpeningDrafted,
+    Researched,
+    Revised,
+    Routed,
+    Spoke,
+    StancesShared,
+    Weighed,
+)
 from panel_agents.panel import OPEN_PHASES, Panel, Phase
 from panel_agents.pause import DAY
 from panel_agents.transcript import teammate_says
@@ -39,7 +54,7 @@ async def revise_panels(rewriting: Rewriting, revision: Revision) -> None:
         log, asked = list(stored.panel.log), stored.panel.asked
         is_question = asked.message_id == revision.id or (id in untraced and asked.sent_at == revision.sent_at)
         if is_question:
-            _revise_question(log, _question_in(locked, revision.message) if revision.message else DELETED, revision)
+            _revise_question(log, _question_in(locked, asked, revision.message), revision.message)
         if id in untraced:
             _revise_untraced_context(log, revision, is_question, is_in_thread=stored.row.origin != rewriting.channel)
         must_void = log != stored.panel.log
@@ -63,33 +78,53 @@ async def end_in_deleted_place(rewriting: Rewriting, id: int) -> None:
     locked, stored = await _open(rewriting, id)
     if stored.panel.phase in OPEN_PHASES:
         await tell_asker(locked, stored, "The panel has stopped. Its thread was deleted.")
-    log = list(stored.panel.log)
-    for position, reply in stored.panel.positions(Heard).items():
-        _revise_reply(log, position, reply, None)
-    await _store(rewriting, stored, log, must_void=True)
+    await _store(rewriting, stored, [_without_replies(entry) for entry in stored.panel.log], must_void=True)
     await _stop(rewriting, id)
 
 
-def _question_in(locked: LockedConversation, message: Message) -> str:
-    command = retyped(locked, message)
-    try:
-        if command and command.name == "voices":
-            return read_request(command, locked.characters.cast.members()).question or DELETED
-    except CommandError:
-        pass  # its flags no longer matter, and its words must still replace the old ones
-    return abridged(message.text.strip() or message.embedded, LONGEST_QUESTION) or DELETED
+def _without_replies(entry: Entry) -> Entry:
+    if isinstance(entry, Heard):
+        return replace(entry, text=DELETED, shown="", files="", mentioned=())
+    if isinstance(entry, Weighed):
+        return replace(entry, point=_POINT_WITHDRAWN)
+    return Revised(at=entry.at) if _made_from(entry) else entry
 
 
-def _revise_question(log: list[Entry], question: str, revision: Revision) -> None:
-    """The sharpened question holds the old words too. The new ones stand in for it as they were typed."""
-    asked = Panel(log).asked
-    if revision.message and (revision.message.whole_text.strip() == asked.question or revision.message.author.is_bot):
-        question = asked.question
+def _made_from(entry: Entry) -> tuple[int, ...]:
+    """The replies that an entry only restates or acts on."""
+    if isinstance(entry, Routed):
+        return ()
+    return (entry.reply,) if hasattr(entry, "reply") else getattr(entry, "replies", ())
+
+
+def _question_in(locked: LockedConversation, asked: Asked, message: Message | None) -> str:
+    if not message:
+        return DELETED
+    question = message.whole_text.strip()
+    if asked.about_at:
+        has_preview = question.startswith(asked.question) and asked.question.startswith(message.text.strip())
+        if has_preview or message.author.is_bot:  # an app may update its message for ever
+            return asked.question
+    else:
+        command = retyped(locked, message)
+        if not command or command.name != "voices":  # it answered "What should the panel discuss?"
+            command = Command(message.id, message.place, message.author, message.at, "voices", message.text)
+        with suppress(CommandError):  # its flags no longer matter, and its words must still replace the old ones
+            question = read_request(command, locked.characters.cast.members()).question
+    return abridged(question, LONGEST_QUESTION) or DELETED
+
+
+def _revise_question(log: list[Entry], question: str, message: Message | None) -> None:
+    """The new words stand in for the sharpened question too. Until someone has spoken, research starts over."""
+    panel = Panel(list(log))
+    is_changed, has_begun = question != panel.asked.question, panel.last(Spoke) is not None
     for position, entry in enumerate(log):
         if isinstance(entry, Asked):
-            log[position] = replace(entry, question=question, files=_files_left(entry.files, revision.message))
-        elif isinstance(entry, Framed) and question != asked.question:
+            log[position] = replace(entry, question=question, files=_files_left(entry.files, message))
+        elif is_changed and isinstance(entry, Framed):
             log[position] = replace(entry, question=question)
+        elif is_changed and not has_begun and isinstance(entry, Researched | OpeningDrafted):
+            log[position] = Revised(at=entry.at)
 
 
 def _files_left(files: str, message: Message | None) -> str:
@@ -102,9 +137,7 @@ def _revise_reply(log: list[Entry], position: int, old: Heard, message: Message 
     """Whether anything was taken back. A round that nobody has begun to answer is then planned again."""
     text = message.text + shared_files(message) if message else DELETED
     shown, files = abridged(message.embedded, LONGEST_MESSAGE) if message else "", _files_left(old.files, message)
-    stored = log[position]
-    if not isinstance(stored, Heard):
-        return False
+    stored = cast(Heard, log[position])  # `old` has the text of its files too
     log[position] = replace(stored, text=text, shown=shown, files=files, mentioned=old.mentioned if message else ())
     if (
         message
@@ -112,13 +145,13 @@ def _revise_reply(log: list[Entry], position: int, old: Heard, message: Message 
         and stored.shown in shown
     ):
         return False  # a link has gained its preview
-    answered = {entry.round for entry in log if isinstance(entry, Spoke)}
+    answered = {entry.round for entry in log if isinstance(entry, Spoke | StancesShared)}
     rounds = {at: entry for at, entry in enumerate(log) if isinstance(entry, Routed) and position in entry.replies}
+    answered |= {at for at, routed in rounds.items() if routed.unrelated or routed.elsewhere or routed.work}  # by chat
     undone = {at for at, routed in rounds.items() if at not in answered and (routed.calls or routed.closes)}
     for at, entry in enumerate(log):
-        is_about_it = position in (getattr(entry, "reply", None), *getattr(entry, "replies", ()))
-        is_kept = isinstance(entry, Routed) or (message and isinstance(entry, Held))
-        if at in undone or getattr(entry, "round", None) in undone or (is_about_it and not is_kept):
+        is_outdated = position in _made_from(entry) and not (message and isinstance(entry, Held))
+        if is_outdated or at in undone or getattr(entry, "round", None) in undone:
             log[at] = Revised(at=entry.at)
         elif isinstance(entry, Weighed) and entry.round in rounds and entry.point:
             log[at] = replace(entry, point=_POINT_WITHDRAWN)
@@ -170,10 +203,11 @@ async def _store(rewriting: Rewriting, before: StoredPanel, log: Sequence[Entry]
         await rewriting.tx.revisions.rewrite_entry(before.id, position, new)
     locked, stored = await _open(rewriting, before.id)
     await stored.append(Revised())
-    await _revise_posts(rewriting, stored, [pair for old, new in changed.values() for pair in _quotations(old, new)])
+    if any(isinstance(old, Asked | Heard) for old, _ in changed.values()):
+        await _revise_posts(rewriting, stored, [pair for each in changed.values() for pair in _quotations(*each)])
     if stored.panel.phase is not before.panel.phase or 0 in changed:
         await stored.refresh_opening()
-    if must_void and not before.row.finished:
+    if must_void and (not before.row.finished or await rewriting.tx.tasks.waiting(locked.key)):
         await rewriting.void_calls(locked.key)
     elif not before.row.finished:
         await wake(rewriting.tx, locked.place, rewriting.now)
@@ -192,7 +226,7 @@ def _quotations(old: Entry, new: Entry) -> list[tuple[str, str]]:
 
 async def _revise_posts(rewriting: Rewriting, stored: StoredPanel, quotations: list[tuple[str, str]]) -> None:
     outbox, quotations = rewriting.tx.outbox, [(old, new) for old, new in quotations if old and old != new]
-    for key in dict.fromkeys([stored.row.origin, stored.place.key]) if quotations else ():
+    for key in dict.fromkeys([stored.row.origin, stored.place.key]):
         for row in await outbox.of_panel_or_with_files(key, stored.id):
             post = OUTGOING.load(row.payload)
             if isinstance(post, ThreadRequest):

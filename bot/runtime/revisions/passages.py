@@ -82,7 +82,8 @@ def _swapping(old: str, new: str) -> Callable[[str], str]:
 async def _rewrite_line(rewriting: Rewriting, session: int, position: int, text: str, must_void: bool) -> None:
     key = await rewriting.tx.sessions.rewrite(session, position, text or DELETED)
     rewriting.has_erased = True
-    if must_void and await rewriting.tx.tasks.waiting(key):
+    scheduled = await rewriting.tx.tasks.next_scheduled(key)
+    if must_void and (await rewriting.tx.tasks.waiting(key) or (scheduled and scheduled[2] <= rewriting.now)):
         await rewriting.void_calls(key)
 
 

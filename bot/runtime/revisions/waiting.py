@@ -6,12 +6,15 @@ from typing import Any
 from bot.config.errors import CommandError
 from bot.conversation import questions
 from bot.conversation.address import Address
-from bot.conversation.envelopes import INCOMING, Consumer
+from bot.conversation.envelopes import INCOMING, OUTGOING, Consumer
 from bot.conversation.history import version_of
 from bot.conversation.locked import LockedConversation
 from bot.panel.request import PanelRequest, read_request
 from bot.ports.events import Command, Message
 from bot.runtime.revisions.rewriting import Revision, Rewriting
+
+_ARGUMENTS = ("text", "wish", "words")  # the fields in which tasks keep what followed a command's verb
+_WITHDRAWN = "The message that I asked about has been changed or deleted."
 
 
 async def revise_waiting(rewriting: Rewriting, revision: Revision) -> None:
@@ -33,7 +36,7 @@ async def revise_waiting(rewriting: Rewriting, revision: Revision) -> None:
             elif table == "errands":
                 await old.stop(locked, id)
             else:
-                await questions.settle(locked, id, "Withdrawn")
+                await _withdraw(locked, id)
             if may_be_running and not (new and _gained_only_a_preview(old, new)):
                 await rewriting.void_calls(key)
 
@@ -43,30 +46,54 @@ def retyped(locked: LockedConversation, message: Message) -> Command | None:
     return locked.registry.commands.typed_in(message, Address(to_us=True), locked.repositories.names)
 
 
+async def _withdraw(locked: LockedConversation, id: int) -> None:
+    """The post that asks a question may quote the message."""
+    row = await locked.tx.outbox.named(questions.post_name(id))
+    if row and (post := await locked.outgoing(questions.post_name(id))):
+        await locked.tx.outbox.rewrite(row.id, OUTGOING.dump(replace(post, text=_WITHDRAWN)), "")
+    await questions.settle(locked, id)
+
+
 def _revised(locked: LockedConversation, value: Any, revision: Revision) -> Any:
     """An event, task or question as it should now be. None if it cannot go on without the message."""
     if isinstance(value, Message):
         # A reply that was passed to a panel's thread keeps the place where it was said.
         return value if value.id != revision.id else revision.message and replace(revision.message, place=value.place)
+    if isinstance(value, Command) and value.about and value.about.id == revision.id:
+        is_same = revision.message and version_of(revision.message) == version_of(value.about)
+        return value if is_same else None
     if isinstance(value, Command) and value.message_id == revision.id:
         command = revision.message and retyped(locked, revision.message)
         if not command or command.name != value.name:
             return None
         return replace(value, text=command.text, mentioned=command.mentioned, attachments=command.attachments)
     held = {field.name: getattr(value, field.name) for field in fields(value)}
-    changes = {
-        name: new
-        for name, old in held.items()
-        if isinstance(old, Message | Command) and (new := _revised(locked, old, revision)) != old
-    }
-    if None in changes.values():
-        return None
-    if (command := changes.get("command")) and isinstance(held.get("request"), PanelRequest):
-        try:
-            changes["request"] = read_request(command, locked.characters.cast.members())
-        except CommandError:
-            return None
-    return replace(value, **changes) if changes else value
+    if held.get("message_id") == revision.id:  # it keeps only some of the message's words
+        return value if revision.message and held.get("text", "") in revision.message.text else None
+    for name, old in held.items():
+        if isinstance(old, Message | Command) and (new := _revised(locked, old, revision)) != old:
+            drawn = new and _drawn_from(locked, held, old, new)
+            return None if drawn is None else replace(value, **drawn, **{name: new})
+    return value
+
+
+def _drawn_from(
+    locked: LockedConversation, held: dict[str, Any], old: Message | Command, new: Message | Command
+) -> dict[str, Any] | None:
+    """The fields that were read out of a request, read again. None if that cannot be done."""
+    drawn: dict[str, Any] = {}
+    for name, value in held.items():
+        if isinstance(value, PanelRequest) and isinstance(new, Command) and new.text != old.text:
+            try:
+                drawn[name] = read_request(new, locked.characters.cast.members())
+            except CommandError:
+                return None
+        elif name in _ARGUMENTS and value and value not in new.text:
+            verb = old.text.rpartition(value)[0]
+            if value not in old.text or not new.text.startswith(verb):
+                return None
+            drawn[name] = new.text.removeprefix(verb)
+    return drawn
 
 
 def _gained_only_a_preview(old: Any, new: Any) -> bool:
