@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from bot.chat import gaps
 from bot.chat.attached import files_meant
-from bot.conversation.excerpts import file_excerpts, note_reading, said_excerpt
+from bot.conversation.excerpts import file_excerpts, note_reading, quote_excerpt, said_excerpt
 from bot.conversation.history import Said, said_of
 from bot.conversation.jobs import Job
 from bot.panel.opening import FILES
@@ -72,6 +72,17 @@ async def read_shared(job: Job, row: PanelRow, asked: Asked) -> Shared:
         ),
         tuple(each for each in passages if isinstance(each, Excerpt)),
     )
+
+
+async def read_replied_to(job: Job, id: str) -> str:
+    """For a reply that points at a message which the panel has not heard, such as another app's."""
+    began = job.clock()
+    said = await job.history.look_up(job.place, id) if id else None
+    if not said:
+        return ""
+    await note_reading(job, [said], began)
+    room = _SHORT_TALK_CHARS if job.profile.short_prompts else TALK_CHARS
+    return quote_excerpt(gaps.shortened(said, room), briefly=False).text
 
 
 async def _pointed_at(job: Job, place: Place, asked: Asked) -> tuple[Said | None, Said | None]:

@@ -262,11 +262,11 @@ async def test_a_question_that_quotes_a_deleted_message_is_withdrawn(stage):
 
 @on_one
 async def test_a_note_that_is_edited_while_it_is_weighed_keeps_the_new_words(stage):
-    gate = stage.script.hold("weigh a note")
+    gate = stage.script.hold("*")
     message = await stage.mention("/greenroom note The budget is CANARY", wait=False)
     await until(stage.calls)
     await stage.edit(message, "/greenroom note The budget is 50k", mention=True, wait=False)
-    gate.set()
+    gate.open()
     await stage.idle()
     assert stage.told("The budget is 50k")
     assert not await is_stored(stage)

@@ -26,6 +26,7 @@ from bot.runtime.revisions.waiting import retyped
 from panel_agents.log import (
     Asked,
     Entry,
+    FilesRead,
     Framed,
     Heard,
     Held,
@@ -57,6 +58,10 @@ async def revise_panels(rewriting: Rewriting, revision: Revision) -> None:
             _revise_question(log, _question_in(locked, asked, revision.message), revision.message)
         if id in untraced:
             _revise_untraced_context(log, revision, is_question, is_in_thread=stored.row.origin != rewriting.channel)
+        for position, read in stored.panel.positions(FilesRead).items():
+            is_by_an_app = revision.message is not None and revision.message.author.is_bot
+            if getattr(read, "message_id", "") == revision.id and not is_by_an_app:  # it quotes that message
+                log[position] = Revised(at=read.at)
         must_void = log != stored.panel.log
         for position, reply in stored.panel.positions(Heard).items():
             if reply.message_id == revision.id:
