@@ -40,3 +40,15 @@ async def test_a_message_finds_the_panel_that_was_asked_for_just_before_it(stage
     await stage.say("We have two people on call.", who="Bo")
 
     assert "two people on call" in stage.calls("turn")[-1].text
+
+
+async def test_talk_that_is_read_back_is_not_written_either(stage, written):
+    thread = await stage.panel()
+    await stage.driver.disconnect()
+    await stage.driver.say(stage.room, "Bo", "CANARY between colleagues")
+    await stage.driver.say(thread, "Bo", "// CANARY as an aside")
+    await stage.driver.say(thread, "Bo", "MEANT for the panel")
+    await until(lambda: b"MEANT" in written())
+    await stage.idle()
+
+    assert b"CANARY" not in written()
