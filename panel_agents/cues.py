@@ -21,7 +21,7 @@ _MAP = re.compile(
     r"|what are (the|our|some) (different )?(options|trade-?offs|angles|perspectives|ways to think))\b",
     re.I,
 )
-_FILLER = r"(?:ok(?:ay)?|please|pls|hey|hmm|no|yes|and|so|but|actually|guys|folks|all|everyone|team|sorry|thanks)"
+_FILLER = r"(?:ok(?:ay)?|please|pls|hey|hmm|no|yes|and|so|but|actually|guys|folks|all|everyone|team|sorry)"
 _PEOPLE = r"(?:the (?:others|rest|team)(?: of (?:us|the team))?|others|everyone(?: else)?|me|us|@[\w.-]+(?: \w+)??)"
 _ARRIVE = r"(?:to (?:reply|answer|weigh in|join)|(?:is|are) (?:back|here|online))"
 # "Let's wait", "not yet" and "wait for Postgres" may be answers to the question, so those are left to a model.
@@ -52,6 +52,7 @@ _CODE = re.compile(r"```.*?```|`[^`\n]*`", re.S)
 _PATH_OR_LINK = re.compile(r"://|\w[/_]\w|\w\.[a-z]{1,4}\b")
 _LONGEST_CUE = 120
 _READ_FOR_CUES = 300  # characters at each end of a long message
+_READ_FOR_NAMES = 3000
 
 
 def mode_in(text: str) -> Mode | None:
@@ -71,9 +72,7 @@ def speaks_of_waiting(text: str) -> bool:
 
 def says_go_on(text: str, lines: Lines = ENGLISH) -> bool:
     """As a sentence of its own, or as the last words. "Go on" itself, which we ask for, counts as any clause."""
-    if len(text) > 2 * _READ_FOR_CUES:
-        text = f"{text[:_READ_FOR_CUES]}…{text[-_READ_FOR_CUES:]}"
-    parts = re.findall(r"[^.!?。！？\n]+[?？]?", text)
+    parts = re.findall(r"[^.!?。！？\n]+[?？]?", _ends(text, _READ_FOR_CUES))
     sentences = [part for part in parts if part.strip() and not has_question(part)]
     clauses = [clause for sentence in sentences for clause in re.split(r"[,;:—，、]", sentence) if clause.strip()]
     return any(only_go_on(part, lines) for part in {*sentences, *clauses[-1:]}) or any(
@@ -86,11 +85,15 @@ def only_go_on(text: str, lines: Lines = ENGLISH) -> bool:
 
 
 def is_thanks(reply: Heard, members: Members, lines: Lines = ENGLISH) -> bool:
-    text = reply.text
+    text = reply.text[: 4 * _LONGEST_CUE]
     for persona in members.values():
         text = _name_pattern(persona).sub(" ", text)
     wordless = not re.search(r"[\w?？؟]", re.sub(r":[\w+-]{1,60}:|\+1", "", reply.text))
-    is_only_thanks = not has_question(text) and (_only(_THANKS, text) or is_cue(text, lines, "thanks"))
+    is_only_thanks = (
+        len(reply.text) < 4 * _LONGEST_CUE
+        and not has_question(text)
+        and (_only(_THANKS, text) or is_cue(text, lines, "thanks"))
+    )
     return (wordless or is_only_thanks) and not (reply.shown or reply.files)
 
 
@@ -108,7 +111,7 @@ def is_cue(text: str, lines: Lines, cue: str) -> bool:
 
 def asks_for_closing(text: str, last: Mode) -> Mode | None:
     """The form of the new closing that is asked for. Where none is named, it is that of the `last`."""
-    request = _NEW_CLOSING.search(text.strip())
+    request = _NEW_CLOSING.search(_ends(text.strip(), _READ_FOR_NAMES))
     if not request:
         return None
     form = (request["form"] or "").lower()
@@ -120,7 +123,7 @@ def personas_named(reply: Heard, members: Members) -> list[str]:
 
     A name in code, a path or a link does not count, nor a teammate's who shares it.
     """
-    text = reply.text
+    text = _ends(reply.text, _READ_FOR_NAMES)
     for person in reply.mentioned:
         text = text.replace(f"@{person.name}", " ")
     words = _CODE.sub(" ", text).split()
@@ -149,6 +152,11 @@ def _after_name(reply: Heard, personas: Iterable[Persona]) -> str | None:
     return next((text[match.end() :] for match in matches if match), None)
 
 
+def _ends(text: str, chars: int) -> str:
+    """The middle of a very long message is something pasted, and steers nothing."""
+    return text if len(text) <= 2 * chars else f"{text[:chars]}…{text[-chars:]}"
+
+
 def _spaced(text: str) -> str:
     """Each word between spaces of its own, so that a phrase is found only as whole words."""
     return "".join(f" {word} " for word in slug(text).split("-"))
@@ -175,5 +183,7 @@ def _only(phrase: str, text: str) -> bool:
     if len(text) > 2 * _LONGEST_CUE:
         return False
     words = " ".join(re.findall(r"[\w@'-]+(?:\.\w+)*", text.lower().replace("’", "'")))
-    pattern = rf"(?:{_FILLER} )*{phrase}(?: (?:{_FILLER}|{phrase}))*"
+    # A word that could be either filler or phrase would double the time with each repeat.
+    filler = _FILLER if phrase == _THANKS else f"(?:{_FILLER}|thanks)"
+    pattern = rf"(?:{filler} )*{phrase}(?: (?:{filler}|{phrase}))*"
     return len(words) <= _LONGEST_CUE and re.fullmatch(pattern, words) is not None

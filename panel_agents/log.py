@@ -303,6 +303,7 @@ class Heard(Logged):
     files: str = ""  # as for `Asked`
     shown: str = ""  # its cards, its tables and the text of its files; cues never look here
     button: Intent | None = None  # what it asks for, if it is a press and has no words
+    reply_to: str = ""  # a message that it answers, and that the panel has not heard
 
 
 @dataclass(frozen=True)
@@ -312,6 +313,7 @@ class FilesRead(Logged):
     problems: tuple[str, ...] = ()
     has_images: bool = False
     kind: Literal["files read"] = "files read"
+    message_id: str = ""  # of the message that the reply answers, if `text` quotes one
 
 
 @dataclass(frozen=True)

@@ -166,8 +166,8 @@ class Panel:
 
     @cached_property
     def unread_files(self) -> set[int]:
-        """The replies whose files are still to be read."""
-        with_files = {position for position, reply in self.positions(Heard).items() if reply.files}
+        """The replies whose files, or the message that they answer, are still to be read."""
+        with_files = {position for position, reply in self.positions(Heard).items() if reply.files or reply.reply_to}
         return with_files - {entry.reply for entry in self.all(FilesRead)}
 
     def by_author(self, positions: Sequence[int]) -> list[tuple[int, ...]]:

@@ -24,6 +24,7 @@ HOUR = 3600
 DAY = 24 * HOUR
 MOST_WINDOWS = 5
 STALE_AFTER = 7 * DAY
+SETTLES_AFTER = 5  # seconds in which a reply can be taken back before any model has read it
 AWAY_AFTER = 300  # seconds without a word
 CHATTER = (Intent.SILENCE, Intent.UNRELATED, Intent.WORK)  # none of these answers the pause
 
@@ -76,7 +77,12 @@ def take_up(panel: Panel, replies: dict[int, Heard], now: float, window: float, 
     planned = after_quiet(replies, now, window, start)
     positions = next((step.replies for step in planned.steps if isinstance(step, Route)), tuple(replies))
     unread = [each for each in panel.by_author(positions) if each not in panel.understood]
-    return replace(planned, steps=_readings(panel, unread)) if unread else planned
+    if not unread:
+        return planned
+    settles = {each: replies[each[-1]].at + min(window, SETTLES_AFTER) for each in unread}
+    ready = [each for each in unread if planned.steps or settles[each] <= now]
+    times = [planned.due, *(settles[each] for each in unread if each not in ready)] if planned.due else []
+    return replace(planned, steps=_readings(panel, ready), due=min(times, default=None))
 
 
 def after_quiet(replies: dict[int, Heard], now: float, window: float, start: float = 0) -> Plan:

@@ -49,12 +49,9 @@ def seat(
     if len(keys) < FEWEST_RESEARCHERS:  # none were fixed, or a persona's file has gone since
         keys = _balanced(_first_choices(keys, list(proposals), members), facilitator, members)
 
-    has_guest = any(members[key].camp == guests.CAMP for key in keys)
-
-    def contrariness(key: str) -> tuple[int, bool]:
-        # A guest is alone in its camp, which is no reason to make it argue for the losing side.
-        allies = 0 if has_guest else sum(members[other].camp == members[key].camp for other in keys)
-        return -allies, key in proposals and proposals[key].contrarian
+    def contrariness(key: str) -> tuple[bool, int]:
+        allies = sum(members[other].camp == members[key].camp for other in keys)
+        return key in proposals and proposals[key].contrarian, -allies
 
     contrarian = max(reversed(keys), key=contrariness)
     briefs = {key: _clause(choice.brief, members[key].name) for key, choice in proposals.items()}

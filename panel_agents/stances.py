@@ -2,19 +2,20 @@
 
 from collections.abc import Collection
 
-from panel_agents.log import FinalStance, Mode, Part, Routed, Spoke, Unspoken
+from panel_agents.citations import lines_of
+from panel_agents.log import FinalStance, Finding, Mode, Part, Routed, Source, Unspoken
 from panel_agents.panel import Panel
 
 LONGEST_STANCE = 15  # words
 
 
 def unspoken(panel: Panel) -> tuple[Unspoken, ...]:
-    left = []
+    left, cited = [], [source for turn in panel.said(Part.TURN) for source in turn.sources]
     for turn in panel.said(Part.TURN):
         findings = tuple(
             finding
             for index, finding in enumerate(panel.findings[turn.persona].findings)
-            if index not in turn.voiced or not _cites_any(turn, [source.reference for source in finding.sources])
+            if index not in turn.voiced or not _was_shown(finding, cited)
         )
         left += [Unspoken(turn.persona, turn.name, findings)] if findings else []
     return tuple(left)
@@ -38,6 +39,14 @@ def dissenters(panel: Panel, round: int, chosen: str, named: Collection[str]) ->
     return tuple(each.persona for each in stances if (each.option != chosen if chosen else each.persona in named))
 
 
-def _cites_any(turn: Spoke, references: list[str]) -> bool:
-    """A finding has been spoken only if its evidence was shown, whatever the speaker says."""
-    return not references or any(source.reference in references for source in turn.sources)
+def _was_shown(finding: Finding, cited: list[Source]) -> bool:
+    """A finding has been spoken only if some of its evidence was cited, whatever its author says."""
+    return not finding.sources or any(_overlap(own, other) for own in finding.sources for other in cited)
+
+
+def _overlap(one: Source, other: Source) -> bool:
+    first, second = lines_of(one), lines_of(other)
+    if not (first and second):
+        return one.reference == other.reference
+    is_same_file = one.reference.rpartition(":")[0] == other.reference.rpartition(":")[0]
+    return is_same_file and first[0] <= second[1] and second[0] <= first[1]

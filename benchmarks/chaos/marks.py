@@ -11,6 +11,7 @@ from bot.panel.wording import INVITATION
 BROKEN_OFF = "This sentence was never fini"
 # The bot's own posts carry no mark, and are known by their words.
 _PHRASES = {"asks the panel": "opening", "Question:": "setup", "soul attached": "soul", INVITATION: "invitation"}
+_PHRASES |= {"Sealed ballot": "ballot", "Over to you": "called"}
 _MARK = re.compile("|".join([r"mark-([a-z0-9-]+)", *map(re.escape, _PHRASES)]))
 
 

@@ -21,7 +21,7 @@ from tests.servers.claude import (
     TooLong,
     UseTools,
 )
-from tests.stage.script import default_answer, framing, persona_of, recommendation, span_of, task_of
+from tests.stage.script import default_answer, framing, persona_of, recommendation, span_of, spoken, stance, task_of
 
 FAULT_RATE = 0.1
 PASSING = {
@@ -36,6 +36,7 @@ PASSING = {
 # These interrupt a panel until someone says `retry`.
 LASTING = {"refusal": Refusal(BROKEN_OFF), "wrong key": Status(401), "retired model": Status(404)}
 LASTING["overlong context"] = TooLong()
+OPTIONS = ("Keep one service", "Split it")
 LONG_TURN = 8  # paragraphs, which is several messages on either platform
 _SPEECHES = ("cold open", "turn", "interjection", "pause", "probe")
 _STORED_WITHIN = 5  # seconds from the end of an answer, on however busy a machine
@@ -125,6 +126,8 @@ def _step_of(call):
             return re.findall(r"ask-(\d+-\d+)", call.last)[-1]
         case "voice a span":
             return re.findall(r"ask-(\d+-\d+)", span_of(call))[-1]
+        case "weigh":  # it names no persona, so it is known by the position that it weighs
+            return marks_in(call.last)[0]
         case "interjection":
             return len({mark for mark in marks_in(call.text) if re.fullmatch(r"turn-\w+-0", mark)})
     return len(call.results)
@@ -140,13 +143,21 @@ def _answer(call, work, serial):
     if task == "voice a span":
         return span_of(call).replace("I see", "Oh, I see")
     if task == "frame":
-        return framing(question=f"Should we split the API in story-{story}?", mode="decide")
+        return framing(question=f"Should we split the API in story-{story}?", mode="decide", options=list(OPTIONS))
     if task == "research" and not step and "read_history" in call.tools:
         return UseTools(("read_history", {"before": serial}))
+    if task == "research":
+        return {
+            "findings": [{"claim": claim, "sources": []} for claim in ("Said.", f"mark-unspoken-{persona}")],
+            "position": serial,
+            "concerns": "None.",
+        }
+    if task == "final stance":
+        return stance(f"Keep it, {serial}.", OPTIONS[0], f"mark-stance-{persona}")
     if task == "recommendation":
         return recommendation(grounds=f"mark-closing {serial}")
     if task not in _SPEECHES:
         return default_answer(call)
     name = {"turn": f"turn-{persona}", "interjection": f"interjection-{step}"}.get(task, task.replace(" ", "-"))
     speech = "".join(paragraphs(name, LONG_TURN if name == "turn-eleanor" else 1)) + f"Is {serial} right?"
-    return {"speech": speech, "sources": []} if call.schema else speech
+    return spoken(call, speech)

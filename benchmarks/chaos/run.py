@@ -144,6 +144,7 @@ class _Chaos:
             "Claude's faults": _tally(self._model.faults),
             "platforms' faults": _tally(self._weather.faults),
             "panels": f"{accepted.count('discord')} on Discord, {accepted.count('slack')} on Slack",
+            "ballots": sum(story.has_ballot and story.was_accepted for story in stories),
             "commands never acknowledged": len(stories) - len(accepted),
             "messages posted": sum(story.count_posts() for story in stories),
             "model calls": len(self.claude.calls),

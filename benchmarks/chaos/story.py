@@ -3,18 +3,23 @@
 import asyncio
 import random
 import time
+from functools import partial
 
 from benchmarks.chaos.marks import marks_in
-from benchmarks.chaos.model import LONG_TURN
+from benchmarks.chaos.model import LONG_TURN, OPTIONS
+from tests.stage.script import SEATED
 
 TO_THE_PAUSE = [
     *("setup", "cold-open-0", "turn-dmitri-0", "interjection-1-0"),
     *(f"turn-eleanor-{number}" for number in range(LONG_TURN)),
-    *("interjection-2-0", "turn-mara-0", "pause-0"),
+    *("interjection-2-0", "turn-mara-0"),
+    *(*(f"unspoken-{key}" for key in SEATED), "pause-0", "called"),
 ]
-AFTER_THE_PAUSE = ["probe-0", "closing", "invitation"]
+AFTER_THE_PAUSE = ["probe-0", *(f"stance-{key}" for key in SEATED), "closing", "invitation"]
 _LENGTHS = (1, 2, 7, 9, 10)  # of an answer, in paragraphs; an odd one is streamed slowly
 _ACKNOWLEDGED_WITHIN = 3
+_VOTERS = ("Bo", "Cy")
+_TALLY = f"\n- {OPTIONS[1]}: 2 (2 very sure)"
 
 
 class Story:
@@ -28,10 +33,16 @@ class Story:
         self._chance = random.Random(f"{seed} {number}")
         self._in_channel, self._in_thread, self._optional = ["opening"], list(TO_THE_PAUSE), []
         self._channel = self._thread = None
+        self.has_ballot = self._chance.random() < 0.4
+        if self.has_ballot:
+            self._in_thread[1:1] = ["ballot", "reason"]
 
     async def tell(self):
         self._channel = await self.driver.channel(f"story-{self.number}")
-        self.was_accepted = await self._slash("voices", f"Should we split the API in story-{self.number}?")
+        for name in _VOTERS:
+            self.driver.person_id(name)
+        flags = "--ballot --wait @Bo @Cy " if self.has_ballot else ""
+        self.was_accepted = await self._slash("voices", f"{flags}Should we split the API in story-{self.number}?")
         if self.was_accepted:
             await self._until(lambda: self._find_thread() and self.posts(self._thread))
             await asyncio.gather(self._chat(), self._panel())
@@ -45,6 +56,8 @@ class Story:
         optional = self._optional if self.was_accepted else [*self._in_channel, *self._in_thread]
         harm.check(where, self.posts(self._channel), self._in_channel, optional)
         harm.check(where, self.posts(self._find_thread()), self._in_thread, optional)
+        if self.has_ballot and self.was_accepted and not any(_TALLY in post.text for post in self.posts(self._thread)):
+            harm.lost.append(f"{where}: the tally of its two ballots")
 
     def posts(self, room):
         return [seen for seen in self.driver.messages(room) if seen.ours and not seen.private_to] if room else []
@@ -56,6 +69,8 @@ class Story:
         def is_interrupted():
             return any("`retry`" in post.text for post in self.posts(self._thread))
 
+        if self.has_ballot:
+            await self._vote()
         await self._until(lambda: self._shows(self._thread, "pause-0") or is_interrupted())
         if is_interrupted():
             await self.driver.say(self._thread, "Ana", "retry", mention=True)
@@ -64,6 +79,15 @@ class Story:
         self._in_thread += AFTER_THE_PAUSE
         await self.driver.say(self._thread, "Bo", "Dmitri, what about the indexes?")
         await self._until(lambda: self._shows(self._thread, "invitation"))
+
+    async def _vote(self):
+        """Bo changes his vote, and Cy's ends the ballot. A form that was not acknowledged is sent again."""
+        await self._until(lambda: self._shows(self._thread, "ballot"))
+        post = next(post for post in self.posts(self._thread) if "ballot" in marks_in(post.text))
+        for who, option, reason in (("Bo", 0, "mark-withdrawn"), ("Bo", 1, "mark-reason"), ("Cy", 1, "")):
+            answers = {"option": OPTIONS[option], "sureness": "very sure"} | ({"reason": reason} if reason else {})
+            while not await self._acknowledged(partial(self.driver.fill_in, post, "Vote", who, **answers)):
+                await asyncio.sleep(0.3)
 
     async def _chat(self):
         if (how := self._chance.choice(("no soul", "slash", "mention"))) != "no soul":
@@ -84,9 +108,12 @@ class Story:
         return self._shows(self._channel, self._in_channel[-1]) and not any("writing" in post.footer for post in posts)
 
     async def _slash(self, name, text):
+        return await self._acknowledged(partial(self.driver.command, self._channel, "Ana", name, text))
+
+    async def _acknowledged(self, act):
         await self.driver.online()
         try:
-            await asyncio.wait_for(self.driver.command(self._channel, "Ana", name, text), _ACKNOWLEDGED_WITHIN)
+            await asyncio.wait_for(act(), _ACKNOWLEDGED_WITHIN)
         except TimeoutError:
             return False
         return True

@@ -40,10 +40,9 @@ async def take_receipt(locked: LockedConversation, receipt: Receipt) -> None:
             case ThreadOpened():
                 await _take_place(locked, stored, receipt.thread)
             case ThreadDelayed():
-                await stored.refresh_opening(
-                    f"{locked.traits.title} is limiting new threads. "
-                    f"This panel starts in about {wording.duration(receipt.seconds)}."
-                )
+                lines, platform = stored.panel.lines, locked.traits.title
+                time = wording.duration(receipt.seconds, lines)
+                await stored.refresh_opening(lines("thread-delayed", platform=platform, time=time))
             case Undelivered():
                 await _undelivered(locked, stored, receipt)
 
@@ -77,7 +76,7 @@ async def _undelivered(locked: LockedConversation, stored: StoredPanel, receipt:
     if receipt.gone or not stored.row.conversation:
         await stored.stop()
         await locked.tx.outbox.drop_unsent(locked.key, stored.id)
-        await tell_asker(locked, stored, f"The panel has stopped. {receipt.cause}")
+        await tell_asker(locked, stored, stored.panel.lines("has-stopped", cause=receipt.cause))
     elif stored.panel.phase is not Phase.FAILED:
         await stored.append(Failed(receipt.cause))
         await tell_asker(locked, stored, wording.interrupted(receipt.cause, stored.panel.lines))

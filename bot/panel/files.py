@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bot.files.attachments import Material, read_attachments
 from bot.panel.opening import FILES
-from bot.panel.shared import read_shared
+from bot.panel.shared import read_replied_to, read_shared
 from bot.panel.step import Run
 from panel_agents.citations import Ledger
 from panel_agents.log import FilesRead, Heard, Source
@@ -21,9 +21,13 @@ _SMALL_REPLY_CHARS = 1000
 
 
 async def read_files(run: Run, step: ReadFiles) -> None:
-    material = await _read(run, run.panel.positions(Heard)[step.reply])
+    reply = run.panel.positions(Heard)[step.reply]
+    material = await _read(run, reply) if reply.files else Material()
+    text = "\n\n".join(filter(None, [await read_replied_to(run.job, reply.reply_to), material.text]))
     async with run.commit() as (_, stored):
-        await stored.append(FilesRead(step.reply, material.text, material.problems, bool(material.images)))
+        await stored.append(
+            FilesRead(step.reply, text, material.problems, bool(material.images), message_id=reply.reply_to)
+        )
         if step.reply not in stored.panel.unanswered:  # or else it may go to chat, which says this itself
             await stored.warn(material.problems)
 

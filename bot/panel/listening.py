@@ -66,9 +66,8 @@ async def route(run: Run, step: Route) -> None:
 
 async def weigh(run: Run, step: Weigh) -> None:
     setting = (await run.briefing()).setting
-    tasks = [
-        weighing_task(setting, step.round, step.persona, each) for each in challenges(setting, step.round, step.persona)
-    ]
+    said = await asyncio.to_thread(challenges, setting, step.round, step.persona)  # many long replies take a while
+    tasks = [weighing_task(setting, step.round, step.persona, each) for each in said]
     weighed = await side_by_side(ask(run.client, task) for task in tasks)
     async with run.commit() as (_, stored):
         for entry in weighed or [Weighed(step.round, step.persona, Verdict.NO_CHALLENGE, "")]:

@@ -15,15 +15,15 @@ from bot.panel.stored import StoredPanel, current_panel, new_panel
 from bot.ports.codec import Codec
 from bot.ports.events import Attachment, Command, Message, Person, Press
 from bot.ports.posts import Button, Post
+from panel_agents.lines import ENGLISH, Lines
 from panel_agents.log import Asked, Teammate
 from panel_agents.panel import Phase
 from panel_agents.transcript import plain_name, teammate_says
 
 FILES: Codec[tuple[Attachment, ...]] = Codec(tuple[Attachment, ...])
-REPLACE = Button("Replace it", "replace")
-KEEP = Button("Keep it", "keep")
+REPLACE = Button(ENGLISH("button-replace"), "replace")
+KEEP = Button(ENGLISH("button-keep-panel"), "keep")
 _WAITING = (Phase.PAUSED, Phase.ASKING, Phase.FAILED)
-_BUSY = "A panel is already talking here. Wait for its pause, or say `stop`."
 
 
 @dataclass(frozen=True)
@@ -44,16 +44,17 @@ class ReplaceQuestion(Question):
     async def choose(self, locked: LockedConversation, answer: Message | Press, id: int, choice: str) -> None:
         """Replacing a panel stops it, which only its asker or a manager may do."""
         locked.access.require_panel_user(locked.place, answer.author)
+        current, name = await current_panel(locked), plain_name(answer.author.name)
+        lines = current.panel.lines if current else ENGLISH
         if choice != REPLACE.value:
-            await settle(locked, id, f"{plain_name(answer.author.name)} kept it")
+            await settle(locked, id, lines("kept", name=name))
             return
-        current = await current_panel(locked)
         is_same = current is not None and current.id == self.panel
         if current and is_same and current.panel.phase is not Phase.CLOSED:
             locked.access.require_stopper(answer.author, current.panel.asked.asker.id)
         asker = answer.author if answer.author.id == self.asked_of else self.command.author
         await request_panel(locked, replace(self.command, author=asker, token=""), self.request, replacing=is_same)
-        await settle(locked, id, f"{plain_name(answer.author.name)} replaced it")
+        await settle(locked, id, lines("replaced", name=name))
 
 
 async def check_allowed(locked: LockedConversation, command: Command) -> None:
@@ -76,9 +77,9 @@ async def request_panel(
     current = await current_panel(locked) if in_place else None
     if current and current.panel.phase is not Phase.CLOSED:
         if current.panel.phase not in _WAITING:
-            raise CommandError(_BUSY)
+            raise CommandError(current.panel.lines("busy"))
         if not replacing:
-            await _offer_to_replace(locked, ReplaceQuestion(command, request, current.id))
+            await _offer_to_replace(locked, ReplaceQuestion(command, request, current.id), current.panel.lines)
             return
     if current:
         await current.stop()
@@ -101,7 +102,7 @@ async def request_panel(
     if in_place:
         await post_whole_question(stored)
     if command.token:
-        notice = Post("Opening a panel." if in_place else "Opening a panel in a thread.", private_to=asker.id)
+        notice = Post(ENGLISH("opening" if in_place else "opening-in-thread"), private_to=asker.id)
         await locked.answer(command, notice, name=f"notice:{row.id}")
 
 
@@ -109,7 +110,7 @@ async def make_way(locked: LockedConversation, stored: StoredPanel, current: Sto
     """Ends a panel that got no thread and found its place taken. It can still be asked for in the other's stead."""
     await stored.stop()
     if current.panel.phase not in _WAITING:
-        await tell_asker(locked, stored, f"I cannot open a thread. {_BUSY}")
+        await tell_asker(locked, stored, " ".join(map(current.panel.lines, ("no-thread", "busy"))))
         return
     asked = stored.panel.asked
     asker, files = Person(asked.asker.id, asked.asker.name), FILES.load(asked.files) if asked.files else ()
@@ -117,18 +118,17 @@ async def make_way(locked: LockedConversation, stored: StoredPanel, current: Sto
     command = replace(command, message_id=asked.message_id)
     request = PanelRequest(asked.question, asked.mode, asked.researchers, inline=True, wait=asked.wait)
     request = replace(request, guest=asked.guest, has_ballot=asked.has_ballot, is_by_a_model=asked.is_by_a_model)
-    await _offer_to_replace(locked, ReplaceQuestion(command, request, current.id))
+    await _offer_to_replace(locked, ReplaceQuestion(command, request, current.id), current.panel.lines)
 
 
-async def _offer_to_replace(locked: LockedConversation, question: ReplaceQuestion) -> None:
-    post = Post("A panel is already waiting here. Replace it with your question?")
-    await ask(locked, question, post, (REPLACE, KEEP), in_answer_to=question.command)
+async def _offer_to_replace(locked: LockedConversation, question: ReplaceQuestion, lines: Lines) -> None:
+    buttons = (replace(REPLACE, label=lines("button-replace")), replace(KEEP, label=lines("button-keep-panel")))
+    await ask(locked, question, Post(lines("replace-question")), buttons, in_answer_to=question.command)
 
 
 async def post_whole_question(stored: StoredPanel) -> None:
-    question = stored.panel.asked.question
-    if len(question) > wording.QUESTION_IN_OPENING:
-        await stored.post(Post(f"{stored.panel.lines('whole-question')}\n{wording.quote(question)}"))
+    if post := wording.whole_question(stored.panel):
+        await stored.post(post, name=f"whole question:{stored.id}")
 
 
 async def tell_asker(locked: LockedConversation, stored: StoredPanel, text: str) -> None:

@@ -75,7 +75,10 @@ async def _hear(locked: LockedConversation, stored: StoredPanel, message: Messag
     locked.access.require_panel_user(locked.place, message.author)
     if len(stored.panel.log) >= MOST_ENTRIES:
         await stored.stop()
-        raise CommandError("This panel has reached its longest and is now over. Start another with `/voices`.")
+        raise CommandError(stored.panel.lines("too-long"))
+    is_known = any(heard.message_id == message.reply_to for heard in stored.panel.all(Heard))
+    if message.reply_to and not (is_known or await locked.tx.posted.get(message.place.key, message.reply_to)):
+        reply = replace(reply, reply_to=message.reply_to)
     await stored.append(reply)
     if message.place.key != locked.key:
         heading = stored.panel.lines("replied-in-channel", name=plain_name(reply.author.name))

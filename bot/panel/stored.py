@@ -59,6 +59,8 @@ class StoredPanel:
         is_closing = isinstance(entry, Spoke) and bool(entry.outcome)
         if not is_closing and wording.opening(before, ()) != wording.opening(self.panel, ()):
             await self.refresh_opening()
+        if before.lines != self.panel.lines and (whole := wording.whole_question(self.panel)):
+            await self.tx.outbox.revise(f"whole question:{self.id}", OUTGOING.dump(whole), self.now, aside=True)
         await self._withdraw_buttons(entry, before)
         members = self.members
         if not before.last(Spoke) and (progress := wording.progress(self.panel, members)):

@@ -6,6 +6,7 @@ from typing import Literal
 from bot.calls.tool_loop import ask
 from bot.config.errors import CommandError
 from bot.conversation import questions, session
+from bot.conversation.excerpts import note_reading
 from bot.conversation.history import as_text
 from bot.conversation.jobs import Job
 from bot.conversation.locked import LockedConversation
@@ -14,6 +15,7 @@ from bot.panel.opening import request_panel
 from bot.panel.request import PanelRequest, check_length, read_request
 from bot.ports.events import Command, Message, Press
 from bot.ports.posts import Post
+from panel_agents.lines import ENGLISH
 from panel_agents.tasks.framing import question_task
 from souls.document import slug
 
@@ -44,16 +46,17 @@ class FindQuestion(QueuedTask):
     async def run(self, job: Job, id: int) -> None:
         async with job.database.reading() as tx:
             conversation = await tx.conversations.get(job.place.key)
-        question = ""
+        question, began = "", job.clock()
         if talk := await job.history.recent(job.place, self.command.at, conversation.reset_at if conversation else 0):
             text = as_text(talk, 1500 if job.profile.short_prompts else 12_000)
+            await note_reading(job, talk, began)
             question = await ask(job.client, question_task(await session.identity_for(job), text))
         async with job.commit() as locked:
             await finish(locked, id)
             if question:
                 await request_panel(locked, self.command, replace(self.request, question=question, is_by_a_model=True))
             else:
-                text = "What should the panel discuss? Your next message here will be the question."
+                text = ENGLISH("what-to-discuss")
                 topic = TopicQuestion(self.command, self.request)
                 await questions.ask(locked, topic, Post(text, private_to=self.asker), in_answer_to=self.command)
 
@@ -77,10 +80,10 @@ class TopicQuestion(questions.Question):
         raise CommandError("Type the question as your next message.")
 
     async def read_typed(self, locked: LockedConversation, message: Message, id: int) -> bool:
-        if not slug(message.text):
+        if not slug(message.whole_text):
             return False
         if slug(message.text) in ("cancel", "never-mind", "nevermind"):
-            await locked.tell(message, "No panel, then.")
+            await locked.tell(message, ENGLISH("no-panel"))
         else:
             files = (*self.command.attachments, *message.attachments)
             command = replace(self.command, token="", message_id=message.id, attachments=files)
@@ -92,6 +95,9 @@ class TopicQuestion(questions.Question):
         """Flags that come with the question are added to those of the command, and win over them."""
         typed = replace(self.command, text=message.text, options={}, mentioned=message.mentioned)
         given = read_request(typed, locked.characters.cast.members())
+        if not given.question and message.embedded:  # a forwarded message, which holds no flags of ours
+            check_length(message.embedded)
+            given = replace(given, question=message.embedded)
         if not given.question:
             raise CommandError("That has flags and no question. Ask again with `/voices` and both.")
         return replace(self.request, **{name: value for name, value in vars(given).items() if value})

@@ -81,6 +81,12 @@ def opening(panel: Panel, records: Sequence[Record], note: str = "") -> Post:
     return Post("\n\n".join(filter(None, parts)), footer=note or status(panel))
 
 
+def whole_question(panel: Panel) -> Post | None:
+    """For a question that is too long for the card."""
+    question = panel.asked.question
+    return Post(f"{panel.lines('whole-question')}\n{quote(question)}") if len(question) > QUESTION_IN_OPENING else None
+
+
 def setup(panel: Panel, members: Members, earlier: Sequence[Record] = ()) -> str:
     lines, options = panel.lines, panel.framed.options
     parts = [
@@ -202,7 +208,7 @@ def names_of(people: Sequence[Teammate], lines: Lines, joiner: str = "and") -> s
 
 
 def small_print(turn: Spoke, is_unsourced: bool, unverified: Sequence[str], lines: Lines = ENGLISH) -> list[str]:
-    notes = source_notes(turn.sources, unverified)
+    notes = source_notes(turn.sources, unverified, lines)
     return [lines("from-experience"), *notes] if is_unsourced and not turn.sources else notes
 
 

@@ -31,7 +31,7 @@ class OpenQuestion(BaseModel):
 
 class Brief(BaseModel):
     persona: str
-    brief: str = about("What they will examine, in at most ten words that follow their name: 'will trace ...'.", 200)
+    brief: str = about("What they will examine, in about six words that follow their name: 'will trace ...'.", 200)
     contrarian: bool
 
 
@@ -48,7 +48,7 @@ class Framing(BaseModel):
     mode: str
     options: list[str] = Field(
         default=[],
-        description="The live options, each in at most six words.",
+        description="The live options, each in two to five words.",
         json_schema_extra={"maxItems": MOST_OPTIONS},
     )
     underdog: str = extra("The option that seems likeliest to lose, word for word; empty with no options.", 70)
@@ -158,7 +158,7 @@ def _guest(proposed: GuestSeat | None, wanted: str, members: Members) -> Guest |
 
 
 def _introduction(persona: Persona) -> str:
-    line = f"- {persona.key}: {persona.role}; starts from {persona.starts_from}"
+    line = f"- {persona.key}: {persona.role}; starts from {persona.starts_from}; camp: {persona.camp}"
     return f"{line}; can facilitate" if persona.facilitates else line
 
 

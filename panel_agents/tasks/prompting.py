@@ -69,12 +69,12 @@ class Setting:
         ]
         return "\n\n".join(filter(None, parts))
 
-    def verdict(self, round: int, persona: str) -> str:
+    def verdict(self, round: int, persona: str, wording: str = "verdict") -> str:
         """What the weighing found, and what to do about it. Each kind is said once, however many people earned it."""
         weighed, notes = weighings(self.panel, round, persona), []
         for verdict in (Verdict.EVIDENCE, Verdict.CLAIM, Verdict.PRESSURE):
             if points := dict.fromkeys(entry.point for entry in weighed if entry.verdict is verdict):
-                notes.append(self.render(f"verdict-{verdict}", point=" ".join(points)))
+                notes.append(self.render(f"{wording}-{verdict}", point=" ".join(points)))
         return "\n\n".join([self.render("verdicts-apart"), *notes] if len(notes) > 1 else notes)
 
     def _options(self, listening: bool) -> list[str]:

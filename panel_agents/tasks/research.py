@@ -13,7 +13,7 @@ _REFERENCES_RECALLED = 80
 
 
 class KeyFinding(BaseModel):
-    claim: str = about("One specific fact and what it means for the question, in at most 22 words.", 300)
+    claim: str = about("One specific fact that bears on the question, in about 16 words.", 300)
     sources: list[str] = Field(
         description="References exactly as the material gave them. Empty if this rests on reasoning alone.",
         json_schema_extra={"maxItems": 3},

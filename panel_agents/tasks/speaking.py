@@ -49,7 +49,9 @@ class OpeningTurn(BaseModel):
     )
     speech: str = Field(description="What you say after it, exactly as it will be posted.")
     sources: list[str] = Field(default=[], description="The references behind what you said here, and no others.")
-    stated: list[int] = Field(default=[], description="The numbers of your findings that the speech states in full.")
+    stated: list[int] = Field(
+        default=[], description="The numbers of your findings that this speech, or an earlier one, has stated."
+    )
 
 
 def own_sources(panel: Panel, persona: str) -> list[Source]:

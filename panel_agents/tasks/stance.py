@@ -18,12 +18,10 @@ NO_OPTION = "none of these"
 
 
 class LastWord(BaseModel):
-    stance: str = needed(
-        f"What the team should do and the reason that decides it, in at most {LONGEST_STANCE} words.", 160
-    )
+    stance: str = needed(f"What the team should do, in at most {LONGEST_STANCE} words.", 160)
     option: str = Field(default=NO_OPTION, description="The option that your stance amounts to.")
     would_change: str = needed(
-        "The fact that would change it, in at most ten words that follow 'Would change if:'.", 120
+        "The fact that would change it, in about seven words that follow 'Would change if:'.", 120
     )
 
 
@@ -38,7 +36,7 @@ def stance_task(setting: Setting, persona: Persona, memory: Memory, round: int) 
         option = option_named(answer.option, panel.framed.options)
         return FinalStance(round, persona.key, persona.name, stance, would_change, option)
 
-    task = f"{setting.render('final-stance')}\n\n{setting.verdict(round, persona.key)}".rstrip()
+    task = f"{setting.render('final-stance')}\n\n{setting.verdict(round, persona.key, 'stance')}".rstrip()
     prompt = setting.persona_prompt(persona, memory, task, own_notes(setting, persona.key))
     schema = full_schema_of(LastWord, {"option": [*panel.framed.options, NO_OPTION]})
     return Task("final stance", prompt, read, max_tokens=300, schema=schema)

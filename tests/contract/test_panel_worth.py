@@ -87,11 +87,15 @@ async def test_the_progress_note_says_what_each_researcher_is_reading(stage, tmp
 
 @everywhere
 async def test_unspoken_findings_are_posted_after_the_last_turn_and_then_heard(stage, tmp_path):
-    claims = {"SAID": [], "A LIKELY BUG": ["api/orders.py:2"], "CLAIMED BUT UNCITED": ["api/orders.py:3"]}
+    claims = {
+        "SAID": ["api/orders.py:5-7"],
+        "A LIKELY BUG": ["api/orders.py:2"],
+        "CLAIMED BUT UNCITED": ["api/orders.py:3"],
+    }
     findings = [{"claim": claim, "sources": sources} for claim, sources in claims.items()]
     notes = {"findings": findings, "position": "PRIVATE", "concerns": "PRIVATE"}
     stage.script.on("research", reads(("read_file", {"path": "api/orders.py"}), then=notes), persona="dmitri")
-    stage.script.on("turn", opens_with("Keep it.", stated=[1, 3]), persona="dmitri")
+    stage.script.on("turn", opens_with("Keep it.", stated=[1, 3], sources=["api/orders.py:6-7"]), persona="dmitri")
     await link(stage, shop(tmp_path))
     thread = await stage.panel()
     await stage.say("You pick", thread)

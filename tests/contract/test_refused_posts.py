@@ -125,9 +125,8 @@ async def test_a_panel_that_may_not_post_tells_its_asker_and_costs_nothing(stage
 
     await stage.command("voices Should we split the API?")
 
-    (told,) = saying(stage, "The panel has stopped.")
+    (told,) = saying(stage, "permission")
     assert (told.private_to, stage.calls()) == ("Ana", [])
-    assert "permission" in told.text
 
 
 @pytest.mark.on("discord")

@@ -28,6 +28,7 @@ NAMES = ["Ana Lima (Redis team)", "Bo", "Will", "Dmitri", "dmitri", "José"]
         ("The rest of the team agrees.", "[someone] agrees."),
         ("Everyone knows monoliths don't scale.", "[someone] knows monoliths don't scale."),
         ("Ana, Bo and I all think so.", "[someone] think so."),
+        ("Everyone senior agrees.", "[someone] agrees."),
         ("It's five against one.", "[…]."),
         ("The CFO froze hiring until March.", "[someone] froze hiring until March."),
     ],
@@ -59,6 +60,14 @@ def test_names_rank_and_head_counts_go(said, weighed):
 )
 def test_constraints_and_technical_words_stay(said):
     assert anonymised(said, NAMES) == said
+
+
+@pytest.mark.parametrize("name", ["not a bot", "Not A Bot", "not", "the index guy"])
+def test_a_display_name_of_ordinary_words_takes_none_of_them_away(name):
+    assert (
+        anonymised(f"@{name}: that index is not used. Not once.", [name])
+        == "[someone]: that index is not used. Not once."
+    )
 
 
 def test_repeats_and_seconding_do_not_show_how_many_replied():

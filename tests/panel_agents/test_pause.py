@@ -48,7 +48,8 @@ def test_each_reply_starts_the_quiet_window_again():
 
 def test_each_person_is_read_apart_while_the_window_runs():
     panel = paused(said(100), said(101, CY), said(102))
-    assert plan(panel, 103, WINDOW).steps == (Understand((FIRST, FIRST + 2)), Understand((FIRST + 1,)))
+    assert plan(panel, 103, WINDOW) == Plan(due=106, gathering=True)
+    assert plan(panel, 107, WINDOW).steps == (Understand((FIRST, FIRST + 2)), Understand((FIRST + 1,)))
 
 
 def test_thanks_after_a_real_reply_takes_nothing_back():
@@ -60,7 +61,7 @@ def test_thanks_after_a_real_reply_takes_nothing_back():
 
 def test_steady_talk_is_cut_off_after_five_windows():
     panel = paused(*(said(at) for at in range(100, 150, 7)))
-    assert plan(panel, 139, WINDOW).due == 140
+    assert once_read(panel, 139).due == 140
     assert taken_up(panel, 149) == 6
 
 

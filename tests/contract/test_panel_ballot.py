@@ -1,0 +1,155 @@
+"""The sealed ballot: who may see what, and when it ends."""
+
+import logging
+
+import pytest
+
+from panel_agents.ballot import DEFAULT_SECONDS
+from tests.stage.repository import reads
+from tests.stage.script import QUESTION, framing, research, task_of
+
+KEEP, SPLIT = OPTIONS = ["Keep one service", "Split it"]
+SURENESS = {"sure": "very sure", "unsure": "unsure"}
+
+
+async def open_ballot(stage, flags="", options=OPTIONS):
+    for name in ("Bo", "Juniper"):
+        stage.driver.person_id(name)
+    stage.script.on("frame", framing(options=options))
+    return await stage.panel(f"--ballot {flags} {QUESTION}")
+
+
+def ballot(stage, thread):
+    return stage.told("Sealed ballot", thread)[0]
+
+
+async def vote(stage, thread, who, option, sureness="sure", reason="", signed=False):
+    if not stage.driver.has_forms:
+        pick = f"{[*OPTIONS, 'Something else'].index(option) + 1} {sureness}" if option else "vote"
+        return await stage.say(f"{pick}{' signed' * signed}: {reason}", thread, who)
+    answers = {"option": option, "sureness": SURENESS[sureness]} if option else {}
+    answers |= ({"reason": reason} if reason else {}) | ({"signed": "Sign it"} if signed else {})
+    return await stage.fill_in(ballot(stage, thread), "Vote", who, **answers)
+
+
+def public(stage, thread):
+    return [post for room in {stage.room, thread} for post in stage.posts(room) if not post.private_to]
+
+
+async def test_a_ballot_is_sealed_until_it_ends_and_its_tally_never_reaches_a_persona(stage, caplog):
+    caplog.set_level(logging.INFO)
+    thread = await open_ballot(stage, "--wait @Bo")
+    assert (len(stage.calls("research")), stage.turns(thread)) == (3, [])
+    assert ballot(stage, thread).pinged == ["Bo"]
+    assert stage.opening().footer == "Waiting for ballots from Bo"
+
+    await vote(stage, thread, "Juniper", KEEP, reason="WITHDRAWN")
+    await stage.start()
+    form = await vote(stage, thread, "Juniper", SPLIT, "unsure", "The vendor ends support in May.")
+    assert "holds the database" in (form if stage.driver.has_forms else ballot(stage, thread).text)
+    assert "Ballots: 1" in ballot(stage, thread).text
+    assert not [post for post in public(stage, thread) if "vendor" in post.text]
+    assert not stage.turns(thread)
+
+    stage.script.on("turn", reads(("read_history", {"where": "thread"}), then={"speech": "Checked."}))
+    await vote(stage, thread, "Bo", SPLIT, reason="Reads are 90%.", signed=True)
+    (reasons,) = stage.told("From the team's ballots", thread)
+    assert all(words in reasons.text for words in ("> The vendor ends support in May.", "> Reads are 90%. — Bo"))
+    assert all("check those in your field" in call.text and "The vendor" in call.text for call in stage.calls("turn"))
+    called = stage.last(thread)
+    assert "- Split it: 2 (1 very sure, 1 unsure)" in called.text
+    assert (called.pinged, stage.opening().footer) == (["Ana"], "Paused for the team's reply")
+
+    stage.script.on("probe", reads(("read_history", {"where": "thread"}), then={"speech": "Yes.", "sources": []}))
+    await stage.say("Dmitri, how did we vote?", thread)
+    await stage.say("export", thread)
+    export = next(iter(stage.last(thread).files.values())).decode()
+    assert "Split it: 2" in export
+    stage.script.on("research", reads(("read_history", {"where": "thread"}), then=research("Found.")))
+    await stage.panel("Should we split it later?", thread)  # a later panel reads this one's posts as history
+    assert "The vendor" in stage.calls("research")[-1].results[0]
+    assert "how did we vote" in stage.calls("probe")[-1].results[0]
+    prompts = " ".join(str(call.body) for call in stage.calls())
+    assert not [words for words in ("very sure", "1 unsure", "Split it: ", "Ballots:", "WITHDRAWN") if words in prompts]
+    stored = str(await stage.sql("SELECT payload FROM panel_entries")) + str(await stage.sql("SELECT * FROM ballots"))
+    for text in (prompts, export, caplog.text, stored, repr(public(stage, thread))):
+        assert "Juniper" not in text
+        assert stage.driver.person_id("Juniper") not in text
+
+
+async def test_a_ballot_ends_on_time_and_then_votes_are_frozen(stage):
+    thread = await open_ballot(stage)
+    await vote(stage, thread, "Bo", "Something else")
+    await stage.say("go on", thread, "Bo")
+    await stage.skip(DEFAULT_SECONDS - 30)
+    assert not stage.turns(thread)
+    await stage.skip(30)
+    assert "- Something else: 1 (1 very sure)" in stage.last(thread).text
+    assert (ballot(stage, thread).buttons, ballot(stage, thread).footer) == ([], "The ballot has ended.")
+    assert not stage.calls("turn")[0].tools
+
+    if stage.driver.has_forms:
+        await vote(stage, thread, "Juniper", KEEP)
+        assert (stage.last(thread).text, stage.last(thread).private_to) == ("The ballot has ended.", "Juniper")
+        assert not await stage.sql("SELECT 1 FROM ballots")
+
+
+async def test_the_asker_ends_a_ballot_and_its_pause_is_an_ordinary_one(stage):
+    thread = await open_ballot(stage, "--wait 24h @Bo")
+    if stage.driver.has_forms:
+        await stage.press(ballot(stage, thread), "Go on", "Juniper")
+        assert (stage.last(thread).private_to, stage.turns(thread)) == ("Juniper", [])
+        await stage.press(ballot(stage, thread), "Go on")
+    else:
+        await stage.choose(ballot(stage, thread), KEEP, "Juniper")
+        await stage.say("go on")
+        assert f"- {KEEP}: 1" in stage.last().text
+    await stage.say("Reads are 90%.", thread, "Juniper")
+    assert stage.calls("recommendation")
+
+
+async def test_a_question_with_no_options_takes_only_remarks(stage):
+    thread = await open_ballot(stage, options=[])
+    form = await vote(stage, thread, "Bo", None, reason="Two of us leave in June.")
+    assert not stage.driver.has_forms or "Your pick" not in form
+    await stage.say("Go on.", thread)
+    assert stage.told("> Two of us leave in June.", thread)
+    assert stage.last(thread).text.endswith("Over to you.")
+
+
+@pytest.mark.on("terminal")
+async def test_a_bad_ballot_is_refused_with_its_fix(stage):
+    thread = await open_ballot(stage)
+    for typed, fix in (("7 sure", "Pick one of the options"), (f"1 sure: {'x' * 501}", "500 characters")):
+        await stage.say(typed, who="Bo")
+        assert fix in stage.last().text
+    assert "Ballots: 0" in ballot(stage, thread).text
+
+
+@pytest.mark.on("discord")
+async def test_a_typed_number_is_no_vote_where_it_could_not_be_secret(stage):
+    thread = await open_ballot(stage)
+    await stage.say("1 sure", thread, "Bo")
+    assert "Ballots: 0" in ballot(stage, thread).text
+
+
+@pytest.mark.on("terminal")
+async def test_research_goes_on_during_the_ballot_and_hears_none_of_it(stage):
+    thread = await open_ballot(stage)
+    await vote(stage, thread, "Bo", KEEP, reason="SEALED")
+    await stage.say("go on")
+    assert {task_of(call) for call in stage.calls() if "SEALED" in call.text} == {"turn", "interjection", "pause"}
+
+
+@pytest.mark.on("discord")
+@pytest.mark.parametrize("ending", ["stop", "forget"])
+async def test_ballots_are_erased_with_their_panel(stage, ending):
+    thread = await open_ballot(stage)
+    await vote(stage, thread, "Bo", KEEP, reason="SEALED")
+    assert await stage.sql("SELECT 1 FROM ballots")
+    if ending == "stop":
+        await stage.say("stop", thread)
+    else:
+        await stage.command("greenroom forget", who="Maya")
+        await stage.press(stage.last(), stage.last().buttons[0], "Maya")
+    assert not await stage.sql("SELECT 1 FROM ballots")

@@ -1,0 +1,54 @@
+"""Whatever people type, the panel's patterns give an answer or a named fault. Their speed is in the benchmarks."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bot.config.errors import CommandError
+from bot.panel.request import LONGEST_QUESTION, mode_named, read_request
+from bot.ports.events import Command, Person, Place
+from panel_agents import cues
+from panel_agents.anonymity import anonymised
+from panel_agents.lines import shipped
+from panel_agents.log import Heard, Mode, Teammate
+from panel_agents.personas import Cast
+
+MEMBERS = Cast(Path("no-such-folder")).members()
+PIECES = (
+    *("--with", "--wait", "—map", "--decide", "--ballot", "--inline", "--mode", "=", "dmitri", "kai", "a nurse", "and"),
+    *("@Bo", "@", "24h", "1", "I", "the CTO", "not", "go on", "warte", "thanks", "ß", "待って", "👍", "$x"),
+    *"\"'“”`,.?\n",
+    *(" ", " ", " ", "```"),
+)
+texts = st.lists(st.sampled_from(PIECES), max_size=25).map("".join)
+seeded = settings(derandomize=True, deadline=None, max_examples=300)
+
+
+@seeded
+@given(texts)
+def test_flags_give_a_lawful_request_or_an_error(text):
+    command = Command("1", Place("p", "w", "c"), Person("1", "Ana"), 0, "voices", text, mentioned=(Person("2", "Bo"),))
+    with suppress(CommandError):
+        request = read_request(command, MEMBERS)
+        assert len(request.question) <= min(len(text), LONGEST_QUESTION)
+        assert set(request.researchers) <= MEMBERS.keys()
+        assert len(request.researchers) + bool(request.guest) <= 3
+
+
+@seeded
+@given(texts)
+def test_cues_never_contradict_one_another(text):
+    reply, lines = Heard(Teammate("1", "Ana"), text, 0), shipped("German")
+    assert not (cues.asks_to_hold(text, lines) and cues.only_go_on(text, lines))
+    assert not (cues.is_thanks(reply, MEMBERS, lines) and cues.has_question(text))
+    assert set(cues.personas_named(reply, MEMBERS)) <= {"dmitri", "kai"}
+    assert mode_named(text, lines) in (None, *Mode)
+
+
+@seeded
+@given(texts)
+def test_anonymising_keeps_every_negation_and_all_code(text):
+    weighed = anonymised(text, ["Bo", "not a bot"])
+    assert (weighed.count("not"), weighed.count("`")) == (text.count("not"), text.count("`"))
