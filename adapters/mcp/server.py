@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 START_SECONDS = 20
 CALL_SECONDS = 30
 REST_SECONDS = 60  # after a failed start, so that a dead server does not hold up every answer
+_CLOSE_SECONDS = 3
 _SCHEMA_CHARS = 20_000
 _COMPLAINT_CHARS = 1000
 _REFUSED_AT_THE_TOP = ("oneOf", "anyOf", "allOf", "$schema")  # by models' APIs, which then refuse the whole request
@@ -71,7 +72,9 @@ class McpServer:
     async def close(self) -> None:
         for connection in self._connections:
             connection.end("has been shut down")
-        await asyncio.gather(*(connection.task for connection in self._connections), return_exceptions=True)
+        if tasks := [connection.task for connection in self._connections]:
+            for stuck in (await asyncio.wait(tasks, timeout=_CLOSE_SECONDS))[1]:
+                stuck.cancel()
 
     async def _connected(self) -> "Connection":
         if not self._connections:  # the SDK takes a second to import

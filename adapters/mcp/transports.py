@@ -23,6 +23,7 @@ from adapters.mcp.entries import Entry
 MOST_BYTES = 2_000_000
 _NEEDED_TO_START = ("PATH", "SYSTEMROOT")
 _SECONDS_TO_END = 1
+_SECONDS_OF_SILENCE = 60  # longer than any call may take; it ends the goodbye to a server that is stuck
 _TOO_LARGE = f"sent an answer of more than {MOST_BYTES // 10**6} MB"
 
 Report = Callable[[str], None]  # is told why the connection is of no more use
@@ -105,15 +106,17 @@ async def _drain(process: asyncio.subprocess.Process) -> None:
 @asynccontextmanager
 async def over_http(entry: Entry, report: Report) -> AsyncIterator[Any]:
     async def watch(response: httpx2.Response) -> None:
+        if response.request.method != "POST":  # the stream of a server's own notices is optional, and endless
+            return
         if response.status_code in (401, 403):
             report("refused its credentials")
-        if response.request.method == "POST" and isinstance(response.stream, httpx2.AsyncByteStream):
+        if isinstance(response.stream, httpx2.AsyncByteStream):
             response.stream = _Bounded(response.stream, report)
 
     # Unpacked, an answer could be any size.
     headers = entry.headers | {"Accept-Encoding": "identity"}
     async with (
-        httpx2.AsyncClient(headers=headers, timeout=None, event_hooks={"response": [watch]}) as client,
+        httpx2.AsyncClient(headers=headers, timeout=_SECONDS_OF_SILENCE, event_hooks={"response": [watch]}) as client,
         streamable_http_client(entry.url, http_client=client, max_sse_event_size=2 * MOST_BYTES) as streams,
     ):
         yield streams

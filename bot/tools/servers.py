@@ -46,8 +46,6 @@ class ServerTools:
 
 async def offer(job: Job, reader: Reader) -> Offer:
     servers = job.repositories.servers
-    if not servers:
-        return Offer()
     async with job.database.reading() as tx:
         names = job.repositories.servers_of(await tx.channels.get(job.place.channel_key))
     if names and not job.profile.tools:

@@ -26,7 +26,7 @@ async def test_chat_text_never_names_a_path_or_a_url(stage, tmp_path):
     await stage.mention("What is in the code?")
 
     (draft,) = stage.calls("draft")
-    assert not draft.tools
+    assert "read_file" not in draft.tools
 
 
 @pytest.mark.needs("rooms")
@@ -37,7 +37,7 @@ async def test_others_cannot_link_one_not_even_in_their_own_dm(stage, tmp_path):
         await stage.mention("repo shop", room)
         await stage.mention("What is in the code?", room)
 
-    assert [call.tools for call in stage.calls("draft")] == [[], []]
+    assert ["read_file" in call.tools for call in stage.calls("draft")] == [False, False]
 
 
 async def test_a_chat_reply_reads_the_code_and_a_branchs_diff(stage, tmp_path):

@@ -54,4 +54,5 @@ async def start():
 asyncio.run(start())
 """
     loaded = subprocess.run([sys.executable, "-c", program, tmp_path], capture_output=True, text=True, check=True)
-    assert {"mcp", "trafilatura", "lxml", "aiohttp", "httpx2", "asyncio"} & set(loaded.stdout.split()) == {"asyncio"}
+    unused = {"mcp", "trafilatura", "lxml", "aiohttp", "httpx2", "bot.tools.pasted", "bot.tools.servers"}
+    assert {*unused, "asyncio"} & set(loaded.stdout.split()) == {"asyncio"}
