@@ -27,6 +27,7 @@ THREAD_MESSAGES = 500  # a thread's latest
 THREAD_OPENING = 50  # and its first, when it has more than those
 LONGEST_MESSAGE = 50_000
 _FETCHED = 50
+_READ_AGAIN = 10  # the latest messages, even if the reader has them, since their pictures are not stored
 _MOST_PAGES = 4
 _HOUSEKEEPING = (Consumer.COMMAND, Consumer.SENTINEL, Consumer.QUESTION)
 
@@ -91,12 +92,12 @@ class History:
             if place.thread:
                 return await self._thread(place, since, before, known)
             # Housekeeping takes up room on a page, and must not decide how much talk is read.
-            for _ in range(_MOST_PAGES):
-                page = await self.page(place, _FETCHED, before)
+            for number in range(_MOST_PAGES):
+                page = await self.page(place, RECENT_MESSAGES if known and not number else _FETCHED, before)
                 for said in reversed(page.said):
                     if said.at <= since or (talk[-1].at if talk else until) - said.at > HOUR:
                         return Talk(talk[::-1])
-                    if len(talk) == RECENT_MESSAGES:
+                    if len(talk) == RECENT_MESSAGES or (said.at <= known and len(talk) >= _READ_AGAIN):
                         return Talk(talk[::-1], has_gap=said.at > known)
                     talk.append(said)
                 if not (before := page.earlier):
