@@ -28,6 +28,7 @@ class Persona:
     emoji: str
     definition: str
     manner: str  # all of the definition that a small model gets
+    model: str = ""  # in place of the main model; only an operator's file may name one
 
 
 Members = dict[str, Persona]
@@ -64,6 +65,7 @@ def read_persona(path: Path) -> Persona:
         emoji=fields.get("emoji", "").strip(":"),
         definition=document.body.strip(),
         manner=first_sentences(document.section("How you speak"), 2),
+        model=fields.get("model", ""),
     )
 
 

@@ -8,6 +8,7 @@ from bot.conversation import questions
 from bot.conversation.locked import LockedConversation
 from bot.ports.events import Message, Press, Request
 from bot.ports.posts import Button, Post
+from panel_agents.lines import ENGLISH, Lines
 from panel_agents.personas import Persona
 from panel_agents.transcript import clipped, plain_name
 from souls.document import slug
@@ -23,11 +24,12 @@ class KeepGuestQuestion(questions.Question):
         await questions.settle(locked, id, questions.answered_by(answer))
 
 
-async def offer_to_keep(locked: LockedConversation, guest: Persona) -> None:
+async def offer_to_keep(locked: LockedConversation, guest: Persona, lines: Lines = ENGLISH) -> None:
     key, name = slug(guest.name), plain_name(guest.name)
     if locked.settings.made_characters and key and not made.names_taken(locked.characters, "persona")(key):
-        post = Post(f"{name} ({plain_name(guest.role)}) was a guest. A manager can keep them for later panels.")
-        await questions.ask(locked, KeepGuestQuestion(guest), post, (Button(clipped(f"Keep {name}", 70), "keep"),))
+        post = Post(lines("keep-guest", name=name, role=plain_name(guest.role)))
+        keep = Button(clipped(lines("button-keep", name=name), 70), "keep")
+        await questions.ask(locked, KeepGuestQuestion(guest), post, (keep,))
 
 
 async def join_cast(locked: LockedConversation, request: Request, persona: Persona) -> None:

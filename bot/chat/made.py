@@ -57,7 +57,7 @@ async def keep_soul(locked: LockedConversation, person: Person, soul: Archetype)
 async def keep_persona(locked: LockedConversation, person: Person, persona: Persona) -> Persona:
     key, taken = slug(persona.name), [each.colour for each in locked.characters.cast.members().values()]
     colour, emoji = (persona.colour, persona.emoji) if persona.colour else look_for(key, taken)
-    persona = replace(persona, key=key, camp=key, colour=colour, emoji=emoji, facilitates=False)
+    persona = replace(persona, key=key, camp=key, colour=colour, emoji=emoji, facilitates=False, model="")
     await _keep(locked, person, "persona", key, PERSONA.dump(persona))
     return persona
 

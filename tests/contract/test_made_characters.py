@@ -217,14 +217,15 @@ async def test_a_manager_keeps_a_guest_with_one_press(stage):
     ((key,),) = await stage.sql("SELECT key FROM conversations LIMIT 1")
     async with lock_conversation(stage.bot.services, key) as locked:
         guest = replace(locked.characters.cast.members()["kai"], key="guest", name="Ines", role="Tax Lawyer")
-        await offer_to_keep(locked, guest)
+        await offer_to_keep(locked, replace(guest, model="openai:elsewhere"))
     await stage.idle()
     question = stage.last()
 
     await stage.press(question, "Keep Ines")
     assert not await stage.sql("SELECT 1 FROM characters")
     await stage.press(question, "Keep Ines", "Maya")
-    assert await stage.sql("SELECT name FROM characters") == [("ines",)]
+    ((name, payload),) = await stage.sql("SELECT name, payload FROM characters")
+    assert (name, characters.PERSONA.load(payload).model) == ("ines", "")
 
 
 @pytest.mark.on("discord")
