@@ -26,7 +26,8 @@ async def checked_draft(
     except MalformedError as fault:
         draft = await _corrected(client, request, toolbox.shown if toolbox else [], draft, fault, listener)
     claimed = _claimed(draft, request, ledger)
-    return draft, source_notes(ledger.checked(claimed), ledger.unopened(claimed))
+    pages = [each for each in ledger.references if "://" in each and each in draft]
+    return draft, source_notes(ledger.checked([*claimed, *pages]), ledger.unopened(claimed))
 
 
 async def _corrected(

@@ -38,6 +38,7 @@ class Traits:
     id_before_all: str = "0"  # `history(after=...)` with this id reads from the beginning
     time_of: Callable[[str], float | None] = lambda id: None  # a message's `at`, where its id tells
     holds: Callable[[str], bool] = lambda workspace: True  # whether this process delivers to a workspace
+    show_writing: Callable[[Post], None] | None = None  # shows a persona's words so far, where they can be taken back
 
 
 class Host(Protocol):
