@@ -56,9 +56,11 @@ def _size(result: ToolResult) -> int:
     return len(result.text.encode(errors="replace"))
 
 
-async def ask(client: ModelClient, task: Task[T], toolbox: Toolbox | None = None) -> T:
+async def ask(
+    client: ModelClient, task: Task[T], toolbox: Toolbox | None = None, listener: Listener | None = None
+) -> T:
     for attempt in range(MOST_ASKS):
-        reply = await converse(client, task.name, request_for(task), None if attempt else toolbox)
+        reply = await converse(client, task.name, request_for(task), None if attempt else toolbox, listener)
         try:
             return (task.salvage if attempt and task.salvage else task.read)(reply.text)
         except MalformedError as fault:
@@ -70,7 +72,8 @@ async def ask(client: ModelClient, task: Task[T], toolbox: Toolbox | None = None
 
 def request_for(task: Task[T]) -> Request:
     tier = Tier.FAST if task.fast else Tier.MAIN
-    return Request(task.prompt, tier, task.max_tokens, task.schema, task.sentences, task.ends_on_question)
+    request = Request(task.prompt, tier, task.max_tokens, task.schema, task.sentences, task.ends_on_question)
+    return replace(request, opening=getattr(task, "opening", ""))
 
 
 def _with_material(task: Task[T], shown: list[str]) -> Task[T]:

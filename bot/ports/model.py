@@ -1,7 +1,7 @@
 """The boundary with a language model."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 from typing import Any, Protocol, cast
 
@@ -56,6 +56,7 @@ class Request:
     rounds: tuple[Round, ...] = ()
     must_answer: bool = False  # the tools stay declared, but may not be called again
     web_searches: int = 0  # how many the model may make; never together with `tools`
+    opening: str = field(default="", repr=False)  # with `sentences`: the words that the prompt asks it to begin with
 
 
 @dataclass(frozen=True)
