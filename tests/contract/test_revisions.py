@@ -188,6 +188,18 @@ async def test_an_answered_reply_and_the_talk_before_a_panel_leave_later_request
 
 
 @on_one
+async def test_an_apps_message_that_a_reply_points_at_is_shown_until_it_is_deleted(stage):
+    thread = await stage.panel()
+    alert = await stage.say("CANARY is down", thread, "Pager", bot=True)
+    await stage.say("Dmitri, what about this?", thread, reply_to=alert)
+    assert "CANARY is down" in stage.calls("probe")[-1].text
+
+    await stage.delete_messages(alert)
+
+    assert not await is_stored(stage)
+
+
+@on_one
 async def test_our_quotation_of_a_reply_in_the_channel_follows_its_deletion(stage):
     thread = await stage.panel()
     reply = await stage.mention("Dmitri, CANARY says so.")

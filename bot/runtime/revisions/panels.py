@@ -60,7 +60,7 @@ async def revise_panels(rewriting: Rewriting, revision: Revision) -> None:
             _revise_untraced_context(log, revision, is_question, is_in_thread=stored.row.origin != rewriting.channel)
         for position, read in stored.panel.positions(FilesRead).items():
             is_by_an_app = revision.message is not None and revision.message.author.is_bot
-            if getattr(read, "message_id", "") == revision.id and not is_by_an_app:  # it quotes that message
+            if read.message_id == revision.id and not is_by_an_app:  # it quotes that message
                 log[position] = Revised(at=read.at)
         must_void = log != stored.panel.log
         for position, reply in stored.panel.positions(Heard).items():
