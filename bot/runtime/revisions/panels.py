@@ -58,10 +58,10 @@ async def revise_panels(rewriting: Rewriting, revision: Revision) -> None:
             _revise_question(log, _question_in(locked, asked, revision.message), revision.message)
         if id in untraced:
             _revise_untraced_context(log, revision, is_question, is_in_thread=stored.row.origin != rewriting.channel)
-        for position, read in stored.panel.positions(FilesRead).items():
+        for read in stored.panel.all(FilesRead):
             is_by_an_app = revision.message is not None and revision.message.author.is_bot
             if read.message_id == revision.id and not is_by_an_app:  # it quotes that message
-                log[position] = Revised(at=read.at)
+                _take_back(log, read.reply, is_deleted=False)
         must_void = log != stored.panel.log
         for position, reply in stored.panel.positions(Heard).items():
             if reply.message_id == revision.id:
@@ -139,7 +139,7 @@ def _files_left(files: str, message: Message | None) -> str:
 
 
 def _revise_reply(log: list[Entry], position: int, old: Heard, message: Message | None) -> bool:
-    """Whether anything was taken back. A round that nobody has begun to answer is then planned again."""
+    """Whether anything was taken back."""
     text = message.text + shared_files(message) if message else DELETED
     shown, files = abridged(message.embedded, LONGEST_MESSAGE) if message else "", _files_left(old.files, message)
     stored = cast(Heard, log[position])  # `old` has the text of its files too
@@ -150,19 +150,24 @@ def _revise_reply(log: list[Entry], position: int, old: Heard, message: Message 
         and stored.shown in shown
     ):
         return False  # a link has gained its preview
+    _take_back(log, position, is_deleted=not message)
+    return True
+
+
+def _take_back(log: list[Entry], position: int, *, is_deleted: bool) -> None:
+    """Removes what was made from a reply. A round that nobody has begun to answer is then planned again."""
     answered = {entry.round for entry in log if isinstance(entry, Spoke | StancesShared)}
     rounds = {at: entry for at, entry in enumerate(log) if isinstance(entry, Routed) and position in entry.replies}
     answered |= {at for at, routed in rounds.items() if routed.unrelated or routed.elsewhere or routed.work}  # by chat
     undone = {at for at, routed in rounds.items() if at not in answered and (routed.calls or routed.closes)}
     for at, entry in enumerate(log):
-        is_outdated = position in _made_from(entry) and not (message and isinstance(entry, Held))
+        is_outdated = position in _made_from(entry) and (is_deleted or not isinstance(entry, Held))
         if is_outdated or at in undone or getattr(entry, "round", None) in undone:
             log[at] = Revised(at=entry.at)
         elif isinstance(entry, Weighed) and entry.round in rounds and entry.point:
             log[at] = replace(entry, point=_POINT_WITHDRAWN)
-    if not message and rounds.keys() <= undone:
-        log[position] = Revised(at=old.at)
-    return True
+    if is_deleted and rounds.keys() <= undone:
+        log[position] = Revised(at=log[position].at)
 
 
 def _revise_untraced_context(log: list[Entry], revision: Revision, is_question: bool, *, is_in_thread: bool) -> None:
