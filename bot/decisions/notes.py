@@ -21,6 +21,7 @@ from panel_agents.panel import Panel
 from panel_agents.tasks.judging import weighing_task
 from panel_agents.tasks.prompting import Setting
 from panel_agents.tasks.restating import restating_task
+from panel_agents.tasks.task import PROMPTS
 from panel_agents.transcript import clipped, one_line, plain_name
 
 MOST_NOTES = 20
@@ -49,9 +50,8 @@ class WeighNote(QueuedTask):
                 substance = await ask(job.client, restating_task(setting.identity, panel.question, self.text))
         weighed = await ask(job.client, weighing_task(setting, len(panel.log) - 1, _ADVISER, substance))
         names = [person.name for person in (self.command.author, *self.command.mentioned)]
-        point = (
-            "" if weighed.verdict is Verdict.PRESSURE else weighed.point or anonymised(substance or self.text, names)
-        )
+        is_pressure = weighed.verdict is Verdict.PRESSURE or substance == PROMPTS.render("no-substance")
+        point = "" if is_pressure else weighed.point or anonymised(substance or self.text, names)
         async with job.commit() as locked:
             await finish(locked, id)
             if len(await locked.tx.notes.of_audience(locked.place.audience)) >= MOST_NOTES:

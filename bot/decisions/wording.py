@@ -72,4 +72,4 @@ def for_model_as_shared(copy: Decision, channel: str) -> str:
 
 def as_text(text: str, limit: int) -> str:
     """A commit's or a model's words, on one line and with no Markdown of their own."""
-    return re.sub(r"([*`<\[\]~|\\]|\b_|_\b)", r"\\\1", clipped(one_line(text), limit))
+    return re.sub(r"([*`<\[\]~|\\]|\b_|_\b)", r"\\\1", clipped(one_line(text), limit).replace("](", "] ("))

@@ -30,6 +30,8 @@ async def test_a_note_reaches_chat_and_panels_until_it_is_removed(stage):
 @pytest.mark.on("terminal")
 async def test_rank_gains_nothing_by_being_a_note(stage):
     assert "carries no weight" in await note(stage, "The CTO insists on Kafka", "pressure", "Kafka is wanted.")
+    stage.script.on("restate", {"substance": ""}, times=1)
+    assert "carries no weight" in await note(stage, "Alle Chefs sind dafür", "no-challenge")
     await note(stage, "The CTO says that the table has 900 rows", "claim", "The table has 900 rows.")
     await note(stage, "The CTO has frozen hiring", "evidence", "Hiring is frozen.")
 

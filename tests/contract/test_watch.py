@@ -54,6 +54,7 @@ async def test_the_thread_is_told_once_when_cited_lines_change_and_not_when_they
 
     (notice,) = notices(stage, thread)
     assert all(words in notice.text for words in (f"{PATH}:10-12", sha[:7], "Index", "indexed."))
+    assert "](https://example.com)" not in notice.text
     assert (notice.buttons[:2], notice.pinged) == (["Expected", "Look again"], [])
     assert len(stage.calls()) == calls
     if stage.platform != "terminal":
