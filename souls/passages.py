@@ -9,6 +9,7 @@ from souls.marks import Span, neutral
 from souls.phrases import has_banned_phrase
 
 _MOST_NAMES = 8
+_LONGEST_NAME = 4  # words
 _MOST_TERMS = 16
 _SHORTEST_SHARE = 0.6
 _ONE_LINER = 200  # characters; a joke this short may be told shorter still
@@ -28,7 +29,7 @@ def longest_retelling(span: Span) -> int:
 def words_to_keep(span: Span) -> list[str]:
     """A story's names, and a lesson's terms too. The commonest are enough, and German capitalises every noun."""
     prose = _TITLE.sub("", checks.prose_of(neutral(span)))
-    names = Counter(word for word in _INNER_WORD.findall(prose) if word.istitle())
+    names = Counter(_names(prose))
     kept = [name for name, _ in names.most_common(_MOST_NAMES)]
     if span.kind == "explanation":
         terms = Counter(term for term in _BOLD_TERM.findall(prose) if term.count(" ") < 3)
@@ -63,6 +64,19 @@ def fault_in(span: Span, retelling: str, archetype: Archetype) -> str:
         ),
     }
     return next((fault for fault, is_found in faults.items() if is_found), "")
+
+
+def _names(prose: str) -> list[str]:
+    """Capitalised words that stand side by side, such as Christmas Day, are one name."""
+    names: list[list[str]] = []
+    end = None
+    for word in _INNER_WORD.finditer(prose):
+        if word[0].istitle():
+            if end != word.start() - 1:
+                names.append([])
+            names[-1].append(word[0])
+            end = word.end()
+    return [" ".join(words) for words in names if len(words) <= _LONGEST_NAME]
 
 
 def _references(text: str) -> set[str]:

@@ -19,6 +19,7 @@ _SMALL_TALK = ("banter", "greeting", "identity")
 _CONTEXT = 4000
 _SMALL_CONTEXT = 240
 _HERE = "[THE SPAN]"
+_GOES_ON = " [the reply goes on]"
 
 _TEMPLATES = Templates(Path(__file__).with_name("prompts"))
 _BANNED = ", ".join(f'"{phrase}"' for phrase in BANNED_PHRASES)
@@ -40,7 +41,8 @@ _LINES = {
     Occasion.RESUME: ("You were asked to keep quiet, and are now invited back.", "I'm back. Where were we?"),
     Occasion.OPENER: (
         "A plain answer to the last message follows your line. React to the message and lead into the answer. "
-        "Give no part of the answer, and no advice, verdict or figure.",
+        "Give no part of the answer, and no advice, verdict or figure. If someone is in the middle of an outage, "
+        "an emergency or real distress, reply with a single dash in place of the line.",
         "All right, let's have a look at this.",
     ),
 }
@@ -110,7 +112,7 @@ def line_prompt(scene: Scene, occasion: Occasion, draft: str = "") -> Prompt:
         "line",
         small=scene.small,
         exchange=_context(scene.exchange, scene),
-        draft=_context(strip_marks(draft)[:_CONTEXT], scene),
+        draft=_context(start_of(strip_marks(draft), _CONTEXT - len(_GOES_ON)), scene),
         purpose=purpose,
         character=_spoken_name(scene.archetype),
         span=plain_line,
@@ -160,6 +162,13 @@ def with_name(line: str, archetype: Archetype) -> str:
     return f"{line} (soul: {archetype.name})" if line else f"Soul: {archetype.name}."
 
 
+def start_of(draft: str, limit: int) -> str:
+    """A longer draft is cut between words, and says that it was."""
+    if len(draft) <= limit:
+        return draft
+    return (draft[: limit + 1].rpartition(" ")[0] or draft[:limit]) + _GOES_ON
+
+
 def _limit(span: Span) -> int:
     if span.is_passage:
         return passages.longest_retelling(span)
@@ -191,7 +200,7 @@ def _context(text: str, scene: Scene) -> str:
     """The end of the text, unable to close the block that it is put in."""
     limit = _SMALL_CONTEXT if scene.small else _CONTEXT
     text = _PROMPT_TAG.sub("‹", disarm(text.strip()))
-    return text if len(text) <= limit else "…" + text[-limit:]
+    return text if len(text) <= limit else "… " + text[-limit:].split(" ", 1)[-1]
 
 
 def _unwrap(rewrite: str, original: str, archetype: Archetype) -> str:

@@ -22,6 +22,7 @@ from souls.voicing import (
     accept_span,
     line_prompt,
     span_prompt,
+    start_of,
     with_name,
 )
 
@@ -112,9 +113,10 @@ class Splicer:
         """No request depends on how the stream was cut, so a job that is run again finds its kept replies."""
         while self._scene and self._waiting:
             index = self._waiting[0]
-            following = "".join(map(neutral, self._pieces[index + 1 : index + 1 + LOOK_AHEAD]))[:LOOK_AHEAD]
-            if len(following) < LOOK_AHEAD and not is_whole:
+            following = "".join(map(neutral, self._pieces[index + 1 : index + 1 + LOOK_AHEAD]))
+            if len(following) <= LOOK_AHEAD and not is_whole:
                 return
+            following = start_of(following, LOOK_AHEAD)
             *earlier, span = self._pieces[: index + 1]
             assert isinstance(span, Span)
             is_first = not any(isinstance(piece, Span) and piece.kind in _MAY_FLOURISH for piece in earlier)

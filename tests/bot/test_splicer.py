@@ -162,6 +162,7 @@ async def test_a_pushback_is_shown_its_objection_however_the_stream_is_cut():
         await spliced(draft, [size], voice)
 
     assert "[THE SPAN] Retries will flood the server." in voices[0].asked[0].prompt.turns[0].text
+    assert re.search(r" (More|follows\.) \[the reply goes on\]", voices[0].asked[0].prompt.turns[0].text)
     assert voices[0].asked == voices[1].asked == voices[2].asked
 
 

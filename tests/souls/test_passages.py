@@ -52,6 +52,7 @@ def test_any_other_leaves_the_plain_passage_and_says_why(chef, span, retelling, 
 
 def test_the_voice_is_told_the_words_that_it_will_be_held_to(chef):
     assert words_to_keep(STORY) == ["Pip", "Fridays", "Ana"]
+    assert words_to_keep(Span("play", "It was Christmas Day for Ana, Bo and me.")) == ["Christmas Day", "Ana", "Bo"]
     assert words_to_keep(LESSON) == ["write barrier", "TCP"]
     task = span_prompt(Scene("", chef, "", False), STORY, "", flourish=True).turns[0].text
     assert "Pip, Fridays, Ana." in task

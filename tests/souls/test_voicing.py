@@ -167,3 +167,8 @@ def test_identity_questions():
     other = ["who is this function for?", "who are you assigning it to?", 'it prints "who are you?"', "> who are you?"]
     other += ["what are you doing?"]
     assert [text for text in other if asks_identity(text)] == []
+
+
+def test_an_opener_can_be_declined_in_an_emergency(chef):
+    assert "a single dash" in line_prompt(Scene("", chef, "Prod is down!", False), Occasion.OPENER).turns[0].text
+    assert accept_line("-", chef, Occasion.OPENER) == accept_line("—", chef, Occasion.OPENER) == ""
