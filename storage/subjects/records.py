@@ -55,7 +55,8 @@ class Records(Subject):
             and not (panel and each.panel == panel)
             and (is_same_subject(question, each.question) or is_same_subject(question, each.text))
         ]
-        return [*dict.fromkeys([*await decisions.reopened_by(panel), *found])][:_MOST_DECIDED_BEFORE]
+        earlier: list[Record] = [*await decisions.reopened_by(panel), *found]
+        return list(dict.fromkeys(earlier))[:_MOST_DECIDED_BEFORE]
 
     async def add_checkpoint(self, channel: str, audience: str, panel: int, persona: str, text: str) -> None:
         await self._sql(
