@@ -104,7 +104,9 @@ def gate_of(panel: Panel, now: float) -> tuple[Gate | None, Heard | None]:
     gate = Gate(wait.people, until, (asker,)) if wait else None
     opened_by = None
     holds = {entry.reply for entry in panel.all(Held)}
-    chatter = {position for each in panel.all(Understood) if each.intent in CHATTER for position in each.replies}
+    readings = panel.all(Understood)
+    chatter = {position for each in readings if each.intent in CHATTER for position in each.replies}
+    chatter -= {position for each in readings if each.intent not in CHATTER for position in each.replies}
     for position, reply in panel.since_pause.items():
         if position in holds:
             people = tuple(dict.fromkeys([*(gate.people if gate else ()), *reply.mentioned]))

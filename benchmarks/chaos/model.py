@@ -127,7 +127,7 @@ def _step_of(call):
         case "voice a span":
             return re.findall(r"ask-(\d+-\d+)", span_of(call))[-1]
         case "weigh":  # it names no persona, so it is known by the position that it weighs
-            return marks_in(call.last)[0]
+            return re.findall(r"serial-\d+", call.last)[0]
         case "interjection":
             return len({mark for mark in marks_in(call.text) if re.fullmatch(r"turn-\w+-0", mark)})
     return len(call.results)

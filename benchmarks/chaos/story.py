@@ -33,7 +33,7 @@ class Story:
         self._chance = random.Random(f"{seed} {number}")
         self._in_channel, self._in_thread, self._optional = ["opening"], list(TO_THE_PAUSE), []
         self._channel = self._thread = None
-        self.has_ballot = self._chance.random() < 0.4
+        self.has_ballot = number % 4 < 2  # one team on each platform
         if self.has_ballot:
             self._in_thread[1:1] = ["ballot", "reason"]
 

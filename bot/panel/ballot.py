@@ -180,7 +180,8 @@ async def _go_on(locked: LockedConversation, stored: StoredPanel, answer: Messag
 
 
 def _reason(reason: Reason) -> str:
-    return wording.quote(f"{reason.text} — {reason.signed_by}" if reason.signed_by else reason.text)
+    """A signature stands outside the quotation, where no remark can forge one."""
+    return f"**{reason.signed_by}**\n" * bool(reason.signed_by) + wording.quote(reason.text)
 
 
 def _count(count: Count, lines: Lines) -> str:

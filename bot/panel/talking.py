@@ -156,4 +156,4 @@ async def _after_closing(locked: LockedConversation, stored: StoredPanel, closin
     elif invitation:
         await stored.post(Post(invitation))
     if is_first and (guest := panel.framed.guest):
-        await offer_to_keep(locked, replace(guests.persona_of(guest), role=guest.field, camp=slug(guest.field)))
+        await offer_to_keep(locked, replace(guests.persona_of(guest), role=guest.field, camp=slug(guest.field)), lines)

@@ -12,6 +12,8 @@ from panel_agents.tasks.prompting import Setting
 from panel_agents.tasks.task import Task, parse, schema_of
 from panel_agents.transcript import one_line
 
+_LONGEST_LABEL = 75  # of a button
+_LONGEST_CUES = 400
 _KEPT_AS_IS = re.compile(r"`[^`]*`|\*\*|://|[\[\]<>@]")
 
 
@@ -37,7 +39,8 @@ def translating_task(setting: Setting) -> Task[Translated]:
 def can_stand_for(key: str, line: str) -> bool:
     """It has the English line's slots, commands and emphasis, and no link or mention of its own."""
     english = ENGLISH.texts.get(key, "")
-    if not (english and Template(line).is_valid() and 0 < len(line) <= 3 * len(english) + 100):
+    longest = _LONGEST_CUES if key.startswith("cue-") else max(_LONGEST_LABEL, 2 * len(english) + 15)
+    if not (english and Template(line).is_valid() and 0 < len(line) <= longest):
         return False
     return _fixed_parts(line) == _fixed_parts(english)
 
