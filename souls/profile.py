@@ -1,5 +1,6 @@
 """What a model can do. Code asks for the capability that it needs, never which model it has."""
 
+import math
 from dataclasses import dataclass
 
 
@@ -13,6 +14,7 @@ class Profile:
     is_free: bool = False
     patience: float = 0  # the seconds that even a short call may need
     label: str = ""  # small print under all that it writes
+    context_chars: float = math.inf  # what a prompt and its tool results may come to together
 
 
 def local_profile(name: str, prompt_chars: int) -> Profile:

@@ -2,14 +2,16 @@
 
 import asyncio
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from bot.calls.prices import MICRO, cost_of, dollars
+from bot.calls.models import profile_for
+from bot.calls.prices import MICRO, Basis, Price, Prices, cost_of, dollars
 from bot.config.errors import StepError
 from bot.config.settings import Settings
 from bot.ports.events import Place
-from bot.ports.model import Model, Tier, Usage, profile_of
+from bot.ports.model import Model, Tier, Usage
 from panel_agents.memory import day_of
 from panel_agents.pause import DAY
 from panel_agents.seating import MOST_RESEARCHERS
@@ -78,20 +80,33 @@ class Budget:
         self.limits = tuple(round(amount * MICRO) for amount in usd)
         # Only this process's. Any other reservation may be a crash's orphan, so it counts as spent.
         self._held: set[Reservation] = set()
+        self._prices = Prices(settings)
+        self._panel_models = settings.panel_models
+        for name in (*map(model.name, Tier), *self._panel_models):
+            self.price(name)  # a first look-up can be slow, so it is made before anyone waits
+
+    def price(self, model: str) -> tuple[Price, Basis]:
+        return self._prices.of(model, is_free=profile_for(self._model, model).is_free)
 
     def cost(self, usage: Usage) -> int:
-        return 0 if profile_of(self._model).is_free else cost_of(usage)
+        return cost_of(usage, self.price(usage.model)[0])
 
     @property
     def panel_estimate(self) -> int:
-        return self.cost(Usage(self._model.name(Tier.MAIN), PANEL_INPUT_TOKENS, PANEL_OUTPUT_TOKENS))
+        costs = [self.cost(Usage(name, PANEL_INPUT_TOKENS, PANEL_OUTPUT_TOKENS)) for name in self._speakers]
+        return sum(costs) // len(costs)
+
+    @property
+    def _speakers(self) -> tuple[str, ...]:
+        return (self._model.name(Tier.MAIN), *self._panel_models)
 
     async def reserve(self, tx: Transaction, payer: Payer, purpose: str, worst: Usage, now: float) -> Reservation:
         """Raising undoes the charge, with the rest of the transaction. What is returned must be `release`d."""
         day, cost = day_of(now), self.cost(worst)
         totals = await tx.spending.add(payer.scopes, day, cost)
-        if crowd := self._check(payer, {scope: total - cost for scope, total in totals.items()}, cost, "this", now):
-            raise CrowdedError(crowd)
+        with self._naming_ceilings(worst.model):
+            if crowd := self._check(payer, {scope: total - cost for scope, total in totals.items()}, cost, "this", now):
+                raise CrowdedError(crowd)
         charge = Charge(day, payer.channel, payer.person, payer.panel, purpose, worst.model, cost)
         reservation = Reservation(await tx.spending.open_call(charge), payer, day, cost)
         self._held.add(reservation)
@@ -111,7 +126,8 @@ class Budget:
 
     async def check_panel_fits(self, tx: Transaction, payer: Payer, now: float) -> None:
         """Calls in flight do not count against it: its own calls will wait for them if they must."""
-        self._check(payer, await tx.spending.since(payer.scopes, day_of(now)), self.panel_estimate, "a panel", now)
+        with self._naming_ceilings(*self._speakers):
+            self._check(payer, await tx.spending.since(payer.scopes, day_of(now)), self.panel_estimate, "a panel", now)
 
     async def bytes_to_read(self, tx: Transaction, payer: Payer, worst: Usage, now: float) -> float:
         """How much tool output one reader can afford, leaving room for its answer and for the rest of its panel."""
@@ -127,6 +143,17 @@ class Budget:
         if payer.panel:
             spare = (spare - self.panel_estimate * _SHARE_FOR_SPEAKING) / MOST_RESEARCHERS
         return 1000 * spare / for_a_thousand
+
+    @contextmanager
+    def _naming_ceilings(self, *models: str) -> Iterator[None]:
+        """A refusal that rests on a ceiling may have an easier fix than a larger budget."""
+        try:
+            yield
+        except BudgetError as error:
+            if unknown := next((name for name in models if self.price(name)[1] is Basis.CEILING), None):
+                hint = f"The price of {unknown} is not known, so a ceiling is assumed. GREENROOM_PRICES can state it."
+                raise BudgetError(f"{error} {hint}") from None
+            raise
 
     def _held_in(self, scope: str, day: str) -> list[Reservation]:
         return [other for other in self._held if other.day == day and scope in other.payer.scopes]

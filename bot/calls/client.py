@@ -7,17 +7,19 @@ import math
 import random
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 from weakref import WeakValueDictionary
 
-from bot.calls.budget import Budget, CrowdedError, Payer, Reservation
+from bot.calls.budget import Budget, BudgetError, CrowdedError, Payer, Reservation
+from bot.calls.models import profile_for
 from bot.calls.prices import MICRO
 from bot.config.backoff import Backoff
 from bot.config.errors import StepError
 from bot.config.settings import Settings
 from bot.ports.codec import Codec
-from bot.ports.model import Model, ModelError, ModelFault, Reply, Request, Usage, profile_of
+from bot.ports.model import Model, ModelError, ModelFault, Reply, Request, Tier, Usage
+from souls.profile import Profile
 from storage.database import Database
 from storage.sql import DamagedError, StorageError
 
@@ -46,16 +48,24 @@ class ModelClient:
     conversation: str
     epoch: int
     job: str
+    model: str = ""  # takes the place of the main model
+    stand_ins: list[str] = field(default_factory=list, compare=False)  # models that answered after it had refused
 
     async def call(
         self, purpose: str, request: Request, listener: Listener | None = None, *, once: bool = False
     ) -> Reply:
         """Raises `StepError`. A job that is run again gets the replies it has already paid for."""
-        return await self.caller.call(self, purpose, request, listener, once)
+        reply = await self.caller.call(self, purpose, self._addressed(request), listener, once)
+        if reply.stand_in and request.tier is Tier.MAIN:
+            self.stand_ins.append(reply.stand_in)
+        return reply
 
     async def bytes_to_read(self, request: Request) -> float:
-        """How much tool output the budgets leave room for, in all the rounds of this request."""
-        return await self.caller.bytes_to_read(self.payer, replace(request, rounds=()))
+        """How much tool output the budgets and the context leave room for, in all the rounds of this request."""
+        return await self.caller.bytes_to_read(self.payer, replace(self._addressed(request), rounds=()))
+
+    def _addressed(self, request: Request) -> Request:
+        return replace(request, model=self.model) if request.tier is Tier.MAIN and not request.model else request
 
 
 class Caller:
@@ -72,17 +82,23 @@ class Caller:
     async def call(
         self, client: ModelClient, purpose: str, request: Request, listener: Listener | None, once: bool
     ) -> Reply:
-        digest = hashlib.sha256(repr((purpose, request)).encode(errors="replace")).hexdigest()
-        retries, enlarged = _Retries(self._retry_seconds), False
+        digest = hashlib.sha256(f"{(purpose, request)!r}{request.model}".encode(errors="replace")).hexdigest()
+        retries, enlarged, refusal = _Retries(self._retry_seconds), False, ""
         while True:
             try:
                 async with self._turns.take(client.payer.channel):
-                    return await self._attempt(client, purpose, request, digest, listener)
+                    return await self._attempt(client, purpose, request, digest, listener, bool(refusal))
             except CrowdedError as crowded:
                 await crowded.wait()
+            except BudgetError:
+                if refusal:
+                    raise StepError(f"{refusal} The budget leaves no room to ask another model.") from None
+                raise
             except ModelError as error:
                 log.warning("%s: %s", purpose, error)
-                if error.fault is ModelFault.CUT_OFF and not (once or enlarged):
+                if error.stand_in and not (once or refusal):
+                    request, refusal = replace(request, model=error.stand_in), str(error)
+                elif error.fault is ModelFault.CUT_OFF and not (once or enlarged):
                     request, enlarged = self._with_room_to_finish(request), True
                 elif once or error.fault is not ModelFault.TRANSIENT or not await retries.wait(error.retry_after):
                     pause = f" It asks for a wait of {math.ceil(error.retry_after)} s." if error.retry_after else ""
@@ -90,16 +106,26 @@ class Caller:
 
     async def bytes_to_read(self, payer: Payer, request: Request) -> float:
         async with self._database.reading() as tx:
-            return await self._budget.bytes_to_read(tx, payer, self._model.worst_case(request), self._clock())
+            affordable = await self._budget.bytes_to_read(tx, payer, self._model.worst_case(request), self._clock())
+        return min(affordable, self._profile(request).context_chars - request.prompt.size)
+
+    def _profile(self, request: Request) -> Profile:
+        return profile_for(self._model, request.model or self._model.name(request.tier))
 
     def _with_room_to_finish(self, request: Request) -> Request:
         """A small model that runs out of tokens is usually going in circles, and needs a limit rather than more."""
-        if profile_of(self._model).enforces_schemas and not (request.schema or request.sentences):
+        if self._profile(request).enforces_schemas and not (request.schema or request.sentences):
             return replace(request, sentences=_SHORT_ANSWER)
         return replace(request, max_tokens=request.max_tokens * 2)
 
     async def _attempt(
-        self, client: ModelClient, purpose: str, request: Request, digest: str, listener: Listener | None
+        self,
+        client: ModelClient,
+        purpose: str,
+        request: Request,
+        digest: str,
+        listener: Listener | None,
+        is_stand_in: bool,
     ) -> Reply:
         if listener:
             listener.restart()
@@ -112,7 +138,8 @@ class Caller:
                 ending.callback(self._budget.release, reservation)
             reply = None
             try:
-                reply = await self._model.complete(request, listener.hear if listener else None)
+                reply = await self._complete(request, listener)
+                reply = replace(reply, stand_in=request.model) if is_stand_in else reply
                 await self._keep(client, digest, reservation, reply)
             except (ModelError, asyncio.CancelledError) as error:
                 await self._settle_unfinished(client, reservation, reply.usage if reply else _usage_behind(error))
@@ -121,6 +148,14 @@ class Caller:
         read = usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens
         log.info("%s: %s, %d tokens in, %d out, $%.4f", purpose, usage.model, read, usage.output_tokens, cost)
         return reply
+
+    async def _complete(self, request: Request, listener: Listener | None) -> Reply:
+        try:
+            return await self._model.complete(request, listener.hear if listener else None)
+        except ModelError as error:
+            if request.may_be_cut_short and request.schema is None and error.written.strip() and error.usage:
+                return Reply(error.written, error.usage, is_cut_short=True)
+            raise
 
     async def _keep(self, client: ModelClient, digest: str, reservation: Reservation, reply: Reply) -> None:
         """Outwaits a full disk, since giving up would mean buying the reply again."""

@@ -3,7 +3,11 @@
 import math
 import re
 from dataclasses import dataclass
+from enum import StrEnum
 
+from bot.calls import listed
+from bot.config.model_settings import OPENAI
+from bot.config.settings import Settings
 from bot.ports.model import Usage
 
 MICRO = 1_000_000
@@ -25,18 +29,57 @@ PRICES = {
     "claude-opus-5-6": Price(4, 20, 0.2),
     "claude-opus-5-5": Price(4, 20, 0.2),
     "claude-fable-5-2": Price(8, 40, 0.2),
+    "claude-fable-5-1": Price(10, 50, 0.25),
     "claude-haiku-5-5": Price(0.1, 0.5, 0.01, long_prompt_factor=5),
     "claude-haiku-4-5": Price(1, 5, 0.1),
 }
-UNKNOWN = Price(8, 40, 0.8)
+UNKNOWN = Price(10, 50, 1)  # the most that any Claude model in service costs, in each column
+FREE = Price(0, 0, 0)
+
+
+class Basis(StrEnum):
+    STATED = "as stated in GREENROOM_PRICES"
+    OWN = "on your own hardware"
+    LISTED = "as listed"
+    CEILING = "a ceiling, since its price is not known"
+
+
+class Prices:
+    """The operator's word, then our table, then genai-prices, then a ceiling."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._stated = settings.prices
+        self._openai_url = settings.openai_base_url
+        self._looked_up: dict[str, tuple[Price, Basis]] = {}
+
+    def of(self, model: str, *, is_free: bool = False) -> tuple[Price, Basis]:
+        if stated := self._stated.get(model) or self._stated.get(model.removeprefix(OPENAI)):
+            return Price(*stated), Basis.STATED
+        if is_free:
+            return FREE, Basis.OWN
+        if model not in self._looked_up:
+            self._looked_up[model] = _look_up(model, self._openai_url)
+        return self._looked_up[model]
+
+
+def _look_up(model: str, openai_url: str | None) -> tuple[Price, Basis]:
+    if price := PRICES.get(re.sub(r"-\d{8}$", "", model.removeprefix(OPENAI))):
+        return price, Basis.LISTED
+    if rates := listed.listed_rates(model, openai_url):
+        return Price(*rates), Basis.LISTED
+    dearest = listed.dearest_rates(openai_url) if model.startswith(OPENAI) else None
+    if not dearest:
+        return UNKNOWN, Basis.CEILING
+    return Price(*map(max, dearest, (UNKNOWN.input, UNKNOWN.output, UNKNOWN.cache_read))), Basis.CEILING
 
 
 def price_of(model: str) -> Price:
-    return PRICES.get(re.sub(r"-\d{8}$", "", model), UNKNOWN)
+    """Whatever the settings say."""
+    return _look_up(model, None)[0]
 
 
-def cost_of(usage: Usage) -> int:
-    price = price_of(usage.model)
+def cost_of(usage: Usage, price: Price | None = None) -> int:
+    price = price or price_of(usage.model)
     prompt_tokens = usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens
     tokens = (
         (usage.input_tokens + usage.cache_write_tokens * CACHE_WRITE) * price.input

@@ -36,7 +36,7 @@ async def converse(
             break
         results, is_spent = await _use_tools(client, request, reply, toolbox) if toolbox else ((), False)
         rounds, pages = (*request.rounds, Round(reply.continuation, results)), reply.pages
-        request = replace(request, rounds=rounds, must_answer=is_spent)
+        request = replace(request, rounds=rounds, must_answer=is_spent, model=reply.stand_in or request.model)
     raise StepError("The model kept calling tools and gave no answer.")
 
 
@@ -56,11 +56,10 @@ def _size(result: ToolResult) -> int:
     return len(result.text.encode(errors="replace"))
 
 
-async def ask(
-    client: ModelClient, task: Task[T], toolbox: Toolbox | None = None, listener: Listener | None = None
-) -> T:
+async def ask(client: ModelClient, task: Task[T], toolbox: Toolbox | None = None, preview: Listener | None = None) -> T:
     for attempt in range(MOST_ASKS):
-        reply = await converse(client, task.name, request_for(task), None if attempt else toolbox, listener)
+        request = replace(request_for(task), is_previewed=bool(preview))
+        reply = await converse(client, task.name, request, None if attempt else toolbox, preview)
         try:
             return (task.salvage if attempt and task.salvage else task.read)(reply.text)
         except MalformedError as fault:

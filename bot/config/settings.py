@@ -13,6 +13,7 @@ from rapidfuzz import fuzz, process
 
 from bot.config.env_file import ENV_FILE, read_env_file
 from bot.config.errors import SetupError
+from bot.config.model_settings import OPENAI, Abilities, by_model, model_name, read_abilities, read_price
 
 _TOKEN_SHAPES = {
     "ANTHROPIC_API_KEY": r"sk-ant-.+",
@@ -58,6 +59,7 @@ def _ids(*words: str) -> AfterValidator:
 Names = Annotated[tuple[str, ...], NoDecode, _items(r"[,;]")]
 Ids = Annotated[tuple[str, ...], NoDecode, _items(r"[,;\s]"), _ids()]
 People = Annotated[tuple[str, ...], NoDecode, _items(r"[,;\s]"), _ids("managers")]
+ModelName = Annotated[str, AfterValidator(model_name)]
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Count = Annotated[int, Field(ge=0)]
 Address = Annotated[str, Field(pattern=r"^(https?|wss?)://\S+$")]
@@ -74,18 +76,47 @@ class Settings(BaseSettings):
     )
 
     anthropic_api_key: SecretStr | None = Field(
-        default=None, alias="ANTHROPIC_API_KEY", description="Without it, a small embedded model is used."
+        default=None,
+        alias="ANTHROPIC_API_KEY",
+        description="For Claude. With no model at all, a small embedded one is used.",
     )
     anthropic_base_url: Address | None = Field(
         default=None, alias="ANTHROPIC_BASE_URL", description="Another server that speaks the Messages API."
     )
-    model: str = Field(default="claude-sonnet-5-6", description="Writes drafts, research and turns.")
-    fast_model: str = Field(default="claude-haiku-5-5", description="Voices, routes, weighs and writes memos.")
+    anthropic_workspace_id: str = Field(
+        default="", alias="ANTHROPIC_WORKSPACE_ID", description="For a key that reaches several workspaces."
+    )
+    # Other programs set these two, so nothing in them is used or faulted until a model's name asks for them.
+    openai_api_key: SecretStr | None = Field(
+        default=None, alias="OPENAI_API_KEY", description="Used only for a model whose name starts with `openai:`."
+    )
+    openai_base_url: str | None = Field(
+        default=None, alias="OPENAI_BASE_URL", description="The server of those models. By default, OpenAI's."
+    )
+    model: ModelName = Field(
+        default="claude-sonnet-5-6", description="Writes drafts, research and turns. Claude's, or `openai:NAME`."
+    )
+    fast_model: ModelName = Field(
+        default="claude-haiku-5-5",
+        description="Voices, routes, weighs and writes memos. If unset, an `openai:` main model does that too.",
+    )
+    panel_models: Annotated[tuple[ModelName, ...], NoDecode, _items(r"[,;]")] = Field(
+        default=(), description="Models to deal among a panel's researchers."
+    )
+    prices: Annotated[dict[str, tuple[float, float, float]], NoDecode, by_model(read_price)] = Field(
+        default={}, description="Dollars per million tokens: MODEL=INPUT/OUTPUT or MODEL=0, comma separated."
+    )
+    model_abilities: Annotated[dict[str, Abilities], NoDecode, by_model(read_abilities)] = Field(
+        default={}, description="Where a server does not say: MODEL=CONTEXT_TOKENS+tools+vision, comma separated."
+    )
     local_model: str = Field(
         default="HuggingFaceTB/SmolLM2-1.7B-Instruct", description="The embedded model's hub id or folder."
     )
     model_timeout: float = Field(
-        default=180, gt=0, allow_inf_nan=False, description="Seconds that one call to Claude may take."
+        default=180,
+        gt=0,
+        allow_inf_nan=False,
+        description="Seconds that one call may take. Ollama and llama-server get ten times as many.",
     )
     retry_seconds: Amount = Field(default=120, description="How long a model's passing faults are retried.")
 
@@ -188,6 +219,16 @@ class Settings(BaseSettings):
         return {name.lower(): source for name, source in pairs}
 
     @property
+    def uses_embedded_model(self) -> bool:
+        return not (self.anthropic_api_key or self.model.startswith(OPENAI))
+
+    @property
+    def fast_model_in_use(self) -> str:
+        """Whoever names only a server of their own does not expect half of their text to go to Anthropic."""
+        is_implied = self.model.startswith(OPENAI) and "fast_model" not in self.model_fields_set
+        return self.model if is_implied else self.fast_model
+
+    @property
     def database_path(self) -> Path:
         return self.home / "greenroom.db"
 
@@ -221,6 +262,8 @@ def misspelt_settings(environment: Mapping[str, str] = os.environ, env_file: Pat
         if name not in environment:  # which is full of other programs' settings
             meant = setting_for_token(given[name]) or f"GREENROOM_{name}"
             nearest, score = (meant, 100) if meant in SETTING_NAMES else (nearest, score)
+        elif nearest.startswith("OPENAI_") and not name.startswith("GREENROOM_"):
+            continue
         if name.startswith("GREENROOM_") or (score >= 86 and nearest not in given):
             hint = f"Did you mean {nearest}?" if score >= 80 else "See .env.example for those that exist."
             problems.append(f"{name} is not a setting. {hint}")

@@ -1,15 +1,20 @@
 """A piece of work that waits on the network between two transactions."""
 
+import asyncio
+import copy
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from bot.calls.budget import Payer
 from bot.calls.client import ModelClient
+from bot.calls.models import Models
+from bot.config.errors import SetupError, StepError
+from bot.config.model_settings import OPENAI, model_name
 from bot.conversation.locked import LockedConversation, Logs, lock_conversation
 from bot.ports.events import Place
-from bot.ports.model import profile_of
+from bot.ports.model import Tier, profile_of
 from bot.ports.tools import Offer, Reader
 from souls.moved import keeps_old_members
 
@@ -51,9 +56,38 @@ class Job:
         self._epoch = epoch
         self._logs = logs
 
+    async def on_model(self, name: str) -> "Job":
+        """This job with another main model, or with none named the same one. Its small print says which.
+
+        Raises `StepError`. A program that wires a single model of its own has no other, and keeps that one.
+        """
+        models = self._services.model
+        if not isinstance(models, Models):
+            return self
+        try:
+            name = model_name(name) or models.name(Tier.MAIN)
+            await models.learn(name)
+        except (SetupError, ValueError) as error:
+            raise StepError(f"The model {name} cannot be used: {error}") from None
+        await asyncio.to_thread(self._services.budget.price, name)  # a first look-up loads a large list
+        job, profile = copy.copy(self), models.profile_for(name)
+        job.client = replace(self.client, model=name, stand_ins=[])
+        job.profile = replace(profile, label=profile.label or name.removeprefix(OPENAI))
+        return job
+
+    @property
+    def label(self) -> str:
+        """Small print for what this job's main model has written so far."""
+        if not self.client.stand_ins:
+            return self.profile.label
+        return (
+            f"{self.client.stand_ins[-1]}, after {self.client.model or self._services.model.name(Tier.MAIN)} declined"
+        )
+
     @asynccontextmanager
     async def commit(self) -> AsyncIterator[LockedConversation]:
         async with lock_conversation(self._services, self.place.key, self._logs) as locked:
             if locked.conversation.epoch != self._epoch:
                 raise SupersededError
+            locked.profile = replace(self.profile, label=self.label)
             yield locked

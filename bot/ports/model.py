@@ -56,7 +56,11 @@ class Request:
     rounds: tuple[Round, ...] = ()
     must_answer: bool = False  # the tools stay declared, but may not be called again
     web_searches: int = 0  # how many the model may make; never together with `tools`
+    # Kept replies are found by this class's repr, so newer fields stay out of it.
     opening: str = field(default="", repr=False)  # with `sentences`: the words that the prompt asks it to begin with
+    is_previewed: bool = field(default=False, repr=False)  # the reply replaces what was heard, so the two may differ
+    model: str = field(default="", repr=False)  # in place of the tier's
+    may_be_cut_short: bool = field(default=False, repr=False)  # prose that meets `max_tokens` is still wanted
 
 
 @dataclass(frozen=True)
@@ -77,13 +81,15 @@ class Page:
 
 @dataclass(frozen=True)
 class Reply:
-    """Always complete: an answer that was cut off or refused is a `ModelError`."""
+    """Complete, unless the request said that it need not be: one that was cut off or refused is a `ModelError`."""
 
     text: str
     usage: Usage
     tool_calls: tuple[ToolCall, ...] = ()
     continuation: str = ""  # opaque; set when the model is not done, and handed back in a `Round`
     pages: tuple[Page, ...] = ()  # what its web searches returned
+    is_cut_short: bool = False
+    stand_in: str = ""  # the model that answered, if the one that was asked had refused
 
 
 class ModelFault(Enum):
@@ -97,14 +103,26 @@ class ModelFault(Enum):
 class ModelError(Exception):
     """The message is for people in chat: the cause, then any fix. It holds no key and no prompt text.
 
-    `usage` is the most that the attempt can have cost, or None for its worst case.
+    `usage` is the most that the attempt can have cost, or None for its worst case. `written` is the prose that came
+    before a length limit. `stand_in` is a model that may answer what this one refused.
     """
 
-    def __init__(self, fault: ModelFault, message: str, *, usage: Usage | None = None, retry_after: float = 0) -> None:
+    def __init__(
+        self,
+        fault: ModelFault,
+        message: str,
+        *,
+        usage: Usage | None = None,
+        retry_after: float = 0,
+        written: str = "",
+        stand_in: str = "",
+    ) -> None:
         super().__init__(message)
         self.fault = fault
         self.usage = usage
         self.retry_after = retry_after
+        self.written = written
+        self.stand_in = stand_in
 
 
 class Model(Protocol):

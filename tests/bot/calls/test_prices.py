@@ -13,7 +13,7 @@ from bot.ports.model import Usage
         (Usage("claude-haiku-5-5", 100_000), 0.01),
         (Usage("claude-haiku-5-5", 200_000), 0.1),
         (Usage("claude-haiku-4-5-20251001", 1_000_000), 1),
-        (Usage("a-new-model", 1_000_000, 1_000_000), 48),
+        (Usage("a-new-model", 1_000_000, 1_000_000), 60),
     ],
 )
 def test_usage_is_priced_by_the_list(usage, usd):

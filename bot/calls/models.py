@@ -1,0 +1,89 @@
+"""Several models behind one `Model`. A request goes to the model that it names, or else to its tier's."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+
+from bot.config.errors import SetupError, UnreachableError
+from bot.ports.model import Model, ModelError, ModelFault, Reply, Request, Tier, Usage, profile_of
+from souls.profile import Profile
+
+
+class Models:
+    """`provider` gives the adapter for a name, or raises `SetupError`. `others` are those that settings name."""
+
+    def __init__(self, tiers: Mapping[Tier, str], others: Iterable[str], provider: Callable[[str], Model]) -> None:
+        self._tiers = tiers
+        self._provider = provider
+        self.names = tuple(dict.fromkeys([*tiers.values(), *others]))
+        self._adapters = {name: provider(name) for name in self.names}
+        self._checked: set[Model] = set()
+
+    @property
+    def profile(self) -> Profile:
+        """One job calls both tiers, so its prompts have to suit both."""
+        main, fast = (self.profile_for(self._tiers[tier]) for tier in Tier)
+        return replace(
+            main,
+            prompt_chars=min(main.prompt_chars, fast.prompt_chars),
+            short_prompts=main.short_prompts or fast.short_prompts,
+            patience=max(main.patience, fast.patience),
+        )
+
+    # Release 93b2aec offered these two.
+    small = property(lambda self: self.profile.short_prompts)
+    prompt_chars = property(lambda self: self.profile.prompt_chars)
+
+    def profile_for(self, name: str) -> Profile:
+        return profile_of(self.adapter(name))
+
+    def adapter(self, name: str) -> Model:
+        if name not in self._adapters:
+            self._adapters[name] = self._provider(name)
+        return self._adapters[name]
+
+    def name(self, tier: Tier) -> str:
+        return self._tiers[tier]
+
+    async def check(self) -> None:
+        """A wrong setting counts for more than an outage, whichever model has it."""
+        outage = None
+        for adapter in dict.fromkeys(self._adapters.values()):
+            try:
+                await self._check(adapter)
+            except UnreachableError as error:
+                outage = error
+        if outage:
+            raise outage
+
+    async def learn(self, name: str) -> None:
+        """Finds out what a model can do, if that is not yet known. Raises `SetupError`."""
+        if (adapter := self.adapter(name)) not in self._checked:
+            try:
+                await self._check(adapter)
+            except UnreachableError:
+                return  # the call will say so, and be retried
+
+    def worst_case(self, request: Request) -> Usage:
+        return self._adapter_for(request).worst_case(request)
+
+    async def complete(self, request: Request, on_text: Callable[[str], None] | None = None) -> Reply:
+        return await self._adapter_for(request).complete(request, on_text)
+
+    async def close(self) -> None:
+        for adapter in set(self._adapters.values()):
+            await adapter.close()
+
+    async def _check(self, adapter: Model) -> None:
+        await adapter.check()
+        self._checked.add(adapter)
+
+    def _adapter_for(self, request: Request) -> Model:
+        try:
+            return self.adapter(request.model or self._tiers[request.tier])
+        except SetupError as error:
+            raise ModelError(ModelFault.SETUP, str(error)) from None
+
+
+def profile_for(model: Model, name: str) -> Profile:
+    """Also of a `Model` that is only one."""
+    return model.profile_for(name) if isinstance(model, Models) else profile_of(model)
