@@ -1,6 +1,7 @@
 """Every command, kind of queued task, kind of question and source of evidence. A new one is entered here, once."""
 
 from bot.chat.answer import Answer
+from bot.chat.keeping import KeepGuestQuestion
 from bot.chat.persona_exchange import WriteMemo
 from bot.chat.soul_line import SoulLine
 from bot.commands import (
@@ -10,6 +11,9 @@ from bot.commands import (
     export,
     forget,
     help,
+    making,
+    note,
+    persona,
     repo,
     reset,
     retry,
@@ -20,34 +24,35 @@ from bot.commands import (
 )
 from bot.conversation.commands import CommandSet
 from bot.conversation.services import Registry
-from bot.entries import context, evidence, panel, souls
-from bot.entries import decisions as decisions_area
+from bot.decisions import adopting, buttons, listing, notes, notices, recall, reviews, watch
+from bot.panel.ballot import BallotQuestion
 from bot.panel.mode import ModeQuestion
 from bot.panel.opening import ReplaceQuestion
+from bot.panel.pausing import PauseQuestion
 from bot.panel.topic import FindQuestion, TopicQuestion
 from bot.ports.codec import Kinds
-from bot.tools import history, repository
+from bot.tools import history, on_demand, repository
 
 # In the order that `help` shows them.
-_COMMANDS = (voices, agent_soul, help, status, usage, stop, retry, reset, export, decided, decisions, repo, forget)
-
-_AREAS = (context, decisions_area, evidence, panel, souls)
+_COMMANDS = (
+    *(voices, agent_soul),
+    *(help, status, usage, stop, retry, reset),
+    *(export, decided, decisions, note, repo, persona, forget),
+)
+_TASKS = (
+    *(Answer, WriteMemo, SoulLine, agent_soul.FindSoul, making.MakeCharacter, FindQuestion, forget.Forget),
+    *(listing.ListWithShared, notes.WeighNote, reviews.Review, watch.StartRound, watch.Round, notices.Notice),
+)
+_QUESTIONS = (
+    *(ModeQuestion, TopicQuestion, ReplaceQuestion, PauseQuestion, BallotQuestion),
+    *(agent_soul.SoulQuestion, making.KeepQuestion, KeepGuestQuestion, forget.ForgetQuestion),
+    *(adopting.AdoptQuestion, adopting.OwnChoice, adopting.SentenceQuestion, buttons.DecisionQuestion),
+)
 
 REGISTRY = Registry(
-    commands=CommandSet([module.COMMAND for module in _COMMANDS] + [each for area in _AREAS for each in area.COMMANDS]),
-    tasks=Kinds(
-        [Answer, SoulLine, FindQuestion, WriteMemo, forget.Forget, *(each for area in _AREAS for each in area.TASKS)]
-    ),
-    questions=Kinds(
-        [
-            ModeQuestion,
-            agent_soul.SoulQuestion,
-            TopicQuestion,
-            ReplaceQuestion,
-            forget.ForgetQuestion,
-            *(each for area in _AREAS for each in area.QUESTIONS),
-        ]
-    ),
-    sources=(history.offer, repository.offer, *(each for area in _AREAS for each in area.SOURCES)),
-    after_recommendation=getattr(decisions_area, "AFTER_RECOMMENDATION", None),
+    commands=CommandSet([module.COMMAND for module in _COMMANDS]),
+    tasks=Kinds(_TASKS),
+    questions=Kinds(_QUESTIONS),
+    sources=(history.offer, repository.offer, history.offer_date, recall.offer, on_demand.pasted, on_demand.servers),
+    after_recommendation=adopting.offer_to_adopt,
 )

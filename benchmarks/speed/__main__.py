@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed import chat, crowd, footprint, panel, stalls, stored
+from benchmarks.speed import chat, crowd, decisions, footprint, panel, stalls, stored
 from benchmarks.speed.report import conditions, table
 
 BENCHMARKS = {
@@ -17,6 +17,8 @@ BENCHMARKS = {
     "crowd": crowd.panels_at_once,
     "paused": stored.paused_panels,
     "stored": stored.many_messages,
+    "search": decisions.search,
+    "watch": decisions.watch,
     "stalls": stalls.costly_inputs,
     "footprint": footprint.at_rest,
 }

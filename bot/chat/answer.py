@@ -29,6 +29,7 @@ from souls.cues import asks_identity
 from souls.marks import strip_marks
 from souls.profile import Profile
 from souls.voicing import Scene
+from storage.subjects.channels import Channel
 from storage.subjects.sessions import Session, SessionLine
 
 PREVIEW_EVERY = 1.2  # seconds
@@ -101,19 +102,18 @@ async def _answer(job: Job, id: int, queued: Answer) -> None:
             await locked.tx.tasks.remove(id)
             await locked.set_partner(EVERYONE)
         return
-    label, repository = job.profile.label, ", ".join(job.repositories.linked(channel))
-    if repository and not job.profile.tools:  # it may well invent what the code says
-        label = f"{label or 'This model has no tools'}; it has not read {repository}"
     above = answered.draft if answered and not answered.panel else ""
     persona = None if queued.panel else persona_asked(message, members, above, drafting.earlier)
     if persona:
+        if persona.model:  # read again, since that model may take less, or have no tools
+            job, ledger = await job.on_model(persona.model), Ledger()
+            drafting = await prepare(job, session, message, reset_at, ledger=ledger)
         alone = PersonaAnswer(job, persona, members, session, message, drafting)
         speech = await alone.write(drafting.gathered, ledger)
         async with _finishing(job, id, drafting) as locked:
-            await alone.post(locked, speech, *_problems(drafting), label=label)
+            await alone.post(locked, speech, *_problems(drafting), label=_label(job, channel))
     else:
-        soul = None if channel.muted else job.characters.soul_of(channel)
-        await _answer_as_assistant(job, id, queued, session, drafting, ledger, soul, label)
+        await _answer_as_assistant(job, id, queued, session, drafting, ledger, channel)
 
 
 async def _answer_as_assistant(
@@ -123,10 +123,9 @@ async def _answer_as_assistant(
     session: Session,
     drafting: Drafting,
     ledger: Ledger,
-    soul: Archetype | None,
-    label: str,
+    channel: Channel,
 ) -> None:
-    message = queued.message
+    message, soul = queued.message, None if channel.muted else job.characters.soul_of(channel)
     scene = Scene(session.identity, soul, _exchange(drafting, soul), job.profile.short_prompts) if soul else None
     splicer = Splicer(job.client, scene, may_flourish=not session.flourished, patience=job.profile.patience)
     preview = asyncio.create_task(_keep_previewing(job, id, queued, splicer))
@@ -146,7 +145,7 @@ async def _answer_as_assistant(
         voice = soul.name if soul and await is_speaking(locked, soul) else ""
         shown = spliced.text if voice else plain
         text = "\n\n".join([shown if shown.strip() else _NOTHING_LEFT, *_problems(drafting)])
-        post = answering(message, Post(text, footer=" · ".join(filter(None, [*notes, label]))))
+        post = answering(message, Post(text, footer=" · ".join(filter(None, [*notes, _label(job, channel)]))))
         await locked.show(answer_name(id), post, draft=plain or _NOTHING_LEFT)
         line = SessionLine("assistant", draft, shown=shown if voice else "", soul=voice)
         await locked.tx.sessions.extend(session, [*drafting.new, line], bool(voice) and spliced.flourished)
@@ -159,6 +158,12 @@ async def _finishing(job: Job, id: int, drafting: Drafting) -> AsyncIterator[Loc
         yield locked
         if drafting.others_present and locked.place.thread:
             await locked.set_partner(EVERYONE)
+
+
+def _label(job: Job, channel: Channel) -> str:
+    """Which model wrote, where that is worth saying. One without tools may well invent what the code says."""
+    unread = "" if job.profile.tools else ", ".join(job.repositories.linked(channel))
+    return f"{job.label or 'This model has no tools'}; it has not read {unread}" if unread else job.label
 
 
 def _problems(drafting: Drafting) -> list[str]:

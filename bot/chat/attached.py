@@ -14,8 +14,8 @@ IN_VIEW = 6  # messages; outside a thread, a file further up than this from the 
 @dataclass(frozen=True)
 class Files:
     material: Material
-    were_asked_about: bool  # as opposed to lying nearby, so that a problem with one is worth telling
-    problems: tuple[str, ...] = ()  # those that are worth telling
+    were_asked_about: bool
+    problems: tuple[str, ...] = ()  # one line each, for the person
 
 
 async def files_meant(
@@ -46,15 +46,7 @@ async def files_meant(
         images = (await _read(job, again[-MAX_FILES:], room, {})).images[-spare:]
         material = replace(material, images=(*images, *material.images))
 
-    def is_asked_about(file: Attachment) -> bool:
-        said = found_in[file]
-        if said in asked or file.name.lower() in message.text.lower():
-            return True
-        is_subject = bool(message.place.thread) or said.person == message.author.id or said is talk[-1]
-        return is_subject or not (material.text or material.images)
-
-    told = tuple(line for file in material.files if is_asked_about(file.attachment) for line in file.problems)
-    return Files(material, any(map(is_asked_about, wanted)), told)
+    return Files(material, bool(wanted), tuple(line for file in material.files for line in file.problems))
 
 
 def _run_of_files(talk: list[Said]) -> list[Said]:

@@ -14,20 +14,24 @@ from panel_agents.tasks.research import insist_on_opened
 from panel_agents.tasks.task import PROMPTS, MalformedError
 from souls.prompt import Turn
 
+CUT_SHORT = "Cut short at the length limit; ask me to go on"
+
 
 async def checked_draft(
     client: ModelClient, request: Request, toolbox: Toolbox | None, ledger: Ledger, listener: Listener
 ) -> tuple[str, list[str]]:
     """The draft and its small print. One that cites what it never opened is asked for once more."""
-    draft = (await converse(client, "draft", request, toolbox, listener)).text
+    reply = await converse(client, "draft", replace(request, may_be_cut_short=True), toolbox, listener)
+    draft = reply.text
     try:
-        if toolbox:
+        if toolbox and not reply.is_cut_short:
             insist_on_opened(ledger, _claimed(draft, request, ledger))
     except MalformedError as fault:
         draft = await _corrected(client, request, toolbox.shown if toolbox else [], draft, fault, listener)
     claimed = _claimed(draft, request, ledger)
     pages = [each for each in ledger.references if "://" in each and each in draft]
-    return draft, source_notes(ledger.checked([*claimed, *pages]), ledger.unopened(claimed))
+    notes = source_notes(ledger.checked([*claimed, *pages]), ledger.unopened(claimed))
+    return draft, [*notes, CUT_SHORT] if reply.is_cut_short else notes
 
 
 async def _corrected(

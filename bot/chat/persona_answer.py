@@ -56,7 +56,8 @@ class PersonaAnswer:
             checkpoint = await tx.records.checkpoint(job.place.audience, persona.key, 0)
         panel, round = exchange(persona, self._drafting.earlier, as_heard(self._message))
         setting = Setting(panel, self._members, self._session.identity, job.profile)
-        if panel.said(Part.TURN):  # a position can be challenged once it has been taken
+        # A position can be challenged once it has been taken. The weighing makes a small model give way more.
+        if panel.said(Part.TURN) and not job.profile.short_prompts:
             self._weighed = await ask(job.client, weighing_task(setting, round, persona.key, await self._point(panel)))
             setting = replace(setting, panel=Panel([*panel.log, self._weighed]))
         is_short = job.profile.short_prompts
@@ -76,8 +77,6 @@ class PersonaAnswer:
 
     async def _point(self, panel: Panel) -> str | None:
         """The message without who says it or how many agree. With none, the weighing strips what patterns can."""
-        if self._job.profile.short_prompts:
-            return None
         text = clipped(self._message.whole_text, _LONGEST_CHALLENGE)
         try:
             return await ask(self._job.client, restating_task(self._session.identity, panel.question, text))

@@ -10,10 +10,12 @@ from bot.chat import draft, when_to_answer
 from bot.commands import decided
 from bot.config.settings import Settings
 from bot.conversation import history
+from bot.decisions import notes, watch
 from bot.files import attachments
 from bot.files.attachments import MB
-from bot.panel import preparing, replies, request
+from bot.panel import files, preparing, replies, request, shared
 from bot.ports.model import Usage
+from panel_agents import ballot
 from panel_agents.pause import DAY
 from panel_agents.seating import MOST_RESEARCHERS
 from souls import textfile
@@ -38,7 +40,7 @@ def figures(text):
 def test_every_documented_limit_equals_its_constant():
     assert {name: figures(limit) for name, (limit, _) in table("limits.md", "What").items()} == {
         "A panel's question": [request.LONGEST_QUESTION],
-        "A panel's --wait": [request.LONGEST_WAIT / DAY],
+        "A panel's --wait": [request.LONGEST_WAIT / DAY, request.MOST_PEOPLE],
         "A panel's length": [replies.MOST_ENTRIES],
         "Researchers on a panel": [MOST_RESEARCHERS],
         "A decision given to decided": [decided.LONGEST_DECISION],
@@ -46,13 +48,22 @@ def test_every_documented_limit_equals_its_constant():
         "One file": [attachments.MAX_FILE_BYTES / MB],
         "A file's download": [attachments.MAX_DOWNLOAD_SECONDS],
         "Text of all files, in chat": [attachments.MAX_CHARACTERS],
-        "Text of all files, for a panel": [preparing.ATTACHED_CHARS],
+        "Text of all files, for a panel": [shared.ATTACHED_CHARS, files.REPLY_CHARS],
         "Pages of a PDF": [attachments.MAX_PDF_PAGES],
-        "Reading a PDF": [attachments.MAX_PDF_SECONDS, attachments.MAX_PDF_MEMORY_BYTES / MB],
+        "Reading one file": [attachments.MAX_PDF_SECONDS, attachments.MAX_PDF_MEMORY_BYTES / MB],
         "One image": [attachments.MAX_IMAGE_BYTES / MB, attachments.MAX_IMAGE_SIDE],
-        "All images in a message": [attachments.MAX_ALL_IMAGES_BYTES / MB],
-        "Recent messages read for context": [history.RECENT_MESSAGES],
-        "A chat's own history": [draft.MOST_LINES],
+        "Images, strips and scanned pages in a message": [
+            attachments.MAX_IMAGES,
+            attachments.MAX_ALL_IMAGES_BYTES / MB,
+        ],
+        "Recent messages read in a channel": [history.RECENT_MESSAGES],
+        "Messages read in a thread": [history.THREAD_OPENING, history.THREAD_MESSAGES],
+        "One message read as context": [history.LONGEST_MESSAGE],
+        "Talk before a panel": [shared.TALK_CHARS, shared.THREAD_CHARS],
+        "A chat's own history": [draft.MOST_LINES, draft.MOST_THREAD_LINES],
+        "A ballot's remark": [ballot.LONGEST_REASON],
+        "Notes for an audience": [notes.MOST_NOTES, notes.LONGEST_NOTE],
+        "Cited passages watched for a decision": [watch.MOST_WATCHED],
         "A prompt to Claude, before tool results": [PROMPT_CHARS],
         "A researcher's reading": [RESEARCH.rounds, RESEARCH.chars, RESEARCH.seconds],
         "A chat answer's reading": [CHAT.rounds, CHAT.chars, CHAT.seconds],

@@ -32,7 +32,7 @@ async def test_a_file_alone_is_a_message_and_follow_ups_can_still_see_it(stage):
 
     assert stage.calls()[-1].text.count("disk FULL") == 1
     assert pictures(stage.calls()[-1]) == [png(4, 3)]
-    assert "b.zip" not in stage.last().text
+    assert "b.zip" in stage.last().text
 
 
 @pytest.mark.on("terminal")
@@ -45,13 +45,13 @@ async def test_a_picture_is_not_sent_for_ever(stage):
 
 
 @pytest.mark.needs("rooms")
-async def test_a_teammates_file_just_above_is_read_without_complaint(stage):
+async def test_a_teammates_file_just_above_is_read_or_named_as_unread(stage):
     await stage.say("From last night", who="Bo", files={"log.txt": b"disk FULL", "b.zip": ARCHIVE})
     await stage.say("Ouch", who="Cy")
     await stage.mention("What does that log say?")
 
     assert "disk FULL" in stage.calls()[-1].last
-    assert "b.zip" not in stage.last().text
+    assert "b.zip" in stage.last().text
 
 
 @pytest.mark.needs("threads")

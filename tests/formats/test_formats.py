@@ -32,7 +32,7 @@ async def test_a_stored_home_opens_and_its_paused_panel_finishes(version, tmp_pa
         await stage.start()
 
         await stage.say("Dmitri, what about the indexes?")
-        assert not stage.turns(), "it was told to wait"
+        assert stage.speakers() == ["Dmitri"], "it was told to wait, so it answers and does not close"
         await stage.say("Go on.")
         assert stage.speakers() == ["Dmitri", "Marcus"]
         assert stage.told(INVITATION)
@@ -47,7 +47,7 @@ async def test_a_stored_home_opens_and_its_paused_panel_finishes(version, tmp_pa
         assert "And this one?" in stage.calls("draft")[0].last
         assert "Why is this query slow?" in stage.calls("draft")[0].text
         async with stage.database.reading() as tx:
-            assert [filed.memo.drift for filed in await tx.memos.for_operator("dmitri")] == [True, False]
+            assert [filed.memo.drift for filed in await tx.memos.for_operator("dmitri")] == [True, False, False]
 
 
 async def test_work_in_flight_is_finished_after_the_upgrade_and_nothing_is_bought_again(tmp_path):

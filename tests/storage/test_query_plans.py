@@ -1,5 +1,6 @@
 """The cost of a reply must not grow with the database."""
 
+import re
 import sqlite3
 from contextlib import closing
 
@@ -35,5 +36,6 @@ async def test_no_statement_of_a_chat_or_a_panel_scans_a_table(stage):
             if not statement.startswith("SELECT (SELECT COUNT")  # the stage's own, to see whether the bot is idle
             for *_, step in database.execute(f"EXPLAIN QUERY PLAN {statement}")
             if step.startswith("SCAN") and step.split()[1] in tables and not step.endswith(SMALL_INDEXES)
+            if not re.search(r"VIRTUAL TABLE INDEX \d+:[M=]", step)  # how SQLite words a full-text look-up
         }
     assert not scans

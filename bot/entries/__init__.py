@@ -1,1 +1,0 @@
-"""What each area enters in the registry."""
