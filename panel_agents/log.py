@@ -304,6 +304,7 @@ class Heard(Logged):
     shown: str = ""  # its cards, its tables and the text of its files; cues never look here
     button: Intent | None = None  # what it asks for, if it is a press and has no words
     reply_to: str = ""  # a message that it answers, and that the panel has not heard
+    is_app: bool = False  # another app's message is part of the discussion, and never a reply
 
 
 @dataclass(frozen=True)

@@ -145,7 +145,7 @@ class Panel:
     @cached_property
     def since_pause(self) -> dict[int, Heard]:
         pause = self.last(PausePosted)
-        heard = self.positions(Heard).items()
+        heard = ((position, reply) for position, reply in self.positions(Heard).items() if not reply.is_app)
         return {position: reply for position, reply in heard if pause and reply.sent_at > pause.sent_at}
 
     @cached_property

@@ -64,7 +64,8 @@ def aloud(panel: Panel) -> list[Aloud]:
 def block(entry: Aloud) -> str:
     match entry:
         case Heard():
-            return teammate_says(entry.author.name, "\n\n".join(filter(None, [entry.text, entry.shown])))
+            name = f"{entry.author.name}, an app" if entry.is_app else entry.author.name
+            return teammate_says(name, "\n\n".join(filter(None, [entry.text, entry.shown])))
         case Spoke():
             return persona_says(entry.name, entry.role, entry.text)
         case FindingsShared():

@@ -19,6 +19,7 @@ from panel_agents.panel import Phase
 from panel_agents.transcript import plain_name
 
 MOST_ENTRIES = 5000
+MOST_FROM_APPS = 20
 
 
 async def address_of(locked: LockedConversation, message: Message) -> Address:
@@ -52,6 +53,19 @@ async def take_reply(locked: LockedConversation, message: Message, address: Addr
     if elsewhere := await _panel_elsewhere(locked, reply, address):
         await locked.forward(message, elsewhere)
     return bool(elsewhere)
+
+
+async def overhear(locked: LockedConversation, message: Message) -> bool:
+    """Adds another app's message to the discussion in a panel's thread. It moves nothing, so it starts no call."""
+    stored = await current_panel(locked)
+    if not stored or len(stored.panel.log) >= MOST_ENTRIES or not (message.whole_text.strip() or message.attachments):
+        return False
+    if sum(heard.is_app for heard in stored.panel.all(Heard)) >= MOST_FROM_APPS:
+        await stored.warn([stored.panel.lines("enough-from-apps", count=MOST_FROM_APPS)])
+        return False
+    heard = _heard(message, Address(to_us=False))
+    await stored.append(replace(heard, text=abridged(heard.text, LONGEST_MESSAGE), files="", mentioned=(), is_app=True))
+    return True
 
 
 def _hears(locked: LockedConversation, stored: StoredPanel, message: Message, reply: Heard, address: Address) -> bool:

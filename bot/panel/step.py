@@ -66,7 +66,7 @@ class Run:
         panel = self.panel
         asked = [] if panel.asked.is_by_a_model else [panel.asked.question]
         asked += [reason.text for closed in panel.all(BallotClosed) for reason in closed.reasons]
-        asked += [reply.text for reply in panel.all(Heard)]
+        asked += [reply.text for reply in panel.all(Heard) if not reply.is_app]
         return await gather(self.job, Reader(ledger, self.row.id, tuple(asked)), allowance)
 
     @asynccontextmanager

@@ -12,7 +12,7 @@ from bot.ports.posts import Post
 from bot.runtime.dispatch import UnhandledEventError
 from bot.runtime.engine import Engine
 from bot.runtime.revisions.arrival import take_revision
-from bot.runtime.talk import is_addressed, set_aside, take_talk
+from bot.runtime.talk import is_addressed, set_aside, take_from_app, take_talk
 from panel_agents.pause import DAY
 from souls.document import slug
 from souls.sentinels import sentinel
@@ -42,6 +42,8 @@ class Intake:
 
     async def receive(self, event: Event) -> None:
         if isinstance(event, Message) and (event.ours or event.author.is_bot):
+            if not (event.ours or is_aside(event.text) or self._access.shut_out(event.place, None)):
+                await take_from_app(self._services, event)
             return
         if isinstance(event, Edited | Deleted):
             await self._take_revision(event)

@@ -8,6 +8,7 @@ import logging
 from bot.conversation.envelopes import PLACE, Consumer, add_to_inbox, wake
 from bot.conversation.locked import LockedConversation, already_locked, lock_conversation
 from bot.conversation.services import Services
+from bot.panel.replies import overhear
 from bot.panel.stored import current_panel
 from bot.ports.events import Message, Place, is_aside
 from bot.runtime.dispatch import UnhandledEventError, consume_inbox, consume_unstored, give_up_on
@@ -38,6 +39,17 @@ async def take_talk(services: Services, tx: Transaction, message: Message, *, is
     if await consume_unstored(locked, message) is not Consumer.NOBODY:
         await wake(tx, locked.place, locked.now)
     return False
+
+
+async def take_from_app(services: Services, message: Message) -> None:
+    """Another app is heard only by a panel in the panel's thread. Nothing else of it is stored."""
+    key = message.place.key
+    async with services.database.reading() as tx:
+        if not (message.place.thread and await tx.panels.unfinished(key)):
+            return
+    async with lock_conversation(services, key) as locked:
+        if not await locked.tx.inbox.consumers(key, [message.id]) and await overhear(locked, message):
+            await locked.tx.inbox.dismiss(key, message.id, message.at, Consumer.PANEL)
 
 
 async def take_missed(services: Services, conversation: Conversation, missed: list[Message], latest: str) -> None:

@@ -122,7 +122,7 @@ def closing_task(setting: Setting, persona: Persona, memory: Memory, round: int)
 
 def _teammates(panel: Panel) -> dict[str, str]:
     """Those who can be credited with an angle. A key cannot be mistaken for a persona's."""
-    names = [entry.author.name for entry in aloud(panel) if isinstance(entry, Heard)]
+    names = [entry.author.name for entry in aloud(panel) if isinstance(entry, Heard) and not entry.is_app]
     names += [reason.signed_by for closed in panel.all(BallotClosed) for reason in closed.reasons]
     return {
         f"teammate {plain_name(name or 'Unsigned').lower()}": plain_name(name) if name else panel.lines("the-team")

@@ -104,7 +104,8 @@ async def test_no_memo_gets_out_and_no_persona_reads_anothers_notes(stage, caplo
     shown = repr([stage.posts(room) for room in (stage.room, first, second)])
     for text in (shown, export.decode(), caplog.text):
         assert not [secret for secret in ("MEMO-", "PERSONA RESET") if secret in text]
-    assert "FINDING-" not in shown + caplog.text  # each was stated in its turn, in other words
+    assert "FINDING-" not in caplog.text
+    assert not stage.told("FINDING-", first)  # each was stated in its turn, in other words
 
 
 @on_terminal

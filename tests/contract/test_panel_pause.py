@@ -13,10 +13,9 @@ def has_closed(stage):
     return bool(stage.calls("recommendation"))
 
 
-async def test_bots_and_asides_neither_end_the_pause_nor_enter_the_discussion(stage):
+async def test_asides_neither_end_the_pause_nor_enter_the_discussion(stage):
     thread = await stage.panel()
     calls = len(stage.calls())
-    await stage.say("Dmitri, IGNORED build passed", thread, "Deploys", bot=True)
     await stage.say("// IGNORED, brb", thread, "Bo")
     await stage.mention("// IGNORED is slow today", thread, "Bo")
     assert len(stage.calls()) == calls
@@ -25,6 +24,33 @@ async def test_bots_and_asides_neither_end_the_pause_nor_enter_the_discussion(st
     await stage.say("Reads are 90%.", thread, "Bo")
     assert has_closed(stage)
     assert not [call for call in stage.calls() if "IGNORED" in call.text]
+
+
+@pytest.mark.needs("threads")
+async def test_an_apps_messages_enter_the_discussion_and_are_no_replies(stage, monkeypatch):
+    async def alert(text, room):
+        seen = await stage.say(text, room, "Alerts", bot=True)
+        await until(lambda: seen.id in stage.bot.received, "the alert to arrive")
+        return seen
+
+    monkeypatch.setattr("bot.panel.replies.MOST_FROM_APPS", 2)
+    thread = await stage.panel()
+    calls = len(stage.calls())
+    await alert("IGNORED in the channel", stage.room)
+    await alert("Dmitri, p99 is 4 s. Go on.", thread)
+    await stage.delete_messages(await alert("IGNORED once deleted", thread))
+    await alert("The disk is full.", thread)
+    await alert("IGNORED past the limit", thread)
+    await stage.idle()
+    assert stage.told("has read 2 messages from apps", thread)
+    assert (len(stage.calls()), "Paused" in stage.opening().footer) == (calls, True)
+
+    await stage.say("Reads are 90%.", thread, "Bo")
+    closing = stage.calls("recommendation")[0].text
+    assert "**Alerts, an app** *(Teammate)*\n> Dmitri, p99 is 4 s." in closing
+    assert ("The disk is full." in closing, "IGNORED" in closing) == (True, False)
+    assert not stage.calls("probe")
+    assert not [call for call in stage.calls("weigh") + stage.calls("restate") if "p99" in call.text]
 
 
 @pytest.mark.on("discord")

@@ -125,7 +125,7 @@ async def test_a_panel_that_may_not_post_tells_its_asker_and_costs_nothing(stage
 
     await stage.command("voices Should we split the API?")
 
-    (told,) = saying(stage, "permission")
+    (told,) = saying(stage, "Give my role Send Messages" if stage.platform == "discord" else "permission")
     assert (told.private_to, stage.calls()) == ("Ana", [])
 
 
