@@ -7,7 +7,18 @@ from PIL import Image
 
 from bot.panel.wording import FROM_EXPERIENCE, INVITATION
 from tests.stage.repository import link, reads, shop
-from tests.stage.script import QUESTION, SEATED, angle, framing, persona_of, recommendation, stance, task_of
+from tests.stage.script import (
+    QUESTION,
+    SEATED,
+    Gate,
+    angle,
+    framing,
+    persona_of,
+    recommendation,
+    research,
+    stance,
+    task_of,
+)
 from tests.stage.stage import until
 
 pytestmark = pytest.mark.on("terminal")
@@ -73,14 +84,17 @@ async def test_having_no_source_is_said_once(stage):
 @pytest.mark.on("discord")
 async def test_the_progress_note_says_what_each_researcher_is_reading(stage, tmp_path):
     await link(stage, shop(tmp_path))
-    stage.script.on("research", reads(("read_file", {"path": "api/orders.py"}), then={}), persona="dmitri", times=1)
-    first = stage.script.hold("research", persona="dmitri")
+    thinking = Gate()
+
+    async def think(call):
+        await thinking.wait()
+        return research("Found.")
+
+    stage.script.on("research", reads(("read_file", {"path": "api/orders.py"}), then=think), persona="dmitri")
     await stage.command(f"voices {QUESTION}", wait=False)
-    await first.reached()
-    first.open()
-    second = stage.script.hold("research", persona="dmitri")
+    await thinking.reached()
     await until(lambda: stage.told("Dmitri is reading `api/orders.py`", stage.panel_room()), "the note")
-    second.open()
+    thinking.open()
     await stage.idle()
     assert not stage.told("is reading", stage.panel_room())
 
