@@ -111,7 +111,7 @@ async def close_ballot(run: Run) -> None:
 
 
 def reasons(closed: BallotClosed, lines: Lines) -> str:
-    return "\n\n".join([lines("reasons"), *map(_reason, closed.reasons)])
+    return "\n\n".join([lines("reasons"), *(_reason(reason, lines) for reason in closed.reasons)])
 
 
 def tally(panel: Panel) -> str:
@@ -179,9 +179,10 @@ async def _go_on(locked: LockedConversation, stored: StoredPanel, answer: Messag
     await stored.append(Heard(Teammate(answer.author.id, answer.author.name), "", 0, button=Intent.GO_ON))
 
 
-def _reason(reason: Reason) -> str:
+def _reason(reason: Reason, lines: Lines) -> str:
     """A signature stands outside the quotation, where no remark can forge one."""
-    return f"**{reason.signed_by}**\n" * bool(reason.signed_by) + wording.quote(reason.text)
+    heading = f"**{reason.signed_by}**" if reason.signed_by else f"*{lines('no-signature')}*"
+    return f"{heading}\n{wording.quote(reason.text)}"
 
 
 def _count(count: Count, lines: Lines) -> str:

@@ -76,12 +76,12 @@ def research_task(
     return Task("research", prompt, read, salvage, max_tokens=setting.fit(2000, 500), schema=schema)
 
 
-def contrarian_note(setting: Setting, persona: str) -> str:
+def contrarian_note(setting: Setting, persona: str, template: str = "contrarian") -> str:
     framed = setting.panel.framed
     if not any(seat.contrarian and seat.persona == persona for seat in framed.seats):
         return ""
     option = f"“{framed.underdog}”" if framed.underdog else setting.render("unknown-underdog")
-    return setting.render("contrarian", option=option)
+    return setting.render(template, option=option)
 
 
 def insist_on_opened(ledger: Ledger, references: list[str]) -> None:

@@ -13,7 +13,7 @@ from panel_agents.routing import replies_for
 from panel_agents.stances import LONGEST_STANCE
 from panel_agents.steps import Speak
 from panel_agents.tasks.prompting import Setting
-from panel_agents.tasks.research import insist_on_opened
+from panel_agents.tasks.research import contrarian_note, insist_on_opened
 from panel_agents.tasks.task import MalformedError, Task, extra, full_schema_of, parse, prose
 from panel_agents.transcript import aloud, block, bold_line, cited, has_label, latest_replies, listed
 
@@ -109,10 +109,9 @@ def researcher_task(
             raise MalformedError(f"`stance` has more than {LONGEST_STANCE} words.")
         return salvage(text)
 
-    is_contrarian = any(seat.contrarian and seat.persona == persona.key for seat in panel.framed.seats)
     notes = [
         _instruction(setting, step),
-        setting.render("contrarian-turn") if is_first and is_contrarian and not is_short else "",
+        contrarian_note(setting, persona.key, "contrarian-turn") if is_first and not is_short else "",
         setting.render("check-reasons") if is_first and has_reasons(panel) else "",
         setting.render("targeted-reads") if has_tools else "",
         setting.render("from-experience") if not ledger.references and step.part is not Part.PROBE else "",

@@ -54,7 +54,7 @@ async def test_a_ballot_is_sealed_until_it_ends_and_its_tally_never_reaches_a_pe
     stage.script.on("turn", reads(("read_history", {"where": "thread"}), then={"speech": "Checked."}))
     await vote(stage, thread, "Bo", SPLIT, reason="Reads are 90%.", signed=True)
     (reasons,) = stage.told("From the team's ballots", thread)
-    assert all(words in reasons.text for words in ("> The vendor ends support in May.", "**Bo**\n"))
+    assert all(words in reasons.text for words in ("> The vendor ends support in May.", "**Bo**\n", "Unsigned"))
     assert all("check those in your field" in call.text and "The vendor" in call.text for call in stage.calls("turn"))
     called = stage.last(thread)
     assert "- Split it: 2 (1 very sure, 1 unsure)" in called.text

@@ -137,7 +137,7 @@ async def test_the_contrarian_looks_for_the_option_likeliest_to_lose(stage):
         persona_of(call) for call in stage.calls("research") if "strongest real evidence for “Split it”" in call.last
     ]
     assert told == ["mara"]
-    assert "If you found none, say so plainly" in stage.calls("turn", "mara")[0].last
+    assert "best case that you found for “Split it”" in stage.calls("turn", "mara")[0].last
 
 
 @everywhere
