@@ -49,6 +49,9 @@ def read_persona(path: Path) -> Persona:
     colour = fields.get("colour") or fields.get("color", "")
     if colour and not re.fullmatch(r"#[0-9a-fA-F]{6}", colour):
         raise FileError(f"{path}: `colour` is {colour!r}. Write it like #3b82f6.")
+    model = re.sub(r"(?i)^openai ?: ?", "openai:", fields.get("model", ""))
+    if " " in model or model == "openai:":
+        raise FileError(f"{path}: `model` is {model!r}. Write a name such as claude-opus-5-6 or openai:qwen3:8b.")
     key = slug(path.stem)
     if not key:
         raise FileError(f"{path}: the file's name is the persona's, and has no letters. Rename it.")
@@ -65,7 +68,7 @@ def read_persona(path: Path) -> Persona:
         emoji=fields.get("emoji", "").strip(":"),
         definition=document.body.strip(),
         manner=first_sentences(document.section("How you speak"), 2),
-        model=fields.get("model", ""),
+        model=model,
     )
 
 

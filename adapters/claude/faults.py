@@ -3,15 +3,12 @@
 The API's own wording is never passed on, since it can quote the prompt.
 """
 
-import math
 import re
-import time
-from collections.abc import Mapping
-from email.utils import parsedate_to_datetime
 from typing import Any
 
 from anthropic import APIStatusError
 
+from adapters.sdks.http import retry_after
 from bot.ports.model import ModelError, ModelFault, Tier, Usage
 
 MODEL_SETTING = {Tier.MAIN: "GREENROOM_MODEL", Tier.FAST: "GREENROOM_FAST_MODEL"}
@@ -19,17 +16,22 @@ MODEL_SETTING = {Tier.MAIN: "GREENROOM_MODEL", Tier.FAST: "GREENROOM_FAST_MODEL"
 _OVERLOADED = "Claude is overloaded right now."
 _TOO_LONG = "The conversation is too long for the model. Start a new thread, or attach less."
 _SPENT = "The Anthropic account is out of credit or at its spending limit. The operator can raise it in the Console."
+_WORKSPACE = (
+    "Claude needs to be told which workspace to use. The operator should set ANTHROPIC_WORKSPACE_ID to the id of one"
+    " that this key reaches (wrkspc_..., in the Console's settings)."
+)
 
 # These causes have no stable code, so their wording is all there is to go on.
 _SAYS_TOO_LONG = re.compile(r"prompt is too long|context (?:limit|window|size|length)", re.IGNORECASE)
 _SAYS_SPENT = re.compile(r"spend_limit_reached|credit balance|usage limits?", re.IGNORECASE)
+_SAYS_WORKSPACE = re.compile(r"workspace.id|workspace not found|workspace_not_found|wrkspc_", re.IGNORECASE)
 _FIELD = re.compile(r"[a-z_]+(?:\.\w+){0,8}(?=:)")
 
 
-def rejected(error: APIStatusError, model: str, tier: Tier) -> ModelError:
+def rejected(error: APIStatusError, model: str, tier: Tier, setting: str = "") -> ModelError:
     """The API turned the request down before doing any work, so it cost nothing."""
-    fault, message = _diagnose(error, model, MODEL_SETTING[tier])
-    return ModelError(fault, message, usage=Usage(model), retry_after=_retry_after(error.response.headers))
+    fault, message = _diagnose(error, model, setting or MODEL_SETTING[tier])
+    return ModelError(fault, message, usage=Usage(model), retry_after=retry_after(error.response.headers))
 
 
 def rejects_effort(error: APIStatusError) -> bool:
@@ -46,14 +48,15 @@ def in_stream(error: dict[str, Any]) -> ModelError:
     return ModelError(ModelFault.TRANSIENT, "Claude failed in the middle of its answer.")
 
 
-def stopped(reason: str, usage: Usage) -> ModelError:
+def stopped(reason: str, usage: Usage, written: str = "") -> ModelError:
     match reason:
         case "refusal":
             return ModelError(ModelFault.REFUSED, "Claude declined to answer. Try putting it another way.", usage=usage)
         case "model_context_window_exceeded":
             return ModelError(ModelFault.TOO_LONG, _TOO_LONG, usage=usage)
         case "max_tokens":
-            return ModelError(ModelFault.CUT_OFF, "Claude's answer was cut off at its length limit.", usage=usage)
+            message = "Claude's answer was cut off at its length limit."
+            return ModelError(ModelFault.CUT_OFF, message, usage=usage, written=written)
     return unusable(usage)
 
 
@@ -92,6 +95,8 @@ def _diagnose(error: APIStatusError, model: str, setting: str) -> tuple[ModelFau
         return ModelFault.TRANSIENT, f"Claude had a server error (HTTP {status})."
     if _SAYS_SPENT.search(said):
         return ModelFault.SETUP, _SPENT
+    if _SAYS_WORKSPACE.search(said):
+        return ModelFault.SETUP, _WORKSPACE
     if status == 401:
         return ModelFault.SETUP, "Claude did not accept the API key. The operator should check ANTHROPIC_API_KEY."
     if status == 403:
@@ -105,15 +110,3 @@ def _diagnose(error: APIStatusError, model: str, setting: str) -> tuple[ModelFau
     field = _FIELD.match(str(error.api_message))
     clues = ", ".join(filter(None, (f"HTTP {status}", error.error_code, field and field[0], error.request_id)))
     return ModelFault.SETUP, f"Claude rejected the request ({clues}). The operator should check {setting}."
-
-
-def _retry_after(headers: Mapping[str, str]) -> float:
-    value = headers.get("retry-after", "0")
-    try:
-        seconds = float(value)
-    except ValueError:
-        try:
-            seconds = parsedate_to_datetime(value).timestamp() - time.time()
-        except ValueError:
-            return 0
-    return max(seconds, 0) if math.isfinite(seconds) else 0

@@ -2,9 +2,8 @@
 
 import asyncio
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
-from urllib.parse import urlsplit
 
 import aiohttp
 import anthropic
@@ -13,13 +12,16 @@ import httpx2
 from adapters.claude import faults
 from adapters.claude.request import build_body, worst_case
 from adapters.claude.stream import StreamedMessage
+from adapters.sdks.http import CONNECT_SECONDS, client_options, host_of, is_timeout, never_sent, require_plain
 from bot.config.errors import SetupError, UnreachableError
 from bot.ports.model import ModelError, ModelFault, Reply, Request, Tier, Usage
 from souls.profile import Profile
 
 ANTHROPIC_URL = "https://api.anthropic.com"
 PROMPT_CHARS = 280_000  # room for the largest attachments, with their instructions and some history
-_CONNECT_SECONDS = 10
+# A classifier gives these for ordinary talk about security too, and each model has its own.
+_WORTH_ASKING_ANOTHER = ("cyber", "cryptanalysis")
+_STAND_INS = ("claude-sonnet-5-6", "claude-haiku-5-5")
 _CHECK_SECONDS = 15
 _BROKEN_CONNECTION = (anthropic.APIConnectionError, httpx2.HTTPError, aiohttp.ClientError)
 
@@ -36,12 +38,18 @@ class Claude:
         *,
         deadline: float = 180,
         idle_timeout: float = 60,
+        workspace: str = "",
+        setting: str = "",
+        others: Sequence[str] = (),
     ) -> None:
-        api_key, base_url = api_key.strip(), base_url or ANTHROPIC_URL
-        if not (api_key.isascii() and api_key.isprintable()):
-            raise SetupError("ANTHROPIC_API_KEY holds a character that no key has. Copy it again.")
+        """`setting` is where the models were named, if not the usual place. `others` may stand in after a refusal."""
+        api_key, base_url = require_plain(api_key, "ANTHROPIC_API_KEY"), base_url or ANTHROPIC_URL
+        workspace = require_plain(workspace, "ANTHROPIC_WORKSPACE_ID")
         self.prompt_chars = PROMPT_CHARS
-        self._is_anthropic = _host(base_url) == _host(ANTHROPIC_URL)
+        self.host = host_of(base_url, "ANTHROPIC_BASE_URL", "http://localhost:8080")
+        self._is_anthropic = self.host == ANTHROPIC_URL.removeprefix("https://")
+        self._setting = setting
+        self._stand_ins = (main_model, fast_model, *others, *_STAND_INS)
         self._models = {Tier.MAIN: main_model, Tier.FAST: fast_model}
         self._without_effort: set[str] = set()
         self._deadline = deadline
@@ -50,8 +58,9 @@ class Claude:
             api_key=api_key or "none",
             base_url=base_url,
             max_retries=0,
-            timeout=anthropic.Timeout(idle_timeout, connect=_CONNECT_SECONDS),
-            http_client=anthropic.DefaultAioHttpClient(),
+            timeout=anthropic.Timeout(idle_timeout, connect=CONNECT_SECONDS),
+            http_client=anthropic.DefaultAioHttpClient(**client_options(base_url)),
+            default_headers={"anthropic-workspace-id": workspace} if workspace else None,
             open_telemetry=False,
         )
 
@@ -63,7 +72,7 @@ class Claude:
         return self._models[tier]
 
     def worst_case(self, request: Request) -> Usage:
-        return worst_case(request, self.name(request.tier))
+        return worst_case(request, self._model_for(request))
 
     async def complete(self, request: Request, on_text: Callable[[str], None] | None = None) -> Reply:
         message = StreamedMessage(self.worst_case(request), on_text)
@@ -71,20 +80,25 @@ class Claude:
             return await self._stream(request, message)
         except ModelError as error:
             error.usage = error.usage or message.most_used()
+            if message.refusal_category in _WORTH_ASKING_ANOTHER:
+                error.stand_in = next(name for name in self._stand_ins if name != self._model_for(request))
             raise
         except asyncio.CancelledError as cancelled:
             raise cancelled from faults.cancelled(message.most_used())
 
     async def check(self) -> None:
         """Raises `SetupError` unless the key works and both models are in service. Costs nothing."""
-        for tier in Tier:
+        for tier in Tier if len(set(self._models.values())) > 1 else [Tier.MAIN]:
             await self._check(tier)
 
     async def close(self) -> None:
         await self._client.close()
 
+    def _model_for(self, request: Request) -> str:
+        return request.model or self.name(request.tier)
+
     async def _stream(self, request: Request, message: StreamedMessage) -> Reply:
-        model = self.name(request.tier)
+        model = self._model_for(request)
         # `from None` throughout: the SDK's errors quote the response, which can quote the prompt.
         try:
             async with asyncio.timeout(self._deadline), await self._open(request, model) as stream:
@@ -93,7 +107,7 @@ class Claude:
                         message.add(json.loads(event.data))
             return message.reply(structured=request.schema is not None)
         except anthropic.APIStatusError as error:
-            raise faults.rejected(error, model, request.tier) from None
+            raise faults.rejected(error, model, request.tier, self._setting) from None
         except (TimeoutError, *_BROKEN_CONNECTION) as error:
             raise _connection_fault(error, model) from None
         except (json.JSONDecodeError, UnicodeDecodeError, KeyError):
@@ -112,7 +126,7 @@ class Claude:
         return stream
 
     async def _check(self, tier: Tier) -> None:
-        model, setting = self.name(tier), faults.MODEL_SETTING[tier]
+        model, setting = self.name(tier), self._setting or faults.MODEL_SETTING[tier]
         if not model.strip():
             raise SetupError(f"{setting} is empty. Name a model, or remove the setting.")
         try:
@@ -122,10 +136,13 @@ class Claude:
             lists_no_models = error.status_code in (404, 405, 501) and model not in str(error.api_message)
             if lists_no_models and not self._is_anthropic:
                 return
-            fault = faults.rejected(error, model, tier)
+            fault = faults.rejected(error, model, tier, setting)
             raise (UnreachableError if fault.fault is ModelFault.TRANSIENT else SetupError)(str(fault)) from None
-        except (TimeoutError, *_BROKEN_CONNECTION):
-            raise UnreachableError("Claude could not be reached. Check the network and ANTHROPIC_BASE_URL.") from None
+        except (TimeoutError, *_BROKEN_CONNECTION) as error:
+            fault = never_sent(error, "Claude", model) or faults.unreachable(model)
+            if fault.fault is ModelFault.SETUP:
+                raise SetupError(str(fault)) from None
+            raise UnreachableError(f"{fault} Check the network and ANTHROPIC_BASE_URL.") from None
         if not isinstance(info, anthropic.types.ModelInfo):
             raise SetupError("ANTHROPIC_BASE_URL does not lead to a Messages API. Correct it, or remove it.")
         if info.lifecycle == "retired":
@@ -136,22 +153,5 @@ class Claude:
             self.prompt_chars = min(self.prompt_chars, 2 * info.max_input_tokens)
 
 
-def _host(url: str) -> str:
-    try:
-        parts = urlsplit(url)
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
-            return parts.hostname
-    except ValueError:
-        pass
-    raise SetupError("ANTHROPIC_BASE_URL is not a web address. It should look like http://localhost:8080.")
-
-
 def _connection_fault(error: BaseException, model: str) -> ModelError:
-    cause: BaseException | None = error
-    while cause:
-        if isinstance(cause, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
-            return faults.unreachable(model)  # nothing was sent, so nothing was spent
-        cause = cause.__cause__
-    if isinstance(error, TimeoutError | anthropic.APITimeoutError | httpx2.TimeoutException):
-        return faults.timed_out()
-    return faults.broken_stream()
+    return never_sent(error, "Claude", model) or (faults.timed_out() if is_timeout(error) else faults.broken_stream())

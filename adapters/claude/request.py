@@ -2,6 +2,9 @@
 
 A replayed thinking block is valid only if everything before it is unchanged, so each round of a tool loop must
 render the earlier rounds to the same content. Only the cache marks move.
+
+A write to the cache costs a quarter more than plain input, so only what a later call will read is marked. The
+cache is keyed on the tools, then the system prompt with the answer's format, then the messages with `tool_choice`.
 """
 
 import base64
@@ -10,6 +13,8 @@ from typing import Any
 
 from anthropic import transform_schema
 
+from adapters.sdks.text import SCHEMA_REMINDER as SCHEMA_REMINDER
+from adapters.sdks.text import sendable
 from bot.ports.model import Request, Tier, ToolResult, Usage
 from souls.prompt import Turn
 
@@ -18,10 +23,8 @@ Json = dict[str, Any]
 EFFORT = {Tier.MAIN: "medium", Tier.FAST: "low"}
 # Thinking cannot be switched off on every model, and it is spent from `max_tokens`.
 THINKING_TOKENS = {Tier.MAIN: 6000, Tier.FAST: 2000}
-SCHEMA_REMINDER = "Give your final answer as one JSON value and nothing else. It must fit this JSON Schema:\n"
 
 _CACHE_MARK = {"type": "ephemeral"}
-_BLANK = "(empty)"  # the API refuses a block with no text
 
 _HIDDEN_PROMPT_TOKENS = 1000  # what the API adds to explain tools or a format
 _BLOCK_TOKENS = 10
@@ -37,7 +40,8 @@ def build_body(request: Request, model: str, *, effort: bool, remind_of_schema: 
         "messages": _messages(request, remind_of_schema),
     }
     if system:
-        system[-1]["cache_control"] = _CACHE_MARK
+        if _recurs(request) or request.tools or request.web_searches:
+            system[-1]["cache_control"] = _CACHE_MARK
         body["system"] = system
     if tools := _tools(request):
         body["tools"] = tools
@@ -73,6 +77,11 @@ def worst_case(request: Request, model: str) -> Usage:
     )
 
 
+def _recurs(request: Request) -> bool:
+    """Chat and voicing send the same instructions again and again. A panel's calls differ in persona or format."""
+    return request.schema is None and (request.tier is Tier.FAST or request.sentences is None)
+
+
 def _output_limit(request: Request) -> int:
     return request.max_tokens + THINKING_TOKENS[request.tier]
 
@@ -88,7 +97,8 @@ def _tools(request: Request) -> list[Json]:
 
 def _messages(request: Request, remind_of_schema: bool) -> list[Json]:
     parts: list[tuple[str, list[Json]]] = [(turn.role, _turn(turn)) for turn in request.prompt.turns]
-    if len(parts) > 1:  # the last turn is usually a task that no later call repeats
+    # The next answer in a chat repeats its history. The last turn is a task, or is not repeated as it stands.
+    if len(parts) > 1 and _recurs(request) and request.tier is Tier.MAIN and not request.must_answer:
         parts[-2][1][-1]["cache_control"] = _CACHE_MARK
     if remind_of_schema and request.schema is not None:
         parts.append(("user", [_text(SCHEMA_REMINDER + json.dumps(request.schema, ensure_ascii=False))]))
@@ -96,7 +106,7 @@ def _messages(request: Request, remind_of_schema: bool) -> list[Json]:
         parts.append(("assistant", json.loads(finished.continuation)))
         if finished.results:
             parts.append(("user", [_result(result) for result in finished.results]))
-    if request.tools or request.web_searches:
+    if (request.tools or request.web_searches) and not request.must_answer:
         newest = next(blocks for role, blocks in reversed(parts) if role == "user")  # a paused turn goes back untouched
         newest[-1]["cache_control"] = _CACHE_MARK
 
@@ -126,15 +136,10 @@ def _result(result: ToolResult) -> Json:
     return {
         "type": "tool_result",
         "tool_use_id": result.call_id,
-        "content": _sendable(result.text),
+        "content": sendable(result.text),
         "is_error": result.failed,
     }
 
 
 def _text(text: str) -> Json:
-    return {"type": "text", "text": _sendable(text)}
-
-
-def _sendable(text: str) -> str:
-    """Chat platforms can deliver half of a surrogate pair, which has no UTF-8 form."""
-    return text.encode(errors="replace").decode() if text.strip() else _BLANK
+    return {"type": "text", "text": sendable(text)}

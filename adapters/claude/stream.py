@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 from adapters.claude import faults
+from adapters.sdks.text import WithoutReasoning, unfenced
 from bot.ports.model import Page, Reply, ToolCall, Usage
 
 _APPENDED_FIELD = {"text_delta": "text", "thinking_delta": "thinking", "signature_delta": "signature"}
@@ -26,6 +27,8 @@ class StreamedMessage:
         self._after_last_search = 0  # an index into the pieces
         self._counts: dict[str, Any] = {}
         self._stop_reason: str | None = None
+        self._filter = WithoutReasoning()  # a compatible server may write its reasoning as text
+        self.refusal_category = ""
 
     def add(self, event: dict[str, Any]) -> None:
         match event.get("type"):
@@ -34,7 +37,7 @@ class StreamedMessage:
             case "content_block_start":
                 block = self._blocks[event["index"]] = event["content_block"]
                 if block["type"] == "text":
-                    self._say(block.get("text", ""))
+                    self._say(self._filter.feed(block.get("text", "")))
                 elif block["type"] == "web_search_tool_result":
                     self._after_last_search = len(self._pieces)
             case "message_start":
@@ -42,15 +45,19 @@ class StreamedMessage:
             case "message_delta":
                 self._count(event.get("usage"))
                 self._stop_reason = event["delta"].get("stop_reason") or self._stop_reason
+                self.refusal_category = (event["delta"].get("stop_details") or {}).get(
+                    "category"
+                ) or self.refusal_category
             case "error":
                 raise faults.in_stream(event.get("error") or {})
 
     def reply(self, *, structured: bool) -> Reply:
         if self._stop_reason is None:
             raise faults.broken_stream()
+        self._say(self._filter.finish())
         usage = self._usage()
         if self._stop_reason not in ("end_turn", "stop_sequence", "tool_use", "pause_turn"):
-            raise faults.stopped(self._stop_reason, usage)
+            raise faults.stopped(self._stop_reason, usage, "" if self._inputs else "".join(self._pieces))
         try:
             for index, arguments in self._inputs.items():
                 self._blocks[index]["input"] = json.loads(arguments or "{}")
@@ -63,7 +70,8 @@ class StreamedMessage:
             ToolCall(block["id"], block["name"], block["input"]) for block in blocks if block["type"] == "tool_use"
         )
         unfinished = bool(calls) or self._stop_reason == "pause_turn"
-        text = self._json_text() if structured else "".join(self._pieces)
+        # What the model said before searching is no part of its JSON.
+        text = unfenced("".join(self._pieces[self._after_last_search :])) if structured else "".join(self._pieces)
         if not unfinished and not text.strip():
             raise faults.unusable(usage)
         return Reply(text, usage, calls, json.dumps(blocks) if unfinished else "", _pages(blocks))
@@ -79,7 +87,7 @@ class StreamedMessage:
         if field := _APPENDED_FIELD.get(delta["type"]):
             block[field] = (block.get(field) or "") + delta[field]
             if field == "text":
-                self._say(delta["text"])
+                self._say(self._filter.feed(delta["text"]))
         elif delta["type"] == "input_json_delta":
             self._inputs[index] = self._inputs.get(index, "") + delta["partial_json"]
         elif delta["type"] == "citations_delta":
@@ -93,13 +101,6 @@ class StreamedMessage:
         self._pieces.append(piece)
         if self._on_text:
             self._on_text(piece)
-
-    def _json_text(self) -> str:
-        """Without what the model said before searching, or the fence of a server that ignores the format."""
-        text = "".join(self._pieces[self._after_last_search :]).strip()
-        if text.startswith("```") and text.endswith("```"):
-            return text.strip("`").removeprefix("json").strip()
-        return text
 
     def _count(self, counts: dict[str, Any] | None) -> None:
         self._counts.update((name, count) for name, count in (counts or {}).items() if count is not None)

@@ -1,9 +1,6 @@
 """`greenroom setup`: asks for each token, checks it with its service, and saves it at once."""
 
 import asyncio
-import getpass
-import os
-import re
 import shutil
 import sys
 from collections.abc import Awaitable, Callable
@@ -11,23 +8,25 @@ from pathlib import Path
 
 from pydantic import SecretStr
 
-from adapters.cli import checks
+from adapters.cli import checks, model_checks, setup_server
 from adapters.cli.home import prepare_home, read_settings, show
+from adapters.cli.prompts import ask, require_shape, save
 from adapters.discord import checks as discord
 from adapters.slack import checks as slack
-from adapters.terminal.safe import printable
-from bot.config.env_file import ENV_FILE, save_in_env_file, unquoted
+from bot.config.env_file import ENV_FILE
 from bot.config.errors import SetupError, UnreachableError
-from bot.config.settings import Settings, setting_for_token
+from bot.config.model_settings import OPENAI
+from bot.config.settings import Settings
 from bot.ports.chat import ChatError
 
 # Returns the lines to show about a token that works.
 Check = Callable[[Settings, str], Awaitable[list[str]]]
 
 _CLAUDE = """
-1. Claude
-   Make a key at https://platform.claude.com/settings/keys
-   Without one, Greenroom runs a small local model: enough to look around, but not for advice."""
+1. A model
+   For Claude, make a key at https://platform.claude.com/settings/keys
+   For OpenAI, OpenRouter, Ollama, llama-server or the like, type `other` in place of a key.
+   With neither, Greenroom runs a small local model: enough to look around, but not for advice."""
 _DISCORD = """
 2. Discord
    At https://discord.com/developers/applications choose New Application, and open its Bot page.
@@ -49,7 +48,7 @@ def run() -> bool:
     interview, command = _Interview(settings), _command()
     show(f"Each token is checked, then saved in {ENV_FILE.absolute()}. What you paste stays hidden.")
     show(_CLAUDE)
-    interview.settle("ANTHROPIC_API_KEY", settings.anthropic_api_key, _claude)
+    interview.settle_model()
     show(_DISCORD)
     has_discord = interview.settle("DISCORD_TOKEN", settings.discord_token, _discord)
     show(_SLACK.format(link=slack.create_app_link()))
@@ -78,14 +77,29 @@ class _Interview:
         self._settings = settings
         self.refused: set[str] = set()
 
+    def settle_model(self) -> None:
+        name, settings = "ANTHROPIC_API_KEY", self._settings
+        has_server = settings.model.startswith(OPENAI)
+        while token := ask(name, "keep the current model" if has_server or settings.anthropic_api_key else "skip"):
+            if token.lower() == "other":
+                if setup_server.connect(settings):
+                    self.refused.discard(name)
+                    return
+            elif self._accepts(name, token, _claude):
+                save(name, token)
+                if has_server:
+                    show(f"   GREENROOM_MODEL is still {settings.model}. Remove it to use Claude.")
+                return
+        if has_server:
+            self._accepts("GREENROOM_MODEL", settings.model, _current_model)
+        elif settings.anthropic_api_key:
+            self._accepts(name, settings.anthropic_api_key.get_secret_value(), _claude)
+
     def settle(self, name: str, current: SecretStr | None, check: Check) -> bool:
         """Asks until a token is accepted or the step is skipped. Returns whether the setting now has a value."""
-        while token := _ask(name, "keep the current one" if current else "skip"):
+        while token := ask(name, "keep the current one" if current else "skip"):
             if self._accepts(name, token, check):
-                save_in_env_file(ENV_FILE, name, token)
-                show(f"   Saved {name}.")
-                if os.environ.get(name, "").strip() not in ("", token):
-                    show(f"   {name} is also set in your environment, which wins. Unset it there.")
+                save(name, token)
                 return True
         if current:
             self._accepts(name, current.get_secret_value(), check)
@@ -93,7 +107,7 @@ class _Interview:
 
     def _accepts(self, name: str, token: str, check: Check) -> bool:
         try:
-            _require_shape(name, token)
+            require_shape(name, token)
             lines = asyncio.run(checks.in_time(check(self._settings, token)))
         except (UnreachableError, ChatError) as error:
             lines = [f"It could not be checked: {error}", "Run `greenroom doctor` later."]
@@ -107,41 +121,22 @@ class _Interview:
         return True
 
 
-def _ask(name: str, on_enter: str) -> str:
-    prompt = f"   {name} (Enter to {on_enter}): "
-    if sys.stdin.isatty():
-        try:
-            pasted = getpass.getpass(prompt)
-        except (EOFError, KeyboardInterrupt) as interruption:
-            show("")  # the prompt's line is still open
-            if isinstance(interruption, KeyboardInterrupt):
-                raise
-            pasted = ""
-    else:
-        show(prompt)
-        pasted = sys.stdin.buffer.readline().decode("utf-8-sig", errors="replace")
-    # People copy a whole line of another .env, or a header.
-    return unquoted(re.sub(rf"^(?:(?:export +)?{name} *= *|Bot +)", "", printable(pasted).strip()))
-
-
-def _require_shape(name: str, token: str) -> None:
-    """A token pasted at the wrong prompt is not sent to the wrong company."""
-    belongs = setting_for_token(token) or name
-    if belongs.partition("_")[0] != name.partition("_")[0]:
-        raise SetupError(f"That looks like a value for {belongs}, not {name}. It was not sent anywhere.")
-    if not re.fullmatch(r"[!-~]+", token):
-        raise SetupError(f"{name} holds a space or a character that no token has. Copy it again.")
-
-
 async def _claude(settings: Settings, key: str) -> list[str]:
+    settings = settings.model_copy(update={"anthropic_api_key": SecretStr(key)})
+    names = [name for name in (settings.model, settings.fast_model) if not name.startswith(OPENAI)]
     try:
-        found = await checks.model(settings.model_copy(update={"anthropic_api_key": SecretStr(key)}))
+        names = names or [Settings.model_fields["model"].default]
+        return [(await model_checks.examine(settings, name)).summary for name in dict.fromkeys(names)]
     except SetupError as error:
         # Each error names the setting at fault, and a mistake in another is no reason to turn the key away.
         if isinstance(error, UnreachableError) or "ANTHROPIC_API_KEY" in str(error):
             raise
         return [f"To do: {error}"]
-    return [found.summary]
+
+
+async def _current_model(settings: Settings, name: str) -> list[str]:
+    report = await model_checks.examine(settings, name)
+    return [report.summary, *report.warnings]
 
 
 async def _discord(settings: Settings, token: str) -> list[str]:

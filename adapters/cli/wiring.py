@@ -2,9 +2,12 @@
 
 import sys
 from importlib import import_module
+from typing import TYPE_CHECKING
 
+from adapters.cli import model_offer
 from adapters.cli.home import warn
 from bot.config.errors import SetupError, UnreachableError
+from bot.config.model_settings import OPENAI
 from bot.config.settings import Settings
 from bot.ports.chat import Chat
 from bot.ports.model import Model
@@ -12,6 +15,10 @@ from panel_agents.personas import Cast
 from storage.database import Database
 from storage.sql import NotCreatedError
 from storage.sqlite.database import Sqlite
+
+if TYPE_CHECKING:
+    from adapters.claude.model import Claude
+    from adapters.openai.model import OpenAIStyle
 
 
 async def open_database(settings: Settings, *, read_only: bool = False) -> Database:
@@ -80,9 +87,47 @@ async def open_model(settings: Settings) -> Model:
         return await _embedded(settings)
     from adapters.claude.model import Claude
 
-    key = settings.anthropic_api_key.get_secret_value()
+    key, workspace = settings.anthropic_api_key.get_secret_value(), settings.anthropic_workspace_id
+    models = settings.model, settings.fast_model
+    return Claude(key, settings.anthropic_base_url, *models, deadline=settings.model_timeout, workspace=workspace)
+
+
+def model_named(settings: Settings, name: str) -> "Claude | OpenAIStyle":
+    """The name alone chooses the server: no key or address does."""
+    named_in = {
+        **dict.fromkeys(settings.panel_models, "GREENROOM_PANEL_MODELS"),
+        settings.fast_model_in_use: "GREENROOM_FAST_MODEL",
+        settings.model: "GREENROOM_MODEL",
+    }
+    setting = named_in.get(name, "the persona's `model`")
+    if name.startswith(OPENAI):
+        from adapters.openai.model import OpenAIStyle
+
+        bare, key = name.removeprefix(OPENAI), settings.openai_api_key
+        return OpenAIStyle(
+            key.get_secret_value() if key else "",
+            settings.openai_base_url,
+            bare,
+            setting=setting,
+            stated=settings.model_abilities.get(name) or settings.model_abilities.get(bare),
+            deadline=settings.model_timeout,
+        )
+    if not settings.anthropic_api_key:
+        raise SetupError(
+            f"{name} is taken to be Claude's, and there is no ANTHROPIC_API_KEY. "
+            f"For a model on another server, write openai:{name} in {setting}."
+        )
+    from adapters.claude.model import Claude
+
     return Claude(
-        key, settings.anthropic_base_url, settings.model, settings.fast_model, deadline=settings.model_timeout
+        settings.anthropic_api_key.get_secret_value(),
+        settings.anthropic_base_url,
+        name,
+        name,
+        deadline=settings.model_timeout,
+        workspace=settings.anthropic_workspace_id,
+        setting=setting,
+        others=[each for each in reversed(named_in) if not each.startswith(OPENAI)],
     )
 
 
@@ -103,11 +148,15 @@ async def _embedded(settings: Settings) -> Model:
     if not folder:
         size = weights.download_size(name)
         amount = f"{size / 1e9:.2f} GB" if size else "size unknown"
-        warn(f"No ANTHROPIC_API_KEY is set, so a small local model will be downloaded, once: {name} ({amount}).")
+        warn(model_offer.WAYS)
+        warn(f"Otherwise a small local model will be downloaded, once: {name} ({amount}). {model_offer.wait_for(name)}")
         if sys.stdin.isatty() and not agrees("Download it? [Y/n] "):
-            raise SetupError("Nothing was downloaded. Run `greenroom setup` to use Claude instead.")
+            raise SetupError("Nothing was downloaded. Run `greenroom setup` to connect a model.")
         folder = weights.download(name)
-    warn(f"Loading {name}. It is small and slow; set ANTHROPIC_API_KEY for real advice.")
+        warn(f"Loading {name}.")
+    else:
+        warn(model_offer.WAYS)
+        warn(f"Loading {name} instead. {model_offer.wait_for(name)}")
     model = Embedded(folder, name, settings.home / "models")
     try:
         await model.load()

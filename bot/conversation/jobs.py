@@ -11,7 +11,7 @@ from bot.calls.budget import Payer
 from bot.calls.client import ModelClient
 from bot.calls.models import Models
 from bot.config.errors import SetupError, StepError
-from bot.config.model_settings import OPENAI, model_name
+from bot.config.model_settings import OPENAI
 from bot.conversation.locked import LockedConversation, Logs, lock_conversation
 from bot.ports.events import Place
 from bot.ports.model import Tier, profile_of
@@ -65,9 +65,9 @@ class Job:
         if not isinstance(models, Models):
             return self
         try:
-            name = model_name(name) or models.name(Tier.MAIN)
+            name = name or models.name(Tier.MAIN)
             await models.learn(name)
-        except (SetupError, ValueError) as error:
+        except SetupError as error:
             raise StepError(f"The model {name} cannot be used: {error}") from None
         await asyncio.to_thread(self._services.budget.price, name)  # a first look-up loads a large list
         job, profile = copy.copy(self), models.profile_for(name)

@@ -117,7 +117,7 @@ async def test_a_tool_loop_replays_its_thinking_and_ends_when_it_must(server, cl
         request = replace(request, rounds=(*request.rounds, Round(reply.continuation, results)))
     reply = await claude.complete(replace(request, must_answer=True))
     assert json.loads(reply.text) == {"seen": ["(empty)", "no path 0", "(empty)", "no path 1"]}
-    assert marked(server.calls[-1]) == ["Be brief.", "context", "no path 1"]
+    assert [marked(call) for call in server.calls] == [["Be brief.", "task"], ["Be brief.", "no path 0"], ["Be brief."]]
     assert (server.calls[-1].last, server.calls[-1].tools, reply.continuation) == ("task", ["read"], "")
 
 

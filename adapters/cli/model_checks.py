@@ -1,0 +1,68 @@
+"""Checks a model with its server, and says what it can do and what it costs. For `doctor` and `setup`."""
+
+from dataclasses import dataclass
+
+from adapters.cli import wiring
+from bot.calls.prices import Basis, Price, Prices
+from bot.config.model_settings import OPENAI
+from bot.config.settings import Settings
+from panel_agents.personas import Cast
+
+
+@dataclass(frozen=True)
+class Report:
+    summary: str
+    price_is_unknown: bool
+    context_is_unknown: bool
+    warnings: tuple[str, ...]
+
+
+def models_in_use(settings: Settings) -> list[str]:
+    """By the settings or by a persona's file. The embedded model is left out."""
+    tiers = [settings.model, settings.fast_model_in_use]
+    if settings.uses_embedded_model:
+        tiers = [name for name in tiers if name.startswith(OPENAI)]
+    own = [persona.model for persona in Cast(settings.home / "personas").members().values()]
+    return list(dict.fromkeys(filter(None, [*tiers, *settings.panel_models, *own])))
+
+
+async def examine(settings: Settings, name: str) -> Report:
+    """Raises `SetupError`. Costs nothing."""
+    model = wiring.model_named(settings, name)
+    try:
+        await model.check()
+    finally:
+        await model.close()
+    profile, facts = model.profile, getattr(model, "facts", None)
+    price, basis = Prices(settings).of(name, is_free=profile.is_free)
+    parts, warnings = [_priced(price, basis)], []
+    if basis is Basis.CEILING:
+        warnings.append(
+            f"State the price, so that budgets mean what they say: GREENROOM_PRICES={name}=INPUT/OUTPUT or =0"
+        )
+    if facts:
+        from adapters.openai.abilities import ASSUMED_CONTEXT
+
+        able = f"{'' if profile.tools else 'no '}tools, {'' if profile.vision else 'no '}images"
+        parts.insert(0, f"{facts.context or ASSUMED_CONTEXT:,} tokens, {able}")
+        if not facts.context:
+            warnings.append(
+                f"The server does not say what {name} can do, so that is assumed."
+                f" State it: GREENROOM_MODEL_ABILITIES={name}=TOKENS+tools+vision"
+            )
+        if facts.served:
+            warnings.append(f"The server answers to any name, and really runs {facts.served}.")
+        if facts.is_held_back:
+            warnings.append(
+                f"{name} has too little context for tools and full panels. Give it 32,768 tokens:"
+                " OLLAMA_CONTEXT_LENGTH for Ollama, or -c for llama-server."
+            )
+    summary = f"{name} at {model.host}: {'; '.join(parts)}."
+    return Report(summary, basis is Basis.CEILING, bool(facts and not facts.context), tuple(warnings))
+
+
+def _priced(price: Price, basis: Basis) -> str:
+    amount = (
+        f"${price.input:g} in and ${price.output:g} out a million tokens" if price.input or price.output else "free"
+    )
+    return f"{amount}, {basis}"

@@ -1,0 +1,45 @@
+"""Asking for a setting's value at the terminal, and saving it."""
+
+import getpass
+import os
+import re
+import sys
+
+from adapters.cli.home import show
+from adapters.terminal.safe import printable
+from bot.config.env_file import ENV_FILE, save_in_env_file, unquoted
+from bot.config.errors import SetupError
+from bot.config.settings import setting_for_token
+
+
+def ask(name: str, on_enter: str, *, hidden: bool = True) -> str:
+    prompt = f"   {name} (Enter to {on_enter}): "
+    if sys.stdin.isatty():
+        try:
+            pasted = getpass.getpass(prompt) if hidden else input(prompt)
+        except (EOFError, KeyboardInterrupt) as interruption:
+            show("")  # the prompt's line is still open
+            if isinstance(interruption, KeyboardInterrupt):
+                raise
+            pasted = ""
+    else:
+        show(prompt)
+        pasted = sys.stdin.buffer.readline().decode("utf-8-sig", errors="replace")
+    # People copy a whole line of another .env, or a header.
+    return unquoted(re.sub(rf"^(?:(?:export +)?{name} *= *|Bot +)", "", printable(pasted).strip()))
+
+
+def require_shape(name: str, token: str) -> None:
+    """A token pasted at the wrong prompt is not sent to the wrong company."""
+    belongs = setting_for_token(token) or name
+    if belongs.partition("_")[0] != name.partition("_")[0]:
+        raise SetupError(f"That looks like a value for {belongs}, not {name}. It was not sent anywhere.")
+    if not re.fullmatch(r"[!-~]+", token):
+        raise SetupError(f"{name} holds a space or a character that no token has. Copy it again.")
+
+
+def save(name: str, value: str) -> None:
+    save_in_env_file(ENV_FILE, name, value)
+    show(f"   Saved {name}.")
+    if os.environ.get(name, "").strip() not in ("", value):
+        show(f"   {name} is also set in your environment, which wins. Unset it there.")

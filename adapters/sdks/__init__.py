@@ -1,0 +1,1 @@
+"""What the adapters for Claude and for OpenAI-style servers have in common."""
