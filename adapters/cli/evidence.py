@@ -15,7 +15,7 @@ from bot.ports.evidence import AllEvidence
 
 def reads_links(settings: Settings) -> bool:
     """With the embedded model no text leaves the machine, so there it takes the operator's word."""
-    return bool(settings.anthropic_api_key) if settings.links is None else settings.links
+    return not settings.uses_embedded_model if settings.links is None else settings.links
 
 
 def listed_hosts_warning(settings: Settings) -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from adapters.cli import wiring
 from bot.calls.prices import Basis, Price, Prices
+from bot.config.errors import SetupError
 from bot.config.model_settings import OPENAI
 from bot.config.settings import Settings
 from panel_agents.personas import Cast
@@ -24,6 +25,22 @@ def models_in_use(settings: Settings) -> list[str]:
         tiers = [name for name in tiers if name.startswith(OPENAI)]
     own = [persona.model for persona in Cast(settings.home / "personas").members().values()]
     return list(dict.fromkeys(filter(None, [*tiers, *settings.panel_models, *own])))
+
+
+async def survey(settings: Settings) -> tuple[list[str], list[str], list[str]]:
+    """For every model in use: a line about it, or else its problem; and the warnings."""
+    lines, problems, warnings = list[str](), list[str](), list[str]()
+    for name in models_in_use(settings):
+        try:
+            report = await examine(settings, name)
+        except SetupError as error:
+            problems.append(str(error))
+        else:
+            lines.append(report.summary)
+            warnings += report.warnings
+    if settings.web_search and any(name.startswith(OPENAI) for name in (settings.model, *settings.panel_models)):
+        warnings.append("Only Claude can search the web, so GREENROOM_WEB_SEARCH does nothing for the other models.")
+    return lines, list(dict.fromkeys(problems)), warnings
 
 
 async def examine(settings: Settings, name: str) -> Report:

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 
 from adapters.cli import model_offer
 from adapters.cli.home import warn
+from bot.calls.models import Models
 from bot.config.errors import SetupError, UnreachableError
 from bot.config.model_settings import OPENAI
 from bot.config.settings import Settings
 from bot.ports.chat import Chat
-from bot.ports.model import Model
+from bot.ports.model import Model, Tier
 from panel_agents.personas import Cast
 from storage.database import Database
 from storage.sql import NotCreatedError
@@ -83,13 +84,14 @@ def platforms(settings: Settings) -> list[Chat]:
 
 
 async def open_model(settings: Settings) -> Model:
-    if not settings.anthropic_api_key:
-        return await _embedded(settings)
-    from adapters.claude.model import Claude
-
-    key, workspace = settings.anthropic_api_key.get_secret_value(), settings.anthropic_workspace_id
-    models = settings.model, settings.fast_model
-    return Claude(key, settings.anthropic_base_url, *models, deadline=settings.model_timeout, workspace=workspace)
+    tiers, ready = {Tier.MAIN: settings.model, Tier.FAST: settings.fast_model_in_use}, {}
+    if settings.uses_embedded_model:
+        for name in (*settings.panel_models, *(name for name in tiers.values() if name.startswith(OPENAI))):
+            await model_named(settings, name).close()  # a wrong setting is told now, and not after a download
+        embedded = await _embedded(settings)
+        tiers = {tier: name if name.startswith(OPENAI) else embedded.name(tier) for tier, name in tiers.items()}
+        ready[embedded.name(Tier.MAIN)] = embedded
+    return Models(tiers, settings.panel_models, lambda name: ready.get(name) or model_named(settings, name))
 
 
 def model_named(settings: Settings, name: str) -> "Claude | OpenAIStyle":

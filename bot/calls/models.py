@@ -1,9 +1,11 @@
 """Several models behind one `Model`. A request goes to the model that it names, or else to its tier's."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 from bot.config.errors import SetupError, UnreachableError
+from bot.config.model_settings import OPENAI
 from bot.ports.model import Model, ModelError, ModelFault, Reply, Request, Tier, Usage, profile_of
 from souls.profile import Profile
 
@@ -82,6 +84,15 @@ class Models:
             return self.adapter(request.model or self._tiers[request.tier])
         except SetupError as error:
             raise ModelError(ModelFault.SETUP, str(error)) from None
+
+
+async def learnt_profile(model: Model) -> Profile:
+    """A server that was down at the start is asked what its model can do before any prompt is fitted to it."""
+    if isinstance(model, Models):
+        for name in {model.name(tier) for tier in Tier if model.name(tier).startswith(OPENAI)}:
+            with suppress(SetupError):  # the call will say so
+                await model.learn(name)
+    return profile_of(model)
 
 
 def profile_for(model: Model, name: str) -> Profile:
