@@ -62,7 +62,7 @@ async def test_a_spent_budget_refuses_a_panel_until_midnight_even_after_a_restar
     assert not stage.opening()
 
     await stage.skip(DAY)
-    assert "pause" in stage.last(await stage.panel()).text
+    assert "Over to you" in stage.last(await stage.panel()).text
 
 
 @pytest.mark.on("terminal")

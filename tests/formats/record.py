@@ -7,27 +7,42 @@ from pathlib import Path
 
 from storage.schema import latest_version
 from storage.sqlite.database import Sqlite
+from tests.contract.test_made_characters import CREATE_PERSONA, PERSONA, make
 from tests.platforms.terminal import TerminalDriver
 from tests.servers.claude import Status
-from tests.stage.script import memo
+from tests.stage.repository import link, reads, shop
+from tests.stage.script import framing, memo, research
 from tests.stage.stage import Stage
 
 FOLDER = Path(__file__).parent
+NOTE = "We have no ops person."
 
 
 async def record(target):
-    """A soul, a chat with a failed answer, a closed panel with memos and a decision, a paused one, an open question."""
+    """A soul, a chat with a failed answer, a closed panel with a ballot, memos and a watched decision that has a review
+    date, a note, a made persona, a paused panel and an open question.
+    """
     with tempfile.TemporaryDirectory() as folder:
         async with Stage(TerminalDriver, Path(folder) / "home") as stage:
-            await stage.start()
+            await link(stage, shop(Path(folder)))
+            notes = research("Orders are not indexed.", "api/orders.py:10-12")
+            reading = reads(("read_file", {"path": "api/orders.py"}), then=notes)
+            stage.script.on("research", reading, persona="dmitri", times=2)
             await stage.command("agent-soul yoda")
             await stage.say("Why is this query slow?")
             stage.script.on("draft", Status(401), times=1)
             await stage.say("And this one?")
             stage.script.on("memo", memo("I gave way.", drift=True), persona="dmitri")
-            await stage.panel("Should we cache the feed?")
+            stage.script.on("frame", framing(options=["Cache it", "Leave it"]), times=1)
+            await stage.panel("--ballot --decide --wait @Ana Should we cache the feed?")
+            await stage.say("1 sure: Reads are most of the load.")
             await stage.say("Dmitri, are you sure?")
-            await stage.command("greenroom decided cache it for a minute")
+            await stage.command("greenroom decided cache it for a minute. Revisit in 6 months")
+            stage.script.on("weigh", {"point": NOTE, "verdict": "evidence"}, times=1)
+            await stage.command(f"greenroom note {NOTE}")
+            stage.script.on("write a persona", PERSONA)
+            await make(stage, CREATE_PERSONA)
+            await stage.command("greenroom repo off")
             await stage.panel(wait_for="1h")
             await stage.say("Hold on.", who="Bo")
             await stage.command("agent-soul")

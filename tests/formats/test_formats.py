@@ -8,7 +8,9 @@ from pathlib import Path
 import pytest
 
 from bot.panel.wording import INVITATION
+from panel_agents.pause import DAY
 from storage.schema import latest_version
+from tests.formats.record import NOTE
 from tests.formats.record_interrupted import FOUND, TALK
 from tests.platforms.terminal import TerminalDriver
 from tests.stage.stage import Stage
@@ -48,6 +50,13 @@ async def test_a_stored_home_opens_and_its_paused_panel_finishes(version, tmp_pa
         assert "Why is this query slow?" in stage.calls("draft")[0].text
         async with stage.database.reading() as tx:
             assert [filed.memo.drift for filed in await tx.memos.for_operator("dmitri")] == [True, False, False]
+
+        if version >= 2:
+            assert NOTE in probe.text
+            await stage.command("greenroom persona")
+            assert "Noor" in stage.last().text
+            await stage.skip(200 * DAY)
+            assert [post for post in stage.told("cache it for a minute") if post.pinged == ["Ana"]]
 
 
 async def test_work_in_flight_is_finished_after_the_upgrade_and_nothing_is_bought_again(tmp_path):

@@ -114,9 +114,9 @@ class Driver(ABC):
     async def press(self, message: Seen, label: str, who: str):
         """Also works for a button that has since been removed, as on a stale screen."""
 
+    @abstractmethod
     async def choose(self, message: Seen, label: str, who: str):
         """Picks from a post's list."""
-        raise NotImplementedError
 
     @abstractmethod
     def messages(self, room) -> list[Seen]:
@@ -147,32 +147,32 @@ class ServerDriver(Driver):
     async def disconnect(self):
         """Drops the bot's connection so that it cannot resume. What is said until it is back only enters history."""
 
+    @abstractmethod
     async def fill_in(self, message: Seen, label: str, who: str, **answers):
         """Presses a button, and submits the form that opens. `answers` are by field name; a pick is its label.
 
         Returns all the words that the form showed.
         """
-        raise NotImplementedError
 
+    @abstractmethod
     async def ask_panel_about(self, message: Seen, who: str):
         """Chooses our action from a message's menu."""
-        raise NotImplementedError
 
+    @abstractmethod
     async def edit(self, message: Seen, text: str, *, mention=False):
         """Its author edits a message."""
-        raise NotImplementedError
 
+    @abstractmethod
     async def delete_messages(self, *messages: Seen):
         """Several go as one bulk deletion, where the platform has those."""
-        raise NotImplementedError
 
+    @abstractmethod
     async def say_raw(self, room, who, fields: dict, *, mention=False, bot=False) -> Seen:
         """A message with these fields of the platform's own schema, such as `embeds` or `blocks`."""
-        raise NotImplementedError
 
+    @abstractmethod
     def admit_outsiders(self, room):
         """Opens a channel to another organisation."""
-        raise NotImplementedError
 
     @abstractmethod
     async def add_bot(self) -> Room:
