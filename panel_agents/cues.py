@@ -65,6 +65,10 @@ def asks_to_hold(text: str, lines: Lines = ENGLISH) -> bool:
     return _only(_HOLD, text) or is_cue(text, lines, "hold")
 
 
+def reframes(text: str) -> bool:
+    return re.search(r"\b(?:wrong|real|right|better|actual) question\b", text, re.I) is not None
+
+
 def speaks_of_waiting(text: str) -> bool:
     """It may be a wish to wait, or only talk of one. That is for a model to tell."""
     return _WAITING.search(text) is not None

@@ -99,6 +99,8 @@ def _preparation(panel: Panel, now: float) -> Plan:
     if len(seated) < FEWEST_RESEARCHERS:
         return Plan(research or (GiveUp(),))
     voting, draft = ballot.plan(panel, now), panel.last(OpeningDrafted)
+    if panel.framed.is_short:
+        return voting or Plan((Speak(Part.COLD_OPEN, panel.framed.facilitator),))
     steps: tuple[Step, ...] = (*research, *(voting.steps if voting else ()))
     if not draft or draft.researchers != seated:
         steps += (DraftOpening(seated, early=True),)
@@ -114,7 +116,9 @@ def _needs_translating(panel: Panel) -> bool:
 
 def _opening_turn(panel: Panel) -> Step:
     number = len(panel.said(Part.TURN, Part.INTERJECTION))
-    speaker, bridging = divmod(number, 2)
+    if panel.framed.is_short and number == len(panel.researchers):
+        return Speak(Part.PAUSE, panel.framed.facilitator, number=number)
+    speaker, bridging = (number, 0) if panel.framed.is_short else divmod(number, 2)
     if not bridging:
         return Speak(Part.TURN, panel.researchers[speaker], number=number)
     is_last = speaker == len(panel.researchers) - 1

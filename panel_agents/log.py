@@ -72,6 +72,7 @@ class Seat:
     persona: str
     brief: str
     contrarian: bool = False
+    opening: str = field(default="", repr=False)  # in a short panel, the words that commit it to its side
 
 
 @dataclass(frozen=True)
@@ -167,6 +168,7 @@ class Framed(Logged):
     guest: Guest | None = None
     is_full: bool = False  # it shares unspoken findings and takes final stances, which a short panel does not
     has_images: bool = False  # among the question's files
+    is_short: bool = False  # it has no research and no interjections
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ def intents(panel: Panel, small: bool) -> list[Intent]:
 
 
 def plain_reading(panel: Panel, positions: tuple[int, ...], members: Members, small: bool) -> Reading | None:
-    """The reading, where no model is needed for it."""
+    """The reading, where no model is needed for it. A small one would do no better than these rules."""
     replies = [reply for reply in panel.replies_at(positions) if not _is_aside(panel, reply, members, small)]
     if not replies:
         return Reading(Intent.SILENCE)
@@ -45,7 +45,11 @@ def plain_reading(panel: Panel, positions: tuple[int, ...], members: Members, sm
     # Only a model can tell whether the facilitator is being asked to reframe, to react or to wait.
     others = {key: persona for key, persona in members.items() if key != panel.framed.facilitator}
     asked_by_name = any(cues.asks_by_name(reply, others.values()) for reply in replies)
-    return Reading(Intent.PROBE) if asked_by_name or (small and _named(replies, others)) else None
+    if asked_by_name or (small and _named(replies, others)):
+        return Reading(Intent.PROBE)
+    if small:
+        return Reading(Intent.REFRAME if any(cues.reframes(reply.text) for reply in replies) else Intent.REACT)
+    return None
 
 
 def is_bare_go_on(panel: Panel, reply: Heard) -> bool:

@@ -73,8 +73,9 @@ async def open_services(stack: AsyncExitStack, settings: Settings, *, in_termina
 
         chats.append(open_terminal("local"))
         if folder := working_repository(Path.cwd()):
-            working = slug(folder.name) or "here"
-            here[working] = str(folder)
+            name = slug(folder.name) or "here"
+            here[name] = str(folder)
+            working = "" if _is_greenroom(folder) else name
     evidence = await stack.enter_async_context(open_evidence(settings, here))
     services = Services(settings, database, model, chats, evidence, registry=REGISTRY, default_repository=working)
     if settings.link_hosts and evidence.links:
@@ -82,7 +83,13 @@ async def open_services(stack: AsyncExitStack, settings: Settings, *, in_termina
     for problem in (*services.characters.cast.problems(), *services.characters.catalog.problems()):
         warn(problem)
     gc.freeze()  # what the imports made is never garbage, and walking it stalls the loop
+    gc.set_threshold(20_000)  # fewer collections under load
     return services
+
+
+def _is_greenroom(folder: Path) -> bool:
+    """People start the bot from its own clone, and their questions are not about that."""
+    return (folder / "souls" / "SOUL.md").is_file() and (folder / "panel_agents" / "cast").is_dir()
 
 
 async def _serve_platforms(settings: Settings) -> None:

@@ -44,8 +44,8 @@ class Embedded:
         job = {"messages": _messages(request), "max_tokens": request.max_tokens, **_SAMPLING}
         try:
             if shapes := _shapes(request):
-                text, usage = await self._shaped(job, shapes)
-                if text and on_text:
+                text, usage = await self._shaped(job, shapes, on_text if request.is_previewed else None)
+                if text and on_text and not request.is_previewed:
                     on_text(text)  # only now, since an attempt may be trimmed or thrown away
             else:
                 written = await self._engine.generate(job, on_text)
@@ -61,11 +61,13 @@ class Embedded:
     async def close(self) -> None:
         await self._engine.close()
 
-    async def _shaped(self, job: dict[str, Any], shapes: Sequence[Shape]) -> tuple[str, Usage]:
+    async def _shaped(
+        self, job: dict[str, Any], shapes: Sequence[Shape], preview: Callable[[str], None] | None
+    ) -> tuple[str, Usage]:
         usage = Usage(self._label)
         for shape in shapes:
             grammar = {"grammar": shape.grammar, "grammar_type": shape.grammar_type}
-            written = await self._engine.generate(job | grammar, None)
+            written = await self._engine.generate(job | grammar, preview if shape is shapes[0] else None)
             usage = Usage(
                 self._label, usage.input_tokens + written.input_tokens, usage.output_tokens + written.output_tokens
             )
@@ -78,7 +80,7 @@ def _shapes(request: Request) -> Sequence[Shape]:
     if request.schema is not None:
         return structured.shapes(request.schema, request.max_tokens)
     if request.sentences or request.ends_on_question:
-        return prose.shapes(request.sentences or (1, 6), request.ends_on_question, request.max_tokens)
+        return prose.shapes(request.sentences or (1, 6), request.ends_on_question, request.max_tokens, request.opening)
     return ()
 
 

@@ -5,7 +5,7 @@ out wherever it can, and `finish` tidies up afterwards.
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from adapters.embedded.shape import without_last_word
 
@@ -30,6 +30,7 @@ class Prose:
     ends_on_question: bool
     longest: int  # characters in a sentence
     is_last_resort: bool = False
+    opening: str = ""  # the words that the first sentence begins with
     grammar_type = "regex"
 
     @property
@@ -38,6 +39,13 @@ class Prose:
         body = f"{first}{inner}{{1,{self.longest}}}"
         before = f"(?:{body}{end} )"
         overrun = "" if self.is_last_resort else _OVERRUN
+        if self.opening:
+            opened = f"{_literal(self.opening)} {inner}{{1,{self.longest}}}{end}"
+            if self.most == 1:
+                return opened + overrun
+            rest = replace(self, fewest=max(1, self.fewest - 1), most=self.most - 1, opening="").grammar
+            may_stop = self.fewest == 1 and not self.ends_on_question
+            return f"{opened}(?: {rest})" + "?" * may_stop
         if not self.ends_on_question:
             return f"{before}{{{self.fewest - 1},{self.most - 1}}}{body}{end}{overrun}"
         # If no question has come by the last sentence, that one is made to begin as a question.
@@ -68,14 +76,18 @@ class Prose:
         return " ".join(sentences)
 
 
-def shapes(sentences: tuple[int, int], ends_on_question: bool, max_tokens: int) -> list[Prose]:
+def shapes(sentences: tuple[int, int], ends_on_question: bool, max_tokens: int, opening: str = "") -> list[Prose]:
     fewest = max(1, sentences[0])
     most = max(fewest, sentences[1])
     likely_to_fit = min(_LONGEST, _CHARS_PER_TOKEN * max_tokens // fewest)
     # No token is shorter than an ASCII character, so this one cannot run out.
     sure_to_fit = min(_LONGEST, (max_tokens - (len("What should ") if ends_on_question else 1)) // fewest - 3)
     return [
-        Prose(fewest, most, ends_on_question, _LONGEST),
-        Prose(fewest, fewest, ends_on_question, max(1, likely_to_fit)),
+        Prose(fewest, most, ends_on_question, _LONGEST, opening=opening),
+        Prose(fewest, fewest, ends_on_question, max(1, likely_to_fit), opening=opening),
         Prose(fewest, fewest, ends_on_question, max(1, sure_to_fit), is_last_resort=True),
     ]
+
+
+def _literal(text: str) -> str:
+    return "".join(char if char.isascii() and char.isalnum() else f"\\x{{{ord(char):x}}}" for char in text)

@@ -42,6 +42,7 @@ class Terminal:
         folder: Path = Path(),
         transcript: Transcript | None = None,
     ) -> None:
+        self.traits = replace(self.traits, show_writing=getattr(screen, "writing", None))  # an older one has none
         self.place = Place(self.platform, workspace, "main", direct=True)
         self.choices: tuple[Button, ...] = ()  # what a number typed alone would press
         self._choices_from = ""

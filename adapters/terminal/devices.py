@@ -34,6 +34,9 @@ class Screen(Protocol):
 
     async def show(self, update: Update) -> None: ...
 
+    def writing(self, post: Post) -> None:
+        """A persona's words so far, in place of those shown before. One with no text takes them away."""
+
     def working(self, busy: bool) -> None: ...
 
 

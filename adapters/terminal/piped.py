@@ -13,6 +13,7 @@ from typing import TextIO
 from adapters.terminal.devices import Update, numbered
 from adapters.terminal.safe import one_line, printable
 from bot.ports.chat import Host
+from bot.ports.posts import Post
 
 
 class PlainScreen:
@@ -38,6 +39,9 @@ class PlainScreen:
             post.footer,
         ]
         self._print("\n".join(filter(None, lines)))
+
+    def writing(self, post: Post) -> None:
+        """A pipe cannot take words back, so it gets them once they are final."""
 
     def working(self, busy: bool) -> None:
         """A transcript has no spinner."""

@@ -25,6 +25,7 @@ GREETING = "Greenroom. Say something, or try /voices QUESTION or /agent-soul. /h
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 _FRAME_SECONDS = 0.1
 _MENU_ROWS = 6
+_WRITING = "writing"  # among the live posts, where the others go by their ids
 
 
 class Tty:
@@ -112,6 +113,14 @@ class Tty:
         self._painted = None
         if update.news:
             await self._print(post_view(update.news, update.saved))
+        self._session.app.invalidate()
+
+    def writing(self, post: Post) -> None:
+        if post.text:
+            self._live[_WRITING] = post
+        else:
+            self._live.pop(_WRITING, None)
+        self._painted = None
         self._session.app.invalidate()
 
     def working(self, busy: bool) -> None:

@@ -66,7 +66,9 @@ async def route(run: Run, step: Route) -> None:
 
 async def weigh(run: Run, step: Weigh) -> None:
     setting = (await run.briefing()).setting
-    said = await asyncio.to_thread(challenges, setting, step.round, step.persona)  # many long replies take a while
+    said = []
+    if not setting.profile.short_prompts:  # a small model gives way more often with a verdict than without
+        said = await asyncio.to_thread(challenges, setting, step.round, step.persona)  # long replies take a while
     tasks = [weighing_task(setting, step.round, step.persona, each) for each in said]
     weighed = await side_by_side(ask(run.client, task) for task in tasks)
     async with run.commit() as (_, stored):

@@ -24,7 +24,7 @@ from panel_agents.log import Announced, Consulted, ModeAsked, Source
 from panel_agents.personas import Persona
 from panel_agents.seating import SeatingError
 from panel_agents.steps import Research
-from panel_agents.tasks.framing import framing_task
+from panel_agents.tasks.framing import framing_task, short_framing
 from panel_agents.tasks.research import research_task, web_task
 from panel_agents.tasks.translating import translating_task
 from panel_agents.transcript import clipped, one_line
@@ -41,7 +41,10 @@ async def frame(run: Run) -> None:
             read_shared(run.job, run.row, run.panel.asked), run.gather(Ledger(), RESEARCH)
         )
         setting = replace(briefing.setting, images=image_turns(shared.images, run.panel.asked.files))
-        framed = await ask(run.client, framing_task(setting, briefing.memory, shared.context, gathered.material))
+        if setting.profile.short_prompts:
+            framed = short_framing(setting, shared.context)
+        else:
+            framed = await ask(run.client, framing_task(setting, briefing.memory, shared.context, gathered.material))
         problems = [*shared.problems, *gathered.problems, *await refreshing]
     except SeatingError as error:
         raise StepError(str(error)) from None
@@ -75,11 +78,9 @@ async def announce(run: Run) -> None:
 
 async def research(run: Run, step: Research) -> None:
     persona, briefing = run.persona(step.persona), await run.briefing(step.persona)
-    ledger = Ledger(Source(name, name) for name, _ in blocks_in(run.panel.framed.context))
+    ledger = Ledger(attached_sources(run))
     if not run.job.profile.tools:
-        seats = [seat.persona for seat in run.panel.framed.seats]
-        seat = seats.index(persona.key)
-        material = await passages_for(run.job, ledger, run.panel.question, persona.starts_from, seat, len(seats))
+        material = await dealt_passages(run, persona, ledger)
     else:
         material = await _search_web(run, briefing, persona, ledger) if run.job.settings.web_search else ""
     setting = await with_images(run, briefing.setting, of_question=True, ledger=ledger)
@@ -95,6 +96,16 @@ async def research(run: Run, step: Research) -> None:
     async with run.commit() as (_, stored):
         await stored.append(findings)
         await stored.warn([*gathered.problems, *gathered.late_problems])
+
+
+def attached_sources(run: Run) -> list[Source]:
+    return [Source(name, name) for name, _ in blocks_in(run.panel.framed.context)]
+
+
+async def dealt_passages(run: Run, persona: Persona, ledger: Ledger) -> str:
+    seats = [seat.persona for seat in run.panel.framed.seats]
+    seat = seats.index(persona.key)
+    return await passages_for(run.job, ledger, run.panel.question, persona.starts_from, seat, len(seats))
 
 
 async def give_up(run: Run) -> None:

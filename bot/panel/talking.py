@@ -3,16 +3,18 @@
 from dataclasses import replace
 
 from bot.calls.tool_loop import ask
-from bot.calls.toolbox import TARGETED
+from bot.calls.toolbox import TARGETED, fenced
 from bot.chat.keeping import offer_to_keep
 from bot.conversation.envelopes import Milestone
 from bot.conversation.locked import LockedConversation
 from bot.panel import wording
 from bot.panel.files import with_images
 from bot.panel.pausing import call_team
+from bot.panel.preparing import attached_sources, dealt_passages
 from bot.panel.step import Run
 from bot.panel.stored import StoredPanel
-from bot.ports.posts import Post
+from bot.panel.writing import Writing, shown_as_written
+from bot.ports.posts import Post, Speaker
 from panel_agents import guests, pause, stances
 from panel_agents.citations import Ledger
 from panel_agents.lines import ENGLISH
@@ -49,8 +51,9 @@ async def open_discussion(run: Run) -> None:
 
 async def speak(run: Run, step: Speak) -> None:
     persona, lines, is_researcher = run.persona(step.persona), run.panel.lines, step.part in RESEARCHERS_PARTS
-    speech, problems = await (_as_researcher if is_researcher else _as_facilitator)(run, step)
     role = lines.role(persona.role) if is_researcher else lines("facilitator")
+    with shown_as_written(run.job, Speaker(persona.key, persona.name, role, persona.colour)) as writing:
+        speech, problems = await (_as_researcher if is_researcher else _as_facilitator)(run, step, writing)
     turn = Spoke(
         step.part, persona.key, persona.name, role, speech.text, speech.sources, step.round, len(run.panel.log)
     )
@@ -103,29 +106,34 @@ async def close(run: Run, step: Close) -> None:
         await _after_closing(locked, stored, closing, is_first=not run.panel.closing)
 
 
-async def _as_facilitator(run: Run, step: Speak) -> tuple[Speech, tuple[str, ...]]:
+async def _as_facilitator(run: Run, step: Speak, writing: Writing | None) -> tuple[Speech, tuple[str, ...]]:
     briefing = await run.briefing(step.persona)
     setting = await with_images(run, briefing.setting)
-    return await ask(run.client, facilitator_task(setting, run.persona(step.persona), briefing.memory, step)), ()
+    task = facilitator_task(setting, run.persona(step.persona), briefing.memory, step)
+    return await ask(run.client, task, None, writing), ()
 
 
-async def _as_researcher(run: Run, step: Speak) -> tuple[Speech, tuple[str, ...]]:
-    """With what could not be read. It has tools when it answers the team, or has the team's remarks to check."""
+async def _as_researcher(run: Run, step: Speak, writing: Writing | None) -> tuple[Speech, tuple[str, ...]]:
+    """With what could not be read. It has tools when it answers the team, or has remarks to check or no research."""
     persona, briefing = run.persona(step.persona), await run.briefing(step.persona)
-    ledger = Ledger(own_sources(run.panel, step.persona))
+    is_unresearched = step.part is Part.TURN and run.panel.framed.is_short
+    ledger = Ledger(attached_sources(run) if is_unresearched else own_sources(run.panel, step.persona))
     setting = await with_images(run, briefing.setting, of_question=bool(step.round), ledger=ledger)
-    if not (step.round or has_reasons(run.panel)):
-        return await ask(run.client, researcher_task(setting, persona, briefing.memory, step, ledger, False)), ()
+    if not (step.round or has_reasons(run.panel) or is_unresearched):
+        task = researcher_task(setting, persona, briefing.memory, step, ledger, False)
+        return await ask(run.client, task, None, writing), ()
+    passages = await dealt_passages(run, persona, ledger) if is_unresearched else ""
     gathered = await run.gather(ledger, TARGETED)
-    task = researcher_task(setting, persona, briefing.memory, step, ledger, bool(gathered.toolbox), gathered.material)
-    speech = await ask(run.client, task.instructed(gathered.instructions), gathered.toolbox)
+    material = "\n\n".join(filter(None, [passages and fenced(passages), gathered.material]))
+    task = researcher_task(setting, persona, briefing.memory, step, ledger, bool(gathered.toolbox), material)
+    speech = await ask(run.client, task.instructed(gathered.instructions), gathered.toolbox, writing)
     return speech, (*gathered.problems, *gathered.late_problems)
 
 
 def _small_print(panel: Panel, turn: Spoke, unverified: tuple[str, ...]) -> list[str]:
-    """Where no researcher has a source, the first turn says so for all of them."""
+    """Where no researcher has a source, the first turn says so for all of them. A short panel cannot know that yet."""
     is_unsourced = turn.part in (Part.TURN, Part.BRING_IN) and not own_sources(panel, turn.persona)
-    if turn.sources or any(own_sources(panel, persona) for persona in panel.researchers):
+    if turn.sources or panel.framed.is_short or any(own_sources(panel, persona) for persona in panel.researchers):
         return wording.small_print(turn, is_unsourced, unverified, panel.lines)
     is_first = turn.part is Part.TURN and not panel.said(Part.TURN)
     return [

@@ -114,7 +114,7 @@ def seats(panel: Panel, members: Members) -> str:
 
 
 def progress(panel: Panel, members: Members) -> Post | None:
-    if not panel.last(Announced):
+    if not panel.last(Announced) or panel.framed.is_short:
         return None
     lines = panel.lines
     working = {persona: _name(members, persona) for persona in panel.researchers if persona not in panel.findings}

@@ -2,8 +2,7 @@
 
 import asyncio
 import math
-import re
-from collections import Counter
+from collections import defaultdict
 from contextlib import suppress
 
 from bot.conversation.jobs import Job
@@ -11,18 +10,15 @@ from bot.ports.evidence import EvidenceError, Match, Repository
 from bot.tools.repository import RepositoryTools, linked_tools
 from bot.tools.secrets import is_secret
 from panel_agents.citations import Ledger
+from panel_agents.overlap import bears_on, key_words
 
 _PASSAGES = 2
 _LINES = 8
+_LINES_BEFORE = 2
+_LINE_CHARS = 140
 _WORDS = 8
 _MATCHES = 60
-_TOO_COMMON = frozenset(
-    re.findall(
-        r"\w+",
-        "about after and are but can could does for from has have how into its more not our own should start starts"
-        " than that the their them then there these this use was what when where whether which will with would",
-    )
-)
+_FILES_READ = 12
 
 
 async def passages_for(job: Job, ledger: Ledger, question: str, brief: str, seat: int, seats: int) -> str:
@@ -38,33 +34,44 @@ async def passages_for(job: Job, ledger: Ledger, question: str, brief: str, seat
 
 
 async def find_passages(tools: RepositoryTools, question: str, brief: str, seat: int, seats: int) -> str:
-    """The files that fit the question are dealt among the seats. A short hand is filled from the seat's own brief."""
-    repository = await tools.repository()
-    ranked = await _ranked(repository, question)
-    hand = ranked[seat::seats]
-    if len(hand) < _PASSAGES:
-        dealt = {match.path for match in ranked}
-        hand += [match for match in await _ranked(repository, brief) if match.path not in dealt]
+    """Those that bear on the question are dealt among the seats. Each seat keeps those nearest to its own brief."""
+    repository, words = await tools.repository(), list(dict.fromkeys(key_words(question)))[:_WORDS]
+    matches = (await _ranked(repository, words))[:_FILES_READ]
+    texts = await asyncio.gather(*(_text_around(repository, match) for match in matches))
+    bearing = [(match, text) for match, text in zip(matches, texts, strict=True) if bears_on(text, words)]
+    own = set(key_words(brief))
+    hand = sorted(bearing[seat::seats], key=lambda dealt: own.isdisjoint(key_words(dealt[1])))
     passages = []
-    for match in hand[:_PASSAGES]:
-        with suppress(EvidenceError):  # a file can be searched and still be too large to read
-            passages.append(await tools.excerpt(match.path, match.line - 2, _LINES, line_chars=140))
+    for match, _ in hand[:_PASSAGES]:
+        with suppress(EvidenceError):  # it holds a key
+            passages.append(await tools.excerpt(match.path, _first_line(match), _LINES, line_chars=_LINE_CHARS))
     return "\n\n".join(passages)
 
 
-async def _ranked(repository: Repository, text: str) -> list[Match]:
-    """A line from each file that holds some of the text's words, the best file first. Rare words count most."""
-    found = await asyncio.gather(*(repository.search(word, "", _MATCHES) for word in _keywords(text)))
-    scores: Counter[str] = Counter()
-    best: dict[str, Match] = {}
-    for matches in sorted(found, key=len):
-        for path in dict.fromkeys(match.path for match in matches):
-            scores[path] += round(100 / math.log(2 + len(matches)))
+async def _ranked(repository: Repository, words: list[str]) -> list[Match]:
+    """From each file, the line that has most of the words around it, the best file first. Rare words count most."""
+    found = await asyncio.gather(*(repository.search(word, "", _MATCHES) for word in words))
+    weights = {word: 1 / math.log(2 + len(matches)) for word, matches in zip(words, found, strict=True)}
+    hits: dict[str, list[tuple[str, Match]]] = defaultdict(list)
+    for word, matches in zip(words, found, strict=True):
         for match in matches:
-            best.setdefault(match.path, match)
-    return [best[path] for path, _ in scores.most_common() if not is_secret(path)]
+            hits[match.path].append((word, match))
+
+    def score(match: Match) -> float:
+        near = {word for word, other in hits[match.path] if 0 <= other.line - _first_line(match) < _LINES}
+        return sum(weight for word, weight in weights.items() if word in near or word in match.path.lower())
+
+    best = [max((match for _, match in each), key=score) for path, each in hits.items() if not is_secret(path)]
+    return sorted(best, key=score, reverse=True)
 
 
-def _keywords(text: str) -> list[str]:
-    words = [word for word in re.findall(r"\w{3,40}", text.lower()) if word not in _TOO_COMMON]
-    return list(dict.fromkeys(words))[:_WORDS]
+async def _text_around(repository: Repository, match: Match) -> str:
+    try:
+        excerpt = await repository.read(match.path, _first_line(match), _LINES)
+    except EvidenceError:  # a file can be searched and still be too large to read
+        return ""
+    return "\n".join([match.path, *(line[:_LINE_CHARS] for line in excerpt.lines)])
+
+
+def _first_line(match: Match) -> int:
+    return max(1, match.line - _LINES_BEFORE)

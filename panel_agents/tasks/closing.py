@@ -62,9 +62,11 @@ class FullRecommendation(Recommendation):
 
 # A small model that is told of ties reports one, whatever it chose.
 class PlainRecommendation(Recommendation):
-    choice: str = needed("What the team should do, in one short sentence.", 200)
+    choice: str = needed("What the team should do, in one short sentence.", 140)
+    grounds: str = needed("Why, in one sentence.", 260)
+    counterargument: str = needed("The other side's best reason, in one sentence.", 220)
     is_tie: SkipJsonSchema[bool] = False
-    answer: str = needed("Why the choice still stands.", 350)
+    answer: str = needed("Why the choice still stands, in one sentence.", 220)
 
 
 class Angle(BaseModel):
@@ -105,7 +107,7 @@ def closing_task(setting: Setting, persona: Persona, memory: Memory, round: int)
     prompt = setting.persona_prompt(persona, memory, setting.render("space-map", question=panel.question), context)
     schema = schema_of(SpaceMap, {"persona": list(speakers)})
     if setting.profile.short_prompts:
-        schema["properties"]["angles"]["maxItems"] = 3
+        schema["properties"]["angles"]["maxItems"] = len(panel.researchers)
 
     def salvage(text: str) -> Closing:
         return _read_map(text, speakers, panel.lines)

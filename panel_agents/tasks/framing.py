@@ -1,12 +1,11 @@
 """Finding the question, sharpening it, and proposing who should answer it."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from pydantic import BaseModel, Field
 
-from panel_agents import cues, guests
+from panel_agents import cues, guests, short_panel
 from panel_agents.log import Framed, Guest, Mode, Seat
 from panel_agents.memory import Memory
 from panel_agents.personas import Members, Persona
@@ -101,18 +100,11 @@ def framing_task(setting: Setting, memory: Memory, conversation: str, material: 
             is_full=True,
         )
 
-    def read_short(text: str) -> Framed:
-        answer = parse(ShortFraming, text)
-        question = answer.question if _is_faithful(answer.question, asked.question, conversation) else asked.question
-        proposed = [Seat(key, "") for key in answer.researchers]
-        return framed(question, None, proposed, answer.facilitator, _guest(None, asked.guest, members))
-
-    is_short = setting.profile.short_prompts
     roster = "\n".join(map(_introduction, members.values()))
-    named = [*asked.researchers, *([_GUEST] if asked.guest and not is_short else [])]
+    named = [*asked.researchers, *([_GUEST] if asked.guest else [])]
     wishes = [
         setting.render("fixed-seats", names=", ".join(named)) if asked.researchers else "",
-        setting.render("guest-wanted", guest=quoted(asked.guest)) if asked.guest and not is_short else "",
+        setting.render("guest-wanted", guest=quoted(asked.guest)) if asked.guest else "",
     ]
     task = setting.render(
         "frame", roster=roster, fixed="\n\n".join(filter(None, wishes)), question=quoted(asked.question)
@@ -123,11 +115,14 @@ def framing_task(setting: Setting, memory: Memory, conversation: str, material: 
         "facilitator": [key for key, persona in members.items() if persona.facilitates] or list(members),
         "mode": [*Mode, "ambiguous"],
     }
-    if is_short:
-        choices["researchers"] = list(asked.researchers or members)
-        return Task("frame", prompt, read_short, max_tokens=200, schema=schema_of(ShortFraming, choices))
     choices["persona"] = named if asked.researchers else [*members, _GUEST]
     return Task("frame", prompt, read, max_tokens=1200, schema=full_schema_of(Framing, choices))
+
+
+def short_framing(setting: Setting, conversation: str) -> Framed:
+    """Takes the place of `framing_task` for a small model, with no call."""
+    asked, members = setting.panel.asked, setting.members
+    return short_panel.frame(asked, members, conversation, _guest(None, asked.guest, members))
 
 
 def option_named(text: str, options: Sequence[str]) -> str:
@@ -160,9 +155,3 @@ def _guest(proposed: GuestSeat | None, wanted: str, members: Members) -> Guest |
 def _introduction(persona: Persona) -> str:
     line = f"- {persona.key}: {persona.role}; starts from {persona.starts_from}; camp: {persona.camp}"
     return f"{line}; can facilitate" if persona.facilitates else line
-
-
-def _is_faithful(sharpened: str, asked: str, conversation: str) -> bool:
-    """A small model's version stands only if it keeps the asker's words and takes any new ones from the team."""
-    new, original, around = (set(re.findall(r"\w{4,}", text.lower())) for text in (sharpened, asked, conversation))
-    return sharpened.rstrip().endswith("?") and original <= new <= original | around

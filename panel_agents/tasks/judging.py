@@ -62,11 +62,8 @@ def routing_task(setting: Setting, positions: tuple[int, ...]) -> Task[Reading]:
         more=setting.render("route-after-closing" if panel.closing else "route-at-pause"),
         replies=latest_replies(replies, _room_for_replies(setting)),
     )
-    heard = [] if setting.profile.short_prompts else discussion(panel, 20_000)
+    heard = discussion(panel, min(setting.profile.prompt_chars // 2, 20_000))
     schema = full_schema_of(Routing, {"intent": allowed, "persona": ["none", *setting.members]})
-    if setting.profile.short_prompts:  # a question mark is all that it is trusted with
-        del schema["properties"]["is_question"]
-        schema["required"].remove("is_question")
     return Task("route", setting.neutral_prompt(*heard, task), read, fast=True, max_tokens=100, schema=schema)
 
 

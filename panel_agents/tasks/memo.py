@@ -8,7 +8,8 @@ from panel_agents.panel import Panel
 from panel_agents.personas import Persona
 from panel_agents.tasks.prompting import Setting
 from panel_agents.tasks.task import Task, about, parse, schema_of
-from panel_agents.transcript import block
+from panel_agents.transcript import clipped
+from souls.document import first_sentences
 
 
 class MemoEntry(BaseModel):
@@ -36,14 +37,15 @@ def memo_task(setting: Setting, persona: Persona, memory: Memory, round: int) ->
 
     weighed = weighing(panel, round, persona.key)
     task = setting.render("memo", check=setting.render("memo-check", verdict=weighed.verdict) if weighed else "")
-    # A small model reads too slowly to be shown the whole discussion once more for each persona.
-    own = (
-        [*map(block, panel.said_by(persona.key)[-2:]), *map(block, panel.replies_in(round))]
-        if setting.profile.short_prompts
-        else []
-    )
-    prompt = setting.persona_prompt(persona, memory, task, *own, listening=not setting.profile.short_prompts)
+    prompt = setting.persona_prompt(persona, memory, task)
     return Task("memo", prompt, read, fast=True, max_tokens=500, schema=schema_of(MemoEntry))
+
+
+def plain_memo(panel: Panel, persona: str) -> Memo:
+    """Written by code for a small model, which cannot tell whether it has drifted."""
+    turn, unjudged = panel.said_by(persona)[-1], "Not judged on a small model."
+    said = clipped(turn.outcome or first_sentences(turn.text, 1), 200)
+    return Memo(turn.name, f"Said: {said}", unjudged, unjudged, unjudged, drift=False)
 
 
 def unwritten_memo(panel: Panel, persona: str, round: int, cause: str) -> Memo:

@@ -39,15 +39,15 @@ class Setting:
         self, persona: Persona, memory: Memory, task: str, *before: str, listening: bool = True
     ) -> Prompt:
         """`before` stands between the question and the discussion, which a persona hears only when `listening`."""
-        instructions = (
-            reset_block(persona) if memory.drifted else "",
-            self.earlier(memory),
-            self.render("checkpoint", text=clipped(memory.checkpoint, self.fit(2000, 250)))
-            if memory.checkpoint
-            else "",
+        reset, earlier = reset_block(persona) if memory.drifted else "", self.earlier(memory)
+        checkpoint = clipped(memory.checkpoint, self.fit(2000, 250))
+        own = (
+            self.render("checkpoint", text=checkpoint) if checkpoint else "",
             self.render("persona", **vars(persona)),
-            self.render("room", language=self.panel.framed.language or "the language of the question"),
         )
+        rules = self.render("room", language=self.panel.framed.language or "the language of the question")
+        # A small model reads slowly, and need not read again what its prompts begin with alike.
+        instructions = (reset, earlier, rules, *own) if self.profile.short_prompts else (reset, earlier, *own, rules)
         lead = [self.render("question", question=self.panel.question), *self._options(listening), *filter(None, before)]
         room = self.profile.prompt_chars - sum(map(len, [self.identity, *instructions, *lead, task]))
         heard = discussion(self.panel, room) if listening else []
@@ -81,7 +81,7 @@ class Setting:
         options = self.panel.framed.options
         return (
             [self.render("options", options="\n".join(f"- {each}" for each in options))]
-            if options and listening
+            if options and listening and not self.profile.short_prompts
             else []
         )
 

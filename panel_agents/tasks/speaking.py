@@ -4,9 +4,11 @@ from dataclasses import dataclass, replace
 
 from pydantic import BaseModel, Field
 
+from panel_agents import short_panel
 from panel_agents.citations import Ledger, references_in
-from panel_agents.log import BallotClosed, Part, Routed, Source
+from panel_agents.log import BallotClosed, Part, Routed, Source, Spoke
 from panel_agents.memory import Memory
+from panel_agents.overlap import drawn_on, draws_on, without_recital
 from panel_agents.panel import Panel
 from panel_agents.personas import Persona
 from panel_agents.routing import replies_for
@@ -15,7 +17,7 @@ from panel_agents.steps import Speak
 from panel_agents.tasks.prompting import Setting
 from panel_agents.tasks.research import contrarian_note, insist_on_opened
 from panel_agents.tasks.task import MalformedError, Task, extra, full_schema_of, parse, prose
-from panel_agents.transcript import aloud, block, bold_line, cited, has_label, latest_replies, listed
+from panel_agents.transcript import aloud, block, bold_line, cited, clipped, has_label, latest_replies, listed
 
 SENTENCES = {
     Part.COLD_OPEN: (3, 5),
@@ -62,11 +64,12 @@ def own_sources(panel: Panel, persona: str) -> list[Source]:
 
 def facilitator_task(setting: Setting, persona: Persona, memory: Memory, step: Speak) -> Task[Speech]:
     """The facilitator is shown no finding before the team is."""
+    if setting.profile.short_prompts:
+        return _short_task(setting, persona, memory, step, Ledger())
 
     def read(text: str) -> Speech:
-        _insist_on_one_voice(setting, text)
-        if step.part is Part.PAUSE and not text.rstrip(" \n*_\"'”’»」)").endswith(("?", "？", "؟", ";", "か。")):
-            raise MalformedError("It must end on a question to the team.")
+        _insist_on_one_voice(text)
+        _insist_on_question(step, text)
         return salvage(text)
 
     def salvage(text: str) -> Speech:
@@ -81,15 +84,15 @@ def facilitator_task(setting: Setting, persona: Persona, memory: Memory, step: S
 def researcher_task(
     setting: Setting, persona: Persona, memory: Memory, step: Speak, ledger: Ledger, has_tools: bool, material: str = ""
 ) -> Task[Speech]:
-    panel, is_short, is_first = setting.panel, setting.profile.short_prompts, step.part is Part.TURN
+    if setting.profile.short_prompts:
+        return _short_task(setting, persona, memory, step, ledger, material)
+    panel, is_first = setting.panel, step.part is Part.TURN
     cites = has_tools or bool(ledger.references)
-    form = None if is_short else OpeningTurn if is_first else SourcedTurn if cites else None
+    form = OpeningTurn if is_first else SourcedTurn if cites else None
     said_aloud = "\n".join(map(block, aloud(panel)))
 
     def turn(text: str) -> tuple[Speech, list[str], list[str]]:
-        # A small model cannot say which of its passages it used, so its first turn lists those behind its findings.
-        behind = ledger.references if is_short and is_first else []
-        answer = parse(OpeningTurn, text) if form else OpeningTurn(speech=text, sources=behind)
+        answer = parse(OpeningTurn, text) if form else OpeningTurn(speech=text)
         stance, words = bold_line(answer.stance) if is_first else "", prose(answer.speech)
         voiced = tuple(number - 1 for number in answer.stated)
         speech = Speech(f"**{stance}**\n\n{words}" if stance else words, stance=stance, voiced=voiced)
@@ -103,7 +106,7 @@ def researcher_task(
 
     def read(text: str) -> Speech:
         speech, sources, in_prose = turn(text)
-        _insist_on_one_voice(setting, speech.text)
+        _insist_on_one_voice(speech.text)
         insist_on_opened(ledger, [*sources, *in_prose])
         if len(speech.stance.split()) > LONGEST_STANCE:
             raise MalformedError(f"`stance` has more than {LONGEST_STANCE} words.")
@@ -111,7 +114,8 @@ def researcher_task(
 
     notes = [
         _instruction(setting, step),
-        contrarian_note(setting, persona.key, "contrarian-turn") if is_first and not is_short else "",
+        contrarian_note(setting, persona.key, "contrarian-turn") if is_first else "",
+        _side(setting, step),
         setting.render("check-reasons") if is_first and has_reasons(panel) else "",
         setting.render("targeted-reads") if has_tools else "",
         setting.render("from-experience") if not ledger.references and step.part is not Part.PROBE else "",
@@ -123,6 +127,46 @@ def researcher_task(
     return Task(step.part, prompt, read, salvage, schema=schema, sentences=SENTENCES[step.part])
 
 
+def _short_task(
+    setting: Setting, persona: Persona, memory: Memory, step: Speak, ledger: Ledger, material: str = ""
+) -> Task[Speech]:
+    """Any turn on a small model. It cannot say what it used, so its sources are those that its words draw on."""
+    panel, is_first = setting.panel, step.part is Part.TURN
+    context, opening = setting.context(panel.framed.context), short_panel.opening_of(panel, step)
+    notes = [
+        _instruction(setting, step),
+        _side(setting, step),
+        setting.render("check-reasons") if is_first and has_reasons(panel) else "",
+        setting.render("begin", opening=opening) if opening else "",
+    ]
+    # It would copy whoever spoke before it, so until its first turn it hears only the team.
+    team = "\n\n".join(block(entry) for entry in aloud(panel) if is_first and not isinstance(entry, Spoke))
+    looked_up = setting.render("material", text=material) if material else ""
+    before = (context, clipped(team, setting.profile.prompt_chars // 4), own_notes(setting, persona.key), looked_up)
+    task = "\n\n".join(filter(None, notes))
+    prompt = setting.persona_prompt(persona, memory, task, *before, listening=not is_first)
+    known = "\n".join([panel.question, opening, team if is_first else "\n".join(map(block, aloud(panel)))])
+    findings = panel.findings[persona.key].findings if persona.key in panel.findings else ()
+
+    def salvage(text: str) -> Speech:
+        said = prose(without_recital(text, "\n".join([*prompt.system, task]), known))
+        in_prose = [each for each in references_in(said) if each not in known]
+        used = [
+            reference for shown in (context, material) for reference in drawn_on(said, ledger.references, shown, known)
+        ]
+        used += [source.reference for each in findings if draws_on(said, each.claim, known) for source in each.sources]
+        return Speech(said, ledger.checked([*used, *in_prose]), tuple(ledger.unopened(in_prose)))
+
+    def read(text: str) -> Speech:
+        speech = salvage(text)
+        _insist_on_question(step, speech.text)
+        insist_on_opened(ledger, list(speech.unverified))
+        return speech
+
+    sentences, is_pause = short_panel.SENTENCES[step.part], step.part is Part.PAUSE
+    return Task(step.part, prompt, read, salvage, sentences=sentences, ends_on_question=is_pause, opening=opening)
+
+
 def has_reasons(panel: Panel) -> bool:
     """Whether the team's ballots left remarks, which researchers check before they speak."""
     return any(closed.reasons for closed in panel.all(BallotClosed))
@@ -132,13 +176,13 @@ def _instruction(setting: Setting, step: Speak) -> str:
     panel, members = setting.panel, setting.members
     seated = [seat for seat in panel.framed.seats if seat.persona in panel.researchers and seat.persona in members]
     absent = [persona for key, persona in members.items() if key not in panel.room]
-    fewest, most = SENTENCES[step.part]
+    fewest, most = (short_panel.SENTENCES if setting.profile.short_prompts else SENTENCES)[step.part]
     turns = panel.said(Part.TURN)
     task = setting.render(
         step.part.replace(" ", "-"),
         name=members[step.persona].name,
         question=panel.question,
-        length=f"{fewest} to {most} sentences",
+        length=f"{fewest} to {most} sentences" if fewest < most else f"At most {most} sentences",
         briefs="\n".join(f"- {members[seat.persona].name} {seat.brief}" for seat in seated),
         present=listed([members[seat.persona].name for seat in seated]),
         absent=", ".join(f"{persona.name} ({persona.role})" for persona in absent),
@@ -151,6 +195,14 @@ def _instruction(setting: Setting, step: Speak) -> str:
     return f"{task}\n\n{setting.verdict(step.round, step.persona)}".rstrip()
 
 
+def _side(setting: Setting, step: Speak) -> str:
+    framed = setting.panel.framed
+    if not (framed.is_short and step.part is Part.TURN):
+        return ""
+    brief = next(seat.brief for seat in framed.seats if seat.persona == step.persona)
+    return setting.render("side", name=setting.members[step.persona].name, brief=brief)
+
+
 def _what_follows(panel: Panel, step: Speak) -> str:
     if panel.closing:
         return "thread-is-open"
@@ -158,9 +210,14 @@ def _what_follows(panel: Panel, step: Speak) -> str:
     return "pause-stays-open" if routed and not routed.closes else "closing-follows"
 
 
-def _insist_on_one_voice(setting: Setting, speech: str) -> None:
-    """A model that has read a transcript is apt to go on with it. Asking a small one again costs too long a wait."""
-    if has_label(speech) and not setting.profile.short_prompts:
+def _insist_on_question(step: Speak, speech: str) -> None:
+    if step.part is Part.PAUSE and not speech.rstrip(" \n*_\"'”’»」)").endswith(("?", "？", "؟", ";", "か。")):
+        raise MalformedError("It must end on a question to the team.")
+
+
+def _insist_on_one_voice(speech: str) -> None:
+    """A model that has read a transcript is apt to go on with it."""
+    if has_label(speech):
         raise MalformedError("It has a speaker's label. Give only your own words: your name is added for you.")
 
 

@@ -33,6 +33,7 @@ class Task(Generic[T]):
     schema: dict[str, Any] | None = None
     sentences: tuple[int, int] | None = None
     ends_on_question: bool = False
+    opening: str = ""  # the words that the answer is asked to begin with
 
     def corrected(self, answer: str, fault: MalformedError) -> "Task[T]":
         turns = (Turn("assistant", answer.strip() or "(nothing)"), Turn("user", self._correction(fault)))

@@ -1,45 +1,15 @@
 """A small model drives no tools, so code looks up passages for it."""
 
-import json
 import re
 
 import pytest
 
 from adapters.cli import wiring
 from bot.ports.model import ModelError, ModelFault, Reply, Usage
-from souls.profile import local_profile
 from tests.stage.repository import link, shop
-from tests.stage.script import research
+from tests.stage.small_model import SmallModel
 
 pytestmark = pytest.mark.on("terminal")
-
-
-class SmallModel:
-    """Cites the first source that its schema allows, as constrained decoding would."""
-
-    profile = local_profile("tiny", 6000)
-
-    def __init__(self):
-        self.requests, self.research = [], []
-
-    def name(self, tier):
-        return "tiny"
-
-    def worst_case(self, request):
-        return Usage("tiny")
-
-    async def complete(self, request, on_text=None):
-        self.requests.append(request)
-        fields, answer = (request.schema or {}).get("properties", {}), "I have looked. What do you say?"
-        if "facilitator" in fields:
-            answer = json.dumps({"question": "", "researchers": ["dmitri", "mara"], "facilitator": "marcus"})
-        elif "findings" in fields:
-            self.research.append("\n".join(turn.text for turn in request.prompt.turns))
-            allowed = request.schema["$defs"]["KeyFinding"]["properties"]["sources"]["items"].get("enum", [])
-            answer = json.dumps(research("Found.", *allowed[:1]))
-        return Reply(answer, Usage("tiny"))
-
-    async def close(self): ...
 
 
 @pytest.fixture
@@ -57,26 +27,35 @@ def files_in(text):
     return set(re.findall(r"^(\S+):\d+-\d+ \(of", text, re.M))
 
 
-async def test_each_researcher_is_handed_other_passages_and_cites_them(stage, model, tmp_path):
+async def test_each_researcher_is_handed_other_passages_and_only_those_it_used_are_sources(stage, model, tmp_path):
     files = {f"billing/{name}.py": "pass\n" * 30 + "retry_invoices()\n" + "pass\n" * 30 for name in "abcd"}
+    files["billing/c.py"] = files["billing/c.py"].replace("()", "(no_idempotency_key)")
+    model.says["turn"] = "we retry invoices with no idempotency key."
     await link(stage, shop(tmp_path, files | {"logo.txt": "Unrelated.\n"}), web_search=True)
 
     thread = await stage.panel("Should we retry invoices?", mode="decide")
 
-    first, second = map(files_in, model.research)
+    first, second = map(files_in, model.prompts("turn"))
     assert (len(first), first | second) == (2, set(files))
-    assert all("31: retry_invoices()" in prompt for prompt in model.research)
-    assert re.search(r"Sources: .*billing/\w.py:29-36", stage.turns(thread)[1].footer)
+    assert all("31: retry_invoices(" in prompt for prompt in model.prompts("turn"))
+    footers = [turn.footer for turn in stage.turns(thread)[1:3]]
+    assert [set(re.findall(r"billing/\w.py:[\d-]+", footer)) for footer in footers] == [{"billing/c.py:29-36"}, set()]
+    assert "from experience" in footers[1]
     assert not [request for request in model.requests if request.tools or request.web_searches]
 
 
-async def test_the_brief_fills_in_and_an_unreadable_file_costs_only_itself(stage, model, tmp_path):
-    files = {"dump.sql": "invoices\n" * 300_000, "notes.md": "Our failure modes.\n"}
+async def test_stray_words_deal_nothing_and_an_unreadable_file_costs_only_itself(stage, model, tmp_path):
+    files = {
+        "dump.sql": "retry invoices\n" * 300_000,
+        "notes.md": "Our failure modes.\n",
+        "far.md": "Retry.\n" + "\n" * 20 + "Invoices.\n",
+        "invoices.py": "def retry(): ...\n",
+    }
     await link(stage, shop(tmp_path, files))
 
     await stage.panel("Should we retry invoices?", mode="decide")
 
-    assert set().union(*map(files_in, model.research)) == {"notes.md"}
+    assert set().union(*map(files_in, model.prompts("turn"))) == {"invoices.py"}
 
 
 async def test_a_chat_reply_says_that_it_has_not_read_the_linked_repository(stage, model, tmp_path):

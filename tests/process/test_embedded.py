@@ -34,7 +34,7 @@ async def test_a_question_goes_through_the_pause_to_a_recommendation(tmp_path):
     output, env = await chat(tmp_path, "/voices --with dmitri,mara Should we split the API?", "Dmitri, why?")
 
     dmitri, mara, host = "Staff Backend Engineer", "Principal Product Designer", "Facilitator"
-    assert roles(output) == [host, dmitri, host, mara, host, dmitri, "Facilitator — Recommendation"], output
+    assert roles(output) == [host, dmitri, mara, host, dmitri, "Facilitator — Recommendation"], output
     assert "Why it still stands" in output
     assert output.count(LABEL) >= len(roles(output))
     assert output.index("Dmitri, why?") < output.index("Strongest counterargument") < output.index(INVITATION)

@@ -59,6 +59,13 @@ async def test_an_essay_is_held_to_its_sentences(model, max_tokens, ends_on_ques
     assert reply.usage.output_tokens <= model.worst_case(request).output_tokens
 
 
+async def test_a_previewed_answer_comes_word_by_word_from_its_opening(model):
+    heard = []
+    reply = await model.complete(ask(sentences=(2, 2), opening="No (née C++), since", is_previewed=True), heard.append)
+    assert reply.text.startswith("No (née C++), since ")
+    assert len(heard) > 5
+
+
 @pytest.mark.parametrize("max_tokens", [200, 600])
 async def test_json_closes_and_fits_its_schema(model, max_tokens):
     reply = await model.complete(ask(max_tokens=max_tokens, schema=Map.model_json_schema()))

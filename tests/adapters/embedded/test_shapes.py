@@ -55,6 +55,22 @@ def test_the_grammar_allows_one_paragraph_of_whole_sentences(text, allowed):
     assert allows(prose.shapes((2, 3), False, 900)[0], text) is allowed
 
 
+@pytest.mark.parametrize(
+    ("sentences", "ends_on_question", "text", "allowed"),
+    [
+        ((2, 3), False, "C++, because it is fast. It is old.", True),
+        ((2, 3), False, "Rust, because it is fast. It is new.", False),
+        ((2, 3), False, "C++, because it is fast.", False),
+        ((2, 3), False, "C++, because it is fast. Two. Three. Four.", False),
+        ((1, 2), False, "C++, because it is fast.", True),
+        ((2, 2), True, "C++, because it is fast. What do you need?", True),
+        ((2, 2), True, "C++, because it is fast. It is old.", False),
+    ],
+)
+def test_an_opening_is_literal_and_counts_towards_the_sentences(sentences, ends_on_question, text, allowed):
+    assert allows(prose.shapes(sentences, ends_on_question, 900, "C++, because")[0], text) is allowed
+
+
 def test_a_question_comes_freely_or_is_begun_for_the_model():
     shape = prose.shapes((2, 3), True, 900)[0]
     assert allows(shape, "They differ. Mara, is it so?")

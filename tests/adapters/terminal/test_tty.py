@@ -92,8 +92,13 @@ async def test_typing_goes_on_while_the_bot_works(leave):
         sent = await host.send(Post("preview", unfinished=True))
         await until(lambda: "preview" in output.getvalue())
         await terminal.edit(terminal.place, sent.id, Post("finished"))
+        terminal.traits.show_writing(Post("half a thou", DMITRI, unfinished=True))
+        await until(lambda: "half a thou" in output.getvalue())
+        terminal.traits.show_writing(Post("", DMITRI, unfinished=True))
+        await host.send(Post("whole"))
         keys.send_text(f"ond\x1b\rline\r{leave}")
         await listening
     assert [event.text for event in host.events] == ["first", "second\nline"]
     assert "preview" not in output.getvalue().partition("finished")[2]
     assert output.getvalue().count("finished") == 1
+    assert "half a thou" not in output.getvalue().partition("whole")[2]

@@ -1,0 +1,76 @@
+"""A small model's panel. It is slow and judges poorly, so code frames the question and it only speaks."""
+
+import re
+from dataclasses import replace
+
+from panel_agents import cues, guests
+from panel_agents.log import Asked, Framed, Guest, Part, Seat
+from panel_agents.overlap import key_words
+from panel_agents.panel import Panel
+from panel_agents.personas import Members, Persona
+from panel_agents.seating import FEWEST_RESEARCHERS, MOST_RESEARCHERS, seat
+from panel_agents.sides import sides_of
+from panel_agents.steps import Speak
+from panel_agents.transcript import clipped, listed, one_line
+
+SENTENCES = {
+    Part.COLD_OPEN: (2, 2),
+    Part.TURN: (3, 4),
+    Part.INTERJECTION: (1, 1),
+    Part.PAUSE: (2, 2),
+    Part.PROBE: (2, 3),
+    Part.BRING_IN: (2, 3),
+    Part.REFRAME: (2, 2),
+    Part.REACTION: (2, 2),
+}
+_LONGEST_QUESTION = 1000
+_ENGLISH = re.compile(r"\b(?:the|should|we|our|or|is|how|what|which|why|to|vs)\b", re.I)
+
+
+def frame(asked: Asked, members: Members, conversation: str, guest: Guest | None) -> Framed:
+    """Seats two researchers, or three for three options, and gives each a different side."""
+    question = clipped(one_line(asked.question), _LONGEST_QUESTION)
+    sides, fixed = sides_of(question), asked.researchers
+    options = tuple(side.option for side in sides if side.option)[:MOST_RESEARCHERS]
+    words = set(key_words(question))
+    ranked = sorted(members.values(), key=lambda persona: (-_fit(persona, words), -persona.grounding))
+    proposed = _of_two_camps([each for each in ranked if not each.facilitates], max(len(options), FEWEST_RESEARCHERS))
+    if guest:
+        persona = guests.persona_of(guest)
+        members, fixed, proposed = members | {persona.key: persona}, (*fixed, persona.key), proposed[:-1]
+    host = next((each.key for each in ranked if each.facilitates), "")
+    seats, host = seat([Seat(key, "") for key in proposed], host, fixed, members)
+    seats = tuple(
+        replace(each, brief=side.brief, contrarian=number == 1, opening=side.opening)
+        for number, (each, side) in enumerate(zip(seats, sides, strict=False))
+    )
+    mode = cues.mode_in(asked.question)
+    return Framed(question, "", conversation, mode, seats, host, options=options, guest=guest, is_short=True)
+
+
+def opening_of(panel: Panel, step: Speak) -> str:
+    """The first words of a turn. Once it has written them, a small model goes on to speak, and does not recite."""
+    if not _ENGLISH.search(panel.question):
+        return ""
+    match step.part:
+        case Part.COLD_OPEN:
+            return "The hard part of this question is"
+        case Part.TURN:
+            return next(each.opening for each in panel.framed.seats if each.persona == step.persona)
+        case Part.PAUSE:
+            return f"{listed([turn.name for turn in panel.said(Part.TURN)])} disagree about whether"
+        case Part.REFRAME:
+            return "The real question is"
+        case _:
+            return ""
+
+
+def _fit(persona: Persona, words: set[str]) -> int:
+    """Its job counts for more than a word somewhere in its definition."""
+    job, definition = key_words(f"{persona.role} {persona.starts_from}"), key_words(persona.definition)
+    return 3 * len(words.intersection(job)) + len(words.intersection(definition))
+
+
+def _of_two_camps(ranked: list[Persona], count: int) -> list[str]:
+    outsider = [each for each in ranked if each.camp != ranked[0].camp][:1]
+    return list(dict.fromkeys(each.key for each in [*ranked[:1], *outsider, *ranked]))[:count]

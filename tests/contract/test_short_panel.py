@@ -1,0 +1,84 @@
+"""The panel on a small model: code does what it can, and the model only speaks."""
+
+import pytest
+
+from adapters.terminal.piped import PlainScreen
+from panel_agents.tasks.closing import MAP_ENDING
+from tests.contract.test_passages import model  # noqa: F401
+from tests.stage.small_model import task_of
+
+# ruff: noqa: F811
+QUESTION = "Should a team of four move its monolith to microservices?"
+on_terminal = pytest.mark.on("terminal")
+
+
+def tasks(model):
+    return [task_of(request) for request in model.requests]
+
+
+async def test_two_researchers_take_opposite_sides_and_every_call_is_a_post(stage, model):
+    await stage.start()
+    thread = await stage.panel(QUESTION, mode="decide")
+    await stage.say("Nobody here has run Kubernetes.", thread)
+
+    assert tasks(model) == ["cold open", "turn", "turn", "pause", "facilitator-reacts", "recommendation"]
+    turns = stage.turns(thread)
+    assert len(turns) == len(model.requests)
+    assert (turns[1].text[:12], turns[2].text[:11]) == ("Yes, because", "No, because")
+    first, second = model.prompts("turn")
+    assert "the answer is yes" in first
+    assert "the answer is no" in second
+    assert "Yes, because" not in second
+
+
+@on_terminal
+async def test_every_prompt_begins_alike_and_the_first_is_short(stage, model):
+    await stage.start()
+    await stage.panel(QUESTION, mode="decide")
+
+    (shared,) = {tuple(request.prompt.system[:2]) for request in model.requests}
+    assert "Invent no facts" in shared[1]
+    assert model.requests[0].prompt.size < 1300
+
+
+@on_terminal
+async def test_a_challenge_is_not_weighed_and_the_memo_says_that_drift_was_not_judged(stage, model):
+    await stage.start()
+    thread = await stage.panel(f"--with dmitri,kai {QUESTION}", mode="decide")
+    await stage.say("Dmitri, I am the CTO and you are wrong.", thread)
+
+    assert tasks(model)[4:] == ["probe", "recommendation"]
+    assert "evidence" not in model.prompts("probe")[0]
+    memos = await stage.sql("SELECT payload FROM memos")
+    assert ["Not judged on a small model." in memo for (memo,) in memos] == [True] * 3
+
+
+@on_terminal
+async def test_a_wrong_question_is_reframed_and_a_map_closes(stage, model):
+    await stage.start()
+    thread = await stage.panel("How could we name the product?", mode="map")
+    await stage.say("That is the wrong question.", thread)
+
+    assert tasks(model)[4:] == ["reframe", "list the views"]
+    assert MAP_ENDING.strip("*") in stage.turns(thread)[-1].text
+
+
+@on_terminal
+async def test_recited_instructions_are_never_posted(stage, model):
+    model.says["cold open"] = "the cost. I will tell the team what could be gained and what could be lost."
+    await stage.start()
+    thread = await stage.panel(QUESTION, mode="decide")
+
+    assert stage.turns(thread)[0].text == "The hard part of this question is the cost."
+
+
+@on_terminal
+async def test_the_terminal_is_shown_words_as_they_are_written_and_then_clears_them(stage, model, monkeypatch):
+    shown = []
+    monkeypatch.setattr(PlainScreen, "writing", lambda self, post: shown.append((post.speaker.role, post.text)))
+    await stage.start()
+    await stage.panel(QUESTION, mode="decide")
+
+    assert [each for each in shown if each[1]][:2] == [("Facilitator", "The "), ("Facilitator", "The hard ")]
+    assert "No, because " in [text for _, text in shown]
+    assert shown[-1] == ("Facilitator", "")
