@@ -7,7 +7,9 @@ from typing import Any
 
 from bot.config.errors import SetupError
 
-MISSING_EXTRA = "The local model needs the `local` extra: run `pip install '.[local]'`, or set ANTHROPIC_API_KEY."
+MISSING_EXTRA = (
+    "The local model needs the `local` extra: run `pip install '.[local]'`, or connect a model with `greenroom setup`."
+)
 
 # Repositories also hold the same weights in other formats, several times their size.
 _FILES = [

@@ -6,6 +6,7 @@ from bot.calls.budget import Payer
 from bot.conversation.jobs import Job, Work
 from bot.conversation.locked import LockedConversation
 from bot.panel import ballot, files, listening, preparing, reflecting, talking
+from bot.panel.seat_models import job_for
 from bot.panel.step import Run, panel_that_wants
 from bot.panel.stored import StoredPanel
 from panel_agents import steps
@@ -18,7 +19,7 @@ def work_for(stored: StoredPanel, step: steps.Step) -> Work:
     row, panel, place = stored.row, stored.panel, stored.place
 
     async def run(job: Job) -> None:
-        await _perform(Run(job, row, panel, step), step)
+        await _perform(Run(await job_for(job, panel, row.id, step), row, panel, step), step)
 
     async def fail(locked: LockedConversation, cause: str) -> None:
         await _fail(await panel_that_wants(locked, row, step), step, cause)
