@@ -40,7 +40,7 @@ def build_body(request: Request, model: str, *, effort: bool, remind_of_schema: 
         "messages": _messages(request, remind_of_schema),
     }
     if system:
-        if _recurs(request) or request.tools or request.web_searches:
+        if _recurs(request) or _is_in_a_loop(request):
             system[-1]["cache_control"] = _CACHE_MARK
         body["system"] = system
     if tools := _tools(request):
@@ -78,8 +78,13 @@ def worst_case(request: Request, model: str) -> Usage:
 
 
 def _recurs(request: Request) -> bool:
-    """Chat and voicing send the same instructions again and again. A panel's calls differ in persona or format."""
-    return request.schema is None and (request.tier is Tier.FAST or request.sentences is None)
+    """Chat, voicing and a facilitator send the same instructions again. Other calls differ in persona or format."""
+    return request.schema is None
+
+
+def _is_in_a_loop(request: Request) -> bool:
+    """A mark pays if more than about one first round in four is followed by a second."""
+    return bool(request.rounds or request.web_searches or any(not tool.is_seldom_called for tool in request.tools))
 
 
 def _output_limit(request: Request) -> int:
@@ -97,7 +102,7 @@ def _tools(request: Request) -> list[Json]:
 
 def _messages(request: Request, remind_of_schema: bool) -> list[Json]:
     parts: list[tuple[str, list[Json]]] = [(turn.role, _turn(turn)) for turn in request.prompt.turns]
-    # The next answer in a chat repeats its history. The last turn is a task, or is not repeated as it stands.
+    # The next answer repeats the talk so far. The last turn is a task, or is not repeated as it stands.
     if len(parts) > 1 and _recurs(request) and request.tier is Tier.MAIN and not request.must_answer:
         parts[-2][1][-1]["cache_control"] = _CACHE_MARK
     if remind_of_schema and request.schema is not None:
@@ -106,7 +111,7 @@ def _messages(request: Request, remind_of_schema: bool) -> list[Json]:
         parts.append(("assistant", json.loads(finished.continuation)))
         if finished.results:
             parts.append(("user", [_result(result) for result in finished.results]))
-    if (request.tools or request.web_searches) and not request.must_answer:
+    if _is_in_a_loop(request) and not request.must_answer:
         newest = next(blocks for role, blocks in reversed(parts) if role == "user")  # a paused turn goes back untouched
         newest[-1]["cache_control"] = _CACHE_MARK
 

@@ -158,7 +158,7 @@ async def _embedded(settings: Settings) -> Model:
         warn(f"Loading {name}.")
     else:
         warn(model_offer.WAYS)
-        warn(f"Loading {name} instead. {model_offer.wait_for(name)}")
+        warn(f"Loading {name} instead.")
     model = Embedded(folder, name, settings.home / "models")
     try:
         await model.load()

@@ -40,19 +40,20 @@ class Handler(Generic[Arguments]):
     name: str
     arguments: type[Arguments]
     run: Callable[[Arguments], Awaitable[str]]
+    is_seldom_called: bool = False
 
     @property
     def tools(self) -> tuple[Tool]:
-        return (_tool(self.name, self.arguments),)
+        return (_tool(self.name, self.arguments, self.is_seldom_called),)
 
     async def call(self, name: str, arguments: dict[str, Any]) -> str:
         return await self.run(self.arguments.model_validate(arguments))
 
 
 @cache
-def _tool(name: str, arguments: type[BaseModel]) -> Tool:
+def _tool(name: str, arguments: type[BaseModel], is_seldom_called: bool) -> Tool:
     schema = schema_of(arguments)
-    return Tool(name, " ".join(schema.pop("description").split()), schema)
+    return Tool(name, " ".join(schema.pop("description").split()), schema, is_seldom_called)
 
 
 class Toolbox:

@@ -20,6 +20,7 @@ class Tool:
     name: str
     description: str
     schema: dict[str, Any]
+    is_seldom_called: bool = field(default=False, repr=False)  # so offering it is no reason to expect a second round
 
 
 @dataclass(frozen=True)

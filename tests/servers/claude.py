@@ -112,7 +112,8 @@ class ClaudeServer:
         self.models = {"claude-sonnet-5-6", "claude-opus-5-6", "claude-haiku-5-5", "claude-haiku-4-5"}
         self.without_effort = {"claude-haiku-4-5"}
         self.retired = {"claude-opus-4-1"}
-        self._cache = PromptCache()
+        self.workspace = ""  # if set, the key reaches several, and each request must name this one
+        self.cache = PromptCache()
 
     async def start(self):
         app = web.Application(client_max_size=32 * 2**20)
@@ -170,6 +171,7 @@ class ClaudeServer:
             return self._violation(400, f"The test's respond() failed:\n{traceback.format_exc()}")
 
     async def _answer(self, request, call, positions):
+        read, written, entries = self.cache.look_up(call.body, positions)
         answer = self.respond(call)
         if inspect.isawaitable(answer):
             answer = await answer
@@ -180,12 +182,15 @@ class ClaudeServer:
                 return _error(Status(400, message="prompt is too long: 1000001 tokens > 1000000 maximum"))
             case Hang(text=""):
                 await asyncio.Event().wait()
-        read, written = self._cache.use(call.body, positions)
+        self.cache.keep(entries)
         return await Message(request, call, positions[-1], read, written).send(instance_of(answer))
 
     def _admit(self, request, model, known):
         if self.key not in (request.headers.get("x-api-key"), request.headers.get("authorization", "")[7:]):
             return self._violation(401, "invalid API key")
+        if self.workspace and (named := request.headers.get("anthropic-workspace-id")) != self.workspace:
+            missing = Status(400, message="The anthropic-workspace-id header is required for this API key.")
+            return _error(Status(404, message=f"Workspace not found: {named}") if named else missing)
         return None if model in known else self._violation(404, f"model: {model}")
 
     def _violation(self, code, message):

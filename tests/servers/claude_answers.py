@@ -57,6 +57,7 @@ class Dropped:
 @dataclass
 class Refusal:
     text: str = ""
+    category: str = "general_harms"  # "cyber" is the classifier that ordinary talk about security can set off
 
 
 @dataclass

@@ -52,7 +52,10 @@ class Message:
         if reason := await self._content(answer):
             output = tokens_in(self._output)
             usage = {"output_tokens": output, "server_tool_use": {"web_search_requests": self._searches}}
-            self._event("message_delta", delta={"stop_reason": reason, "stop_sequence": None}, usage=usage)
+            delta = {"stop_reason": reason, "stop_sequence": None}
+            if isinstance(answer, Refusal):
+                delta["stop_details"] = {"type": "refusal", "category": answer.category, "explanation": None}
+            self._event("message_delta", delta=delta, usage=usage)
             self._event("message_stop")
             self._call.usage = Usage(self._call.model, fresh, output, read, written, self._searches)
         await self._flush()

@@ -2,12 +2,15 @@
 
 import hashlib
 import json
+import time
 from dataclasses import dataclass
 
 CHARS_PER_TOKEN = 4
 IMAGE_TOKENS = 1500
 SHORTEST_CACHED_PREFIX = 512
+SHORTEST_CACHED_BY_MODEL = {"claude-haiku-4-5": 4096}
 CACHE_LOOKBACK_BLOCKS = 20
+CACHE_SECONDS = 300
 IMAGE_TYPES = {"image/png", "image/jpeg", "image/gif", "image/webp"}
 UNSUPPORTED_KEYWORDS = {"minimum", "maximum", "minLength", "maxLength", "maxItems", "oneOf"}
 
@@ -116,24 +119,30 @@ def _broken_block_rules(position):
 
 
 class PromptCache:
-    """Entries never expire. To be cautious, a change of format or tool choice misses on the messages."""
+    """An entry is written only at a mark, exists once its answer has begun, and lasts five minutes from its last use.
+
+    A format is part of the system prompt. A change of effort or tool choice, or a first image, misses on the messages.
+    """
 
     def __init__(self):
-        self._entries = set()
+        self.clock = time.time
+        self._expiry = {}
 
-    def use(self, body, positions):
-        """The tokens read, and the tokens written."""
-        settings = json.dumps([body.get("output_config"), body.get("tool_choice")])
-        keys = [
-            (body["model"], position.through, "" if position.role in ("tool", "system") else settings)
-            for position in positions
-        ]
-        marks = [
-            index
-            for index, position in enumerate(positions)
-            if "cache_control" in position.block and position.tokens >= SHORTEST_CACHED_PREFIX
-        ]
-        within_reach = {index for mark in marks for index in range(max(0, mark - CACHE_LOOKBACK_BLOCKS), mark + 1)}
-        read = max((positions[index].tokens for index in within_reach if keys[index] in self._entries), default=0)
-        self._entries.update(keys[mark] for mark in marks)
-        return read, (positions[marks[-1]].tokens - read if marks else 0)
+    def look_up(self, body, positions):
+        """The tokens read, the tokens written, and the entries to `keep`."""
+        config, model = body.get("output_config", {}), body["model"]
+        has_images = any(position.block.get("type") == "image" for position in positions)
+        of_system = json.dumps(config.get("format"))
+        of_messages = json.dumps([of_system, config.get("effort"), body.get("tool_choice"), has_images])
+        settings = {"tool": "", "system": of_system}
+        keys = [(model, position.through, settings.get(position.role, of_messages)) for position in positions]
+        shortest = SHORTEST_CACHED_BY_MODEL.get(model, SHORTEST_CACHED_PREFIX)
+        marks = [at for at, each in enumerate(positions) if "cache_control" in each.block and each.tokens >= shortest]
+        within_reach = {at for mark in marks for at in range(max(0, mark - CACHE_LOOKBACK_BLOCKS + 1), mark + 1)}
+        hits = sorted(at for at in within_reach if self._expiry.get(keys[at], 0) > self.clock())
+        read = positions[hits[-1]].tokens if hits else 0
+        written = positions[marks[-1]].tokens - read if marks else 0
+        return read, written, [keys[at] for at in (*hits[-1:], *marks)]
+
+    def keep(self, entries):
+        self._expiry |= dict.fromkeys(entries, self.clock() + CACHE_SECONDS)

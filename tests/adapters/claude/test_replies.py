@@ -8,6 +8,7 @@ import pytest
 from pydantic import BaseModel, Field
 
 from adapters.claude.request import build_body
+from adapters.sdks.text import SCHEMA_REMINDER
 from bot.ports.model import Page, Round, Tier, ToolResult
 from souls.prompt import Image, Turn
 from tests.adapters.claude.requests import READ, ask
@@ -117,7 +118,8 @@ async def test_a_tool_loop_replays_its_thinking_and_ends_when_it_must(server, cl
         request = replace(request, rounds=(*request.rounds, Round(reply.continuation, results)))
     reply = await claude.complete(replace(request, must_answer=True))
     assert json.loads(reply.text) == {"seen": ["(empty)", "no path 0", "(empty)", "no path 1"]}
-    assert [marked(call) for call in server.calls] == [["Be brief.", "task"], ["Be brief.", "no path 0"], ["Be brief."]]
+    reminder = SCHEMA_REMINDER + '{"type": "object"}'
+    assert [marked(call)[1:] for call in server.calls] == [[reminder], ["no path 0"], []]
     assert (server.calls[-1].last, server.calls[-1].tools, reply.continuation) == ("task", ["read"], "")
 
 
