@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from adapters.claude.model import Claude
-from adapters.cli import wiring
+from adapters.cli import network_checks, wiring
 from adapters.cli.home import require_usable_home
 from adapters.discord import checks as discord_checks
 from adapters.embedded import weights
@@ -55,6 +55,12 @@ async def configuration(settings: Settings) -> Finding:
     if os.name == "posix" and settings.secrets and ENV_FILE.stat().st_mode & stat.S_IROTH:
         return Finding(f"From {ENV_FILE}, which others can read. To make it private: chmod 600 {ENV_FILE}", problems)
     return Finding(f"From {ENV_FILE.absolute()}.", problems)
+
+
+async def network(settings: Settings) -> Finding:
+    if names := network_checks.variables_in_use():
+        return Finding(f"Following {', '.join(names)}.", network_checks.mistakes())
+    return Finding("No proxy is set.", network_checks.mistakes(), is_used=False)
 
 
 async def home(settings: Settings) -> Finding:

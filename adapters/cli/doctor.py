@@ -13,6 +13,7 @@ from storage.sql import StorageError
 
 _CHECKS = {
     "Settings": checks.configuration,
+    "Network": checks.network,
     "Home": checks.home,
     "Database": checks.database,
     "Identity": checks.identity,

@@ -2,10 +2,9 @@
 
 from enum import IntEnum
 
-import aiohttp
 import discord
 
-from adapters.common.network import untrusted_certificate
+from adapters.common.network import network_fault
 from bot.ports.chat import ChatError, ChatFault
 
 BAD_TOKEN = (
@@ -83,11 +82,8 @@ def unsure(cause: str) -> ChatError:
 
 def unreachable(error: Exception, cause: str) -> ChatError:
     """For a failure of the network. `cause` is said where nothing more exact is known."""
-    if isinstance(error, aiohttp.ClientConnectorCertificateError):
-        return ChatError(ChatFault.UNSURE, untrusted_certificate("Discord"))
-    if isinstance(error, aiohttp.ClientProxyConnectionError | aiohttp.ClientHttpProxyError):
-        return ChatError(ChatFault.UNSURE, "The proxy did not connect me to Discord. Check HTTPS_PROXY and NO_PROXY.")
-    return unsure(cause)
+    fault = network_fault(error, "Discord")
+    return ChatError(ChatFault.UNSURE, fault) if fault else unsure(cause)
 
 
 def rate_limited(seconds: float) -> ChatError:

@@ -59,13 +59,16 @@ class Gateway:
         for change, is_up in {"connect": True, "resumed": True, "disconnect": False}.items():
             setattr(self._client, f"on_shard_{change}", partial(self._shard_changed, is_up))
         await self._host.connecting(PLATFORM)  # the long wait of a crash loop belongs before the socket is open
+        connecting = self._spawn(self._connect())
         try:
             with self.attached():
-                self._spawn(self._connect())
                 raise await self._failure
         finally:
             for task in self._tasks:
                 task.cancel()
+            # On Python 3.11 the SDK loses a cancellation that meets a failed attempt, and would try again for ever.
+            while (await asyncio.wait([connecting], timeout=0.1))[1]:
+                connecting.cancel()
             await asyncio.gather(*self._tasks, return_exceptions=True)
             if not self._client.is_closed():  # REST stays open, for posts that are still to go out
                 await asyncio.gather(*(shard.disconnect() for shard in self._client.shards.values()))

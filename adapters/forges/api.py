@@ -16,7 +16,8 @@ import aiohttp
 from pydantic import BaseModel, RootModel, ValidationError
 from yarl import URL
 
-from adapters.links.http import USER_AGENT, proxy_for, read_up_to
+from adapters.common.network import network_fault, proxy_for
+from adapters.links.http import USER_AGENT, read_up_to
 from bot.ports.evidence import EvidenceError, Ticket, TicketKind, UnavailableError
 
 T = TypeVar("T", bound=BaseModel)
@@ -67,8 +68,9 @@ async def connected(name: str, site: str, token: str, seconds: float) -> AsyncIt
             yield Connection(session, name, host, token)
     except TimeoutError:
         raise UnavailableError(f"The host of {name} did not answer within {seconds:g} seconds.") from None
-    except aiohttp.ClientError:
-        raise UnavailableError(f"The host of {name} could not be reached. Try again later.") from None
+    except aiohttp.ClientError as error:
+        fault = network_fault(error, f"the host of {name}")
+        raise UnavailableError(fault or f"The host of {name} could not be reached. Try again later.") from None
 
 
 class Api:
@@ -120,7 +122,7 @@ class Api:
         session, token = self._connection.session, self._connection.token
         url = URL(self._root + path, encoded=True).with_query(query)
         headers = {"User-Agent": USER_AGENT} | ({"Authorization": f"Bearer {token}"} if token else {})
-        async with session.get(url, headers=headers, allow_redirects=False, proxy=proxy_for(url)) as response:
+        async with session.get(url, headers=headers, allow_redirects=False, proxy=proxy_for(self._root)) as response:
             if response.status != 200:
                 raise self._failure(response.status, response.headers)
             return await read_up_to(response, max_bytes), response.headers

@@ -5,12 +5,15 @@ What git says on failure can name a folder or a credential, so it is read by cod
 
 import asyncio
 import os
+import re
 import signal
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from adapters.common.network import proxy_for
 from bot.ports.evidence import EvidenceError
 
 _SECONDS = 20
@@ -36,6 +39,12 @@ _ENVIRONMENT = {
     "LC_ALL": "C.UTF-8",  # English complaints, and case folding beyond ASCII
     "LANGUAGE": "en",
 }
+_DOWNLOADS = ("fetch", "ls-remote")
+_PROXY_VARIABLES = ("http_proxy", "https_proxy", "all_proxy")
+# As OpenSSL, GnuTLS and Windows word it.
+_UNTRUSTED = re.compile(
+    r"SSL certificate|certificate verif|certificate subject name|SEC_E_UNTRUSTED_ROOT|CERT_TRUST_", re.IGNORECASE
+)
 _SETTINGS = ("core.fsmonitor=false", "core.quotePath=false", "protocol.ext.allow=never", "gc.autoDetach=false")
 
 
@@ -50,6 +59,11 @@ class Output:
     def text(self) -> str:
         return self.data.decode(errors="replace")
 
+    @property
+    def is_untrusted(self) -> bool:
+        """Whether git refused a server's certificate."""
+        return bool(self.status and _UNTRUSTED.search(self.complaint))
+
 
 def environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED} | _ENVIRONMENT
@@ -62,6 +76,31 @@ async def git(
     max_lines: int = sys.maxsize,
     seconds: float = _SECONDS,
 ) -> Output:
+    variables = _with_proxy(environment(), arguments)
+    output = await _run(folder, arguments, variables, max_bytes, max_lines, seconds)
+    # Many builds of git ignore SSL_CERT_FILE. It comes second, so that git's own trust settings keep working.
+    if output.is_untrusted and (trusted := variables.get("SSL_CERT_FILE")):
+        return await _run(folder, arguments, variables | {"GIT_SSL_CAINFO": trusted}, max_bytes, max_lines, seconds)
+    return output
+
+
+def _with_proxy(variables: dict[str, str], arguments: Sequence[str | bytes]) -> dict[str, str]:
+    """Git ignores HTTP_PROXY in capitals and a port in NO_PROXY, so it is told what the other clients would do."""
+    urls = [each for each in arguments if isinstance(each, str) and each.startswith(("http://", "https://"))]
+    if not urls or arguments[0] not in _DOWNLOADS:
+        return variables
+    kept = {name: value for name, value in variables.items() if name.lower() not in _PROXY_VARIABLES}
+    return kept | ({"all_proxy": proxy} if (proxy := proxy_for(urls[0])) else {})
+
+
+async def _run(
+    folder: Path,
+    arguments: Sequence[str | bytes],
+    variables: dict[str, str],
+    max_bytes: int,
+    max_lines: int,
+    seconds: float,
+) -> Output:
     try:
         process = await asyncio.create_subprocess_exec(
             "git",
@@ -72,7 +111,7 @@ async def git(
             stdin=asyncio.subprocess.DEVNULL,
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.PIPE,
-            env=environment(),
+            env=variables,
             start_new_session=True,  # no terminal for ssh to prompt on, and one group to kill
         )
     except FileNotFoundError:

@@ -13,6 +13,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from adapters.common.network import failed_proxy, proxy_for, untrusted_certificate
 from adapters.git.changes import GitChanges, latest_commit
 from adapters.git.command import Output, environment, git
 from adapters.git.links import web_host
@@ -27,6 +28,7 @@ _REMOTE = re.compile(r"[a-z][a-z0-9+.-]*://|[^/\\:]{2,}:", re.IGNORECASE)  # a U
 _CREDENTIALS = re.compile(r"(?<=://).*@")
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
 _NO_SUCH_REF = "couldn't find remote ref"
+_NOT_CONNECTED = re.compile(r"Failed to connect|resolve proxy|CONNECT|error: 407")
 _DENIED = re.compile(
     r"Authentication failed|could not read (Username|Password)|Permission denied|Host key|error: 40[13]"
 )
@@ -68,7 +70,7 @@ class GitLibrary:
         if not _REMOTE.match(source):
             await self.open(name)
         elif (output := await git(Path(), "ls-remote", "--", source, "HEAD", seconds=_FETCH_SECONDS)).status:
-            raise _download_error(name, output)
+            raise _download_error(name, source, output)
 
     def _source(self, name: str) -> str:
         if name not in self._sources:
@@ -196,11 +198,15 @@ async def _download(name: str, url: str, folder: Path, seconds: float) -> None:
     if _NO_SUCH_REF in output.complaint:
         output = await git(folder, *fetch, seconds=seconds)
     if output.status:
-        raise _download_error(name, output)
+        raise _download_error(name, url, output)
     await git(folder, "symbolic-ref", "HEAD", "refs/default")
 
 
-def _download_error(name: str, output: Output) -> EvidenceError:
+def _download_error(name: str, url: str, output: Output) -> EvidenceError:
+    if output.is_untrusted:
+        return EvidenceError(untrusted_certificate(f"the host of {name}"))
+    if _NOT_CONNECTED.search(output.complaint) and proxy_for(url):
+        return EvidenceError(failed_proxy(f"the host of {name}"))
     if _DENIED.search(output.complaint):
         return EvidenceError(f"The host of {name} refused access. The operator should check the bot's git credentials.")
     return EvidenceError(f"{name} could not be fetched. The operator should check its URL in GREENROOM_REPOS.")

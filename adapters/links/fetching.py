@@ -9,8 +9,9 @@ from urllib.parse import quote, urljoin, urlsplit
 import aiohttp
 from yarl import URL
 
+from adapters.common.network import network_fault, proxy_for
 from adapters.links.guard import ListedHosts, may_connect
-from adapters.links.http import USER_AGENT, proxy_for, read_up_to
+from adapters.links.http import USER_AGENT, read_up_to
 from bot.ports.evidence import EvidenceError
 from bot.tools.addresses import acts_for_someone
 
@@ -40,13 +41,17 @@ async def download(address: str, listed: ListedHosts) -> Download:
                     raise EvidenceError(f"{NEEDS_LOGIN}, or leads to a link that acts in someone's name")
     except TimeoutError:
         raise EvidenceError(f"it did not arrive within {SECONDS} seconds") from None
-    except aiohttp.ClientSSLError:
-        raise EvidenceError("its server's certificate could not be verified") from None
-    except ValueError:
-        raise EvidenceError("it is not a valid web address, or leads to one that is not") from None
-    except (aiohttp.ClientError, OSError):
-        raise EvidenceError("its server could not be reached") from None
+    except (aiohttp.ClientError, OSError, ValueError) as error:
+        raise EvidenceError(_reason(error)) from None
     raise EvidenceError(f"it redirects more than {MOST_REDIRECTS} times")
+
+
+def _reason(error: Exception) -> str:
+    if fault := network_fault(error, "its server"):
+        return fault[0].lower() + fault[1:].removesuffix(".")
+    if isinstance(error, ValueError):
+        return "it is not a valid web address, or leads to one that is not"
+    return "its server could not be reached"
 
 
 def _as_written(address: str) -> URL:
@@ -71,7 +76,7 @@ async def _hop(url: URL, listed: ListedHosts) -> Download | str:
             raise PermissionError
         return socket.socket(family, kind, protocol)
 
-    if proxy := proxy_for(url):
+    if proxy := proxy_for(str(url)):
         # The socket then leads to the proxy, which is given the checked address, so that it has no name to look up.
         headers = headers | {"Host": url.host_port_subcomponent or ""}
         pinned = URL.build(scheme=url.scheme, host=await _checked_address(url, is_listed), port=url.port)

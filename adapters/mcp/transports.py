@@ -6,6 +6,7 @@ The SDK's own stdio transport reads a line of any length, and gives the program 
 import asyncio
 import os
 import shutil
+import ssl
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import Any
@@ -17,6 +18,7 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
 from mcp.types import jsonrpc_message_adapter
 
+from adapters.common.network import failed_proxy, network_fault, proxy_for
 from adapters.git.command import kill_group
 from adapters.mcp.entries import Entry
 
@@ -115,11 +117,34 @@ async def over_http(entry: Entry, report: Report) -> AsyncIterator[Any]:
 
     # Unpacked, an answer could be any size.
     headers = entry.headers | {"Accept-Encoding": "identity"}
+    transport = _Watched(entry.url, await asyncio.to_thread(ssl.create_default_context), report)
     async with (
-        httpx2.AsyncClient(headers=headers, timeout=_SECONDS_OF_SILENCE, event_hooks={"response": [watch]}) as client,
+        httpx2.AsyncClient(
+            headers=headers, timeout=_SECONDS_OF_SILENCE, event_hooks={"response": [watch]}, transport=transport
+        ) as client,
         streamable_http_client(entry.url, http_client=client, max_sse_event_size=2 * MOST_BYTES) as streams,
     ):
         yield streams
+
+
+class _Watched(httpx2.AsyncHTTPTransport):
+    """Goes out as every other client does, and reports a certificate or a proxy that fails before the SDK hides it."""
+
+    def __init__(self, url: str, trusted: ssl.SSLContext, report: Report) -> None:
+        self._proxy = proxy_for(url)
+        self._report = report
+        super().__init__(verify=trusted, proxy=self._proxy)
+
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        try:
+            return await super().handle_async_request(request)
+        except httpx2.TransportError as error:
+            fault = network_fault(error, "it")
+            if not fault and self._proxy and isinstance(error, httpx2.ConnectError):
+                fault = failed_proxy("it")
+            if fault:
+                self._report(f"could not be reached ({fault})")
+            raise
 
 
 class _Bounded(httpx2.AsyncByteStream):

@@ -11,6 +11,7 @@ import aiohttp
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
+from adapters.common.network import proxy_for
 from adapters.slack.faults import SlackError, not_connected, refused, unreachable
 
 Json = dict[str, Any]
@@ -36,6 +37,7 @@ class Api:
             logger=SDK_LOG,
             retry_handlers=[],  # the default repeats a post whose connection dropped
         )
+        self.client.proxy = proxy_for(self.client.base_url)  # the SDK's own choice ignores NO_PROXY
         self.scopes: frozenset[str] | None = None  # None until Slack has listed them
         self.clock_offset = 0.0
 
@@ -73,7 +75,7 @@ class Api:
             raise unreachable()
         try:
             async with self.session.request(
-                verb, url, allow_redirects=False, proxy=self.client.proxy, **options
+                verb, url, allow_redirects=False, proxy=proxy_for(url), **options
             ) as response:
                 if response.status == 429 or response.status >= 500:
                     raise refused(response.status, retry_after=response.headers.get("Retry-After", ""))

@@ -1,8 +1,8 @@
 """Slack's error codes, as faults the core can act on and words a person can act on."""
 
 import re
-import ssl
 
+from adapters.common.network import network_fault
 from bot.ports.chat import ChatError, ChatFault
 
 BAD_TOKEN = frozenset(
@@ -65,14 +65,9 @@ def unreachable() -> SlackError:
     return SlackError(ChatFault.UNSURE, "I could not reach Slack. If this lasts, check the bot's network.")
 
 
-def not_connected(error: Exception) -> SlackError:
-    if not isinstance(error, ssl.SSLCertVerificationError):
-        return unreachable()
-    return SlackError(
-        ChatFault.UNSURE,
-        "The certificate presented for Slack is not trusted. If a proxy presents its own, "
-        "set SSL_CERT_FILE to a file that holds the proxy's certificate authority.",
-    )
+def not_connected(error: BaseException, service: str = "Slack") -> SlackError:
+    fault = network_fault(error, service)
+    return SlackError(ChatFault.UNSURE, fault) if fault else unreachable()
 
 
 def refused(status: int, code: str = "", *, needed: str = "", retry_after: str = "") -> SlackError:

@@ -5,11 +5,29 @@ or a revoked token for ever, takes seconds to notice a drop, and tells no listen
 """
 
 import asyncio
+import logging
+import sys
+from collections.abc import Callable
+from typing import Any
 
 from aiohttp import WSMsgType
 from slack_sdk.socket_mode.aiohttp import SocketModeClient
 
+from adapters.common.network import proxy_for
 from adapters.slack.api import SDK_LOG, Api, Json
+from adapters.slack.faults import not_connected
+
+
+class _FailureLog(logging.Logger):
+    """The SDK tells only its logger why a connection could not be made."""
+
+    def __init__(self, on_failure: Callable[[BaseException], None]) -> None:
+        super().__init__(SDK_LOG.name, SDK_LOG.level)
+        self._on_failure = on_failure
+
+    def exception(self, *_: Any, **__: Any) -> None:
+        if error := sys.exception():
+            self._on_failure(error)
 
 
 class SingleConnection(SocketModeClient):
@@ -24,9 +42,18 @@ class SingleConnection(SocketModeClient):
         self.reason = ""
 
     async def connect_to(self, url: str) -> None:
-        """Returns once Slack has said hello or hung up."""
+        """Returns once Slack has said hello or hung up. Raises `SlackError` if no connection could be made."""
+
+        def give_up(error: BaseException) -> None:
+            raise not_connected(error, "Slack's WebSocket") from None
+
         self.wss_uri = url  # or the SDK would ask for one itself, and hide Slack's refusal
-        await self.connect()  # type: ignore[no-untyped-call]
+        self.proxy = proxy_for(url)
+        self.logger = _FailureLog(give_up)
+        try:
+            await self.connect()  # type: ignore[no-untyped-call]
+        finally:
+            self.logger = SDK_LOG
         await self._greeted.wait()
 
     async def monitor_current_session(self) -> None:

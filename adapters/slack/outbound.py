@@ -1,12 +1,13 @@
 """Sends, finds and edits our posts."""
 
 import logging
+import time
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 
-from adapters.slack import files, history
+from adapters.slack import files, history, notifications
 from adapters.slack.api import Api, Json
 from adapters.slack.budget import EditBudget
 from adapters.slack.faults import BAD_LAYOUT, PASSING, SlackError, refused
@@ -22,6 +23,8 @@ T = TypeVar("T")
 
 EVENT_TYPE = "greenroom_post"
 CLOCK_MARGIN = 60
+KEYS_KEPT = 256
+LOOKUP_WAIT = 1
 
 
 class Outbound:
@@ -29,6 +32,8 @@ class Outbound:
         self._api = api
         self._reader = reader
         self._budget = budget
+        # An edit replaces a post's metadata. Its key matters only until the core has stored that it was sent.
+        self._keys: dict[tuple[str, str], str] = {}
 
     async def send(self, place: Place, part: Post, key: str) -> Sent:
         try:
@@ -68,7 +73,8 @@ class Outbound:
             raise refused(429, retry_after=f"{wait:.3f}")
 
         async def update(body: Json) -> None:
-            await self._api.call("chat.update", channel=place.channel, ts=message_id, parse="none", **body)
+            key = self._keys.get((place.channel, message_id), "")
+            await self._write("chat.update", body, key, place.channel, ts=message_id)
 
         try:
             await _in_any_layout(update, render(labelled(part), "" if place.thread == message_id else place.thread))
@@ -98,19 +104,36 @@ class Outbound:
 
     async def _post(self, place: Place, body: Json, key: str) -> Sent:
         async def post(body: Json) -> Json:
-            return await self._api.call(
-                "chat.postMessage",
-                channel=place.channel,
-                thread_ts=place.thread or None,
-                metadata={"event_type": EVENT_TYPE, "event_payload": {"key": key}},
-                parse="none",
-                unfurl_links=False,
-                unfurl_media=False,
-                **body,
-            )
+            options = {"thread_ts": place.thread or None, "unfurl_links": False, "unfurl_media": False}
+            return await self._write("chat.postMessage", body, key, place.channel, **options)
 
         ts = (await _in_any_layout(post, body))["ts"]
+        self._keys[place.channel, ts] = key
+        if len(self._keys) > KEYS_KEPT:
+            del self._keys[next(iter(self._keys))]
         return Sent(ts, float(ts))
+
+    async def _write(self, method: str, body: Json, key: str, channel: str, **arguments: object) -> Json:
+        """`text` goes as plain words, and the metadata keeps its Markdown for history.
+
+        Slack says that anyone in the workspace may read metadata, so it holds words only in a public channel.
+        """
+        plain = notifications.plain_text(body)
+
+        async def call(**payload: object) -> Json:
+            metadata = {"event_type": EVENT_TYPE, "event_payload": {"key": key, **payload}}
+            message = body | {"text": plain, "metadata": metadata}
+            return await self._api.call(method, channel=channel, parse="none", **arguments, **message)
+
+        if plain == body["text"]:
+            return await call()
+        if await self._reader.is_public(channel, time.monotonic() + LOOKUP_WAIT):
+            try:
+                return await call(markdown=body["text"])
+            except SlackError as error:
+                if error.code != "metadata_too_large":
+                    raise
+        return await call(is_plain=True)
 
     async def _attach(self, place: Place, part: Post, attached: Iterable[File]) -> None:
         """Never raises: the text is already posted, and an error would have the core post it again or give it up."""

@@ -9,6 +9,7 @@ from adapters.slack.api import PLATFORM, Api, Json
 from adapters.slack.directory import Directory
 from adapters.slack.elements import bracketed, items, lines, objects, shown, string
 from adapters.slack.embedded import embedded, forwarded_files, reactions, within_limit
+from adapters.slack.notifications import markdown_of
 from adapters.slack.outsiders import is_member
 from adapters.slack.private import reply_token
 from adapters.slack.render import thread_of_button
@@ -73,9 +74,15 @@ class Reader:
     def is_ours(self, message: Json) -> bool:
         return message.get("user") == self.me.user_id or message.get("bot_id") == self.me.bot_id
 
+    async def is_public(self, channel: str, deadline: float) -> bool:
+        """False wherever Slack has not said so."""
+        if self.place(channel).direct:
+            return False
+        return (await self._directory.channels.get(channel, deadline)).get("is_private") is False
+
     async def message(self, channel: str, message: Json, deadline: float) -> Message:
         place = self.place_of(channel, message)
-        raw = string(message, "text")
+        raw = markdown_of(message) if self.is_ours(message) else string(message, "text")
         author, (text, mentioned), beside, attachments = await asyncio.gather(
             self._author(message, place, deadline),
             self._text(markup.without_mention(raw, self.me.user_id), place, deadline),

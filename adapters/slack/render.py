@@ -48,7 +48,7 @@ def labelled(post: Post) -> Post:
 
 
 def render(part: Post, thread: str = "") -> Json:
-    """`text` is for notifications, screen readers and history; `blocks` is what shows."""
+    """`text` is the Markdown, for history and the plainer layouts; `blocks` is what shows."""
     lead: list[Json] = []
     if part.frame:
         lead.append(inline.text(part.frame + ("\n\n" if part.text or part.pinged else "")))

@@ -225,7 +225,8 @@ class SlackDriver(ServerDriver):
         if (message, version) not in self._texts:
             content = message.versions[version]
             if message.user == BOT_USER:
-                text = screen.text_of(content)
+                metadata = [*message.earlier_metadata, message.metadata][version] or {}
+                text = screen.text_of(content, metadata.get("event_payload"))
                 for id in message.pinged:
                     text = text.replace(f"<@{id}>", f"@{self._name(id)}")
             else:

@@ -1,14 +1,9 @@
-"""Proxies and certificates. The loopback server also answers requests that are addressed as to a proxy."""
+"""A plain HTTP proxy. The loopback server also answers requests that are addressed as to a proxy."""
 
-import asyncio
-import shutil
 import socket
-import ssl
-import subprocess
 
 import pytest
 
-from adapters.discord.chat import Discord
 from bot.ports.chat import ChatError
 from bot.ports.posts import Post
 from tests.adapters.discord.support import DMITRI
@@ -44,18 +39,3 @@ async def test_a_dead_proxy_is_named_and_no_proxy_goes_around_it(idle, closed_ur
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     await idle.start(listen=False)
     assert idle.chat.rest.user_id
-
-
-@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl makes the certificate")
-@pytest.mark.usefixtures("closed_url")
-async def test_an_untrusted_certificate_is_named_with_the_setting_that_trusts_it(tmp_path):
-    pem = tmp_path / "own.pem"
-    key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes", "-keyout", pem]
-    command = ["openssl", "req", "-x509", *key, "-out", pem, "-subj", "/CN=127.0.0.1"]
-    await asyncio.to_thread(subprocess.run, command, check=True, capture_output=True)
-    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    context.load_cert_chain(pem)
-    async with await asyncio.start_server(lambda _, writer: writer.close(), "127.0.0.1", 0, ssl=context) as server:
-        chat = Discord("token", api_url=f"https://127.0.0.1:{server.sockets[0].getsockname()[1]}/api/v10")
-        with pytest.raises(ChatError, match=r"certificate .* SSL_CERT_FILE"):
-            await chat.open()

@@ -24,7 +24,7 @@ def test_the_sdk_still_calls_the_methods_that_we_replace_or_call(name, arguments
     assert f"self.{name}(" in inspect.getsource(getattr(SocketModeClient, used_in))
 
 
-@pytest.mark.parametrize("name", ["wss_uri", "current_session", "closed"])
+@pytest.mark.parametrize("name", ["wss_uri", "current_session", "closed", "proxy", "logger.exception"])
 def test_the_sdk_still_connects_through_the_attributes_that_we_use(name):
     assert f"self.{name}" in inspect.getsource(SocketModeClient.connect)
 

@@ -1,6 +1,7 @@
 import json
 import re
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
@@ -8,9 +9,11 @@ from hypothesis import strategies as st
 
 from adapters.slack.blocks import blocks
 from adapters.slack.markup import escape, readable
+from adapters.slack.notifications import plain_text
 from adapters.slack.render import labelled, parts, render, without_layout, without_styles
 from bot.ports.posts import Button, Post, Speaker
 from tests.servers.slack import rules, screen
+from tests.servers.slack.server import Fault
 
 ANSWERS = rules.REFERENCE.parent / "answers"
 PINGS = (
@@ -163,7 +166,7 @@ def test_any_text_makes_valid_silent_messages(text, footer, times):
     for part in parts(Post(text * times, Speaker("kai", "Kai", "AI Engineer"), footer=footer * times)):
         for body in (render(part), render(labelled(part)), without_styles(render(part)), without_layout(render(part))):
             rules.check_content(body, 4000)
-            assert rules.pings(body) == []
+            assert rules.pings(body) == rules.pings({"text": plain_text(body)}) == []
 
 
 @pytest.mark.skipif(not ANSWERS.is_dir(), reason="../shared/data/answers is absent")
@@ -211,3 +214,45 @@ def test_markup_too_dense_to_draw_goes_as_it_was_written(text):
 def test_escaped_text_reads_back_unchanged_and_any_markup_can_be_read(text):
     assert readable(escape(text), {}) == text
     assert readable(f"{text}\nend", {"U1": "Sam"}).endswith("\nend")
+
+
+MARKED_UP = (
+    "## Plan\n\n**Keep** `a < b`, see [why](https://a.b/c).\n\n- one\n- two\n\n| A | B |\n|-|-|\n| 1 | *2* |\n\n"
+    "```py\nx = 2 ** 8\n```"
+)
+
+
+async def test_a_notification_has_plain_words_and_history_the_exact_markdown(slack):
+    (seen,) = await slack.post(Post(MARKED_UP, footer="small print", ping=(sam := slack.people.person_id("Sam"))))
+    (sent,) = slack.server.calls("chat.postMessage")
+    assert (
+        sent["text"]
+        == f"<@{sam}> Plan\n\nKeep a &lt; b, see why (https://a.b/c).\n• one\n• two\nA · B\n1 · 2\nx = 2 ** 8"
+    )
+    assert [one.text for one in await slack.chat.history(slack.place(), 5)] == [f"@Sam {MARKED_UP}"] == [seen.text]
+
+    for text in ("*Changed*", "Plain"):
+        await slack.chat.edit(slack.place(), seen.id, Post(text))
+        assert [one.text for one in await slack.chat.history(slack.place(), 5)] == [text]
+        assert "Keep" not in json.dumps(slack.people.stored(seen).metadata)
+    assert (await slack.chat.find(slack.place(), Post("Plain"), "key-0", "", 0)).id == seen.id
+
+
+@pytest.mark.parametrize("kind", ["channel", "group", "im"])
+async def test_metadata_holds_no_words_where_they_are_private_or_too_many(slack, kind):
+    channel = slack.server.workspace.channel("plans", kind)
+    place = replace(slack.place(), channel=channel.id, direct=kind == "im")
+    if kind == "channel":
+        slack.server.fail("chat.postMessage", Fault(error="metadata_too_large"))
+    sent = await slack.chat.send(place, Post(MARKED_UP), "key")
+    stored = channel.by_ts[sent.id]
+    assert stored.metadata["event_payload"] == {"key": "key", "is_plain": True}
+    assert stored.versions[0]["text"].startswith("Plan\n\nKeep a")
+    (read,) = await slack.chat.history(place, 5)
+    assert [piece for piece in ("**Keep** `a < b`", "- two", "| 1 |", "```\nx = 2") if piece not in read.text] == []
+
+
+async def test_another_apps_metadata_is_not_taken_for_its_words(slack):
+    fields = {"text": "Seen", "metadata": {"event_type": "greenroom_post", "event_payload": {"markdown": "Hidden"}}}
+    await slack.people.say_raw(slack.room, "App", fields, bot=True)
+    assert [one.text for one in await slack.chat.history(slack.place(), 5)] == ["Seen"]

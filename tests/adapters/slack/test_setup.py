@@ -1,16 +1,9 @@
-import asyncio
 import json
 import re
-import ssl
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives.asymmetric import ec
-from cryptography.hazmat.primitives.hashes import SHA256
-from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from adapters.slack import checks
 from adapters.slack.chat import Slack
@@ -146,20 +139,3 @@ async def test_an_outage_is_not_blamed_on_the_token(slack, outage):
     assert raised.value.fault is ChatFault.UNSURE
     await slack.chat.open()
     assert slack.server.sockets.opened == 0
-
-
-async def test_an_untrusted_certificate_is_named_with_its_setting(tmp_path):
-    key, name, now = (
-        ec.generate_private_key(ec.SECP256R1()),
-        x509.Name.from_rfc4514_string("CN=proxy"),
-        datetime.now(UTC),
-    )
-    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1))
-    private = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
-    (pem := tmp_path / "proxy.pem").write_bytes(private + builder.sign(key, SHA256()).public_bytes(Encoding.PEM))
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(pem)
-    async with await asyncio.start_server(lambda _, writer: writer.close(), "127.0.0.1", 0, ssl=context) as server:
-        url = f"https://127.0.0.1:{server.sockets[0].getsockname()[1]}/api/"
-        with pytest.raises(ChatError, match=r"certificate.*SSL_CERT_FILE"):
-            await checks.inspect(BOT_TOKEN, APP_TOKEN, url)

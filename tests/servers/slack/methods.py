@@ -113,6 +113,7 @@ class Methods:
             self.server.violations.append("a persona's message was edited, which takes its name away")
         message.versions.append(_content(arguments))
         message.pinged += [target for target in rules.pings(arguments) if target not in message.pinged]
+        message.earlier_metadata.append(message.metadata)
         message.metadata = arguments.get("metadata", message.metadata)
         self.server.announce_change(message)
         return {"channel": channel.id, "ts": message.ts}

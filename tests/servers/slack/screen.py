@@ -28,12 +28,14 @@ def shown(blocks):
     return "\n\n".join(pieces)
 
 
-def text_of(content):
-    """Blocks do not keep Markdown's spelling (`_a_` or `*a*`, `#` or bold), but the fallback text does.
+def text_of(content, payload=None):
+    """Blocks do not keep Markdown's spelling (`_a_` or `*a*`, `#` or bold), but a post's metadata or text does.
 
     That spelling is trusted only if the blocks show all of its letters.
     """
-    source = unescape(content["text"]).strip("\u200b")
+    if (payload := payload or {}).get("is_plain"):
+        return shown(content["blocks"])
+    source = unescape(payload.get("markdown") or content["text"]).strip("\u200b")
     if not content.get("blocks"):
         return source
     on_screen = shown(content["blocks"])

@@ -47,6 +47,7 @@ class Stored:
     versions: list[dict]  # every `text` and `blocks` it has had
     extra: dict = field(default_factory=dict)  # further fields of its JSON
     metadata: dict | None = None
+    earlier_metadata: list = field(default_factory=list)  # of each version but the last
     files: list[Upload] = field(default_factory=list)
     private_to: str = ""
     pinged: list[str] = field(default_factory=list)

@@ -1,0 +1,34 @@
+"""What `doctor` says of the settings for proxies and certificates."""
+
+import os
+import ssl
+from urllib.request import getproxies
+
+from bot.config.env_file import ENV_FILE, read_env_file
+
+_VARIABLES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY", "SSL_CERT_FILE")
+
+
+def variables_in_use() -> list[str]:
+    """Only their names, since a proxy's address may hold a password."""
+    return [name for name in _VARIABLES if os.environ.get(name) or os.environ.get(name.lower())]
+
+
+def mistakes() -> list[str]:
+    saved = {name for name, value in read_env_file(ENV_FILE).items() if value}
+    found = [
+        f"{name} is in {ENV_FILE}, where it has no effect. Set it in the environment."
+        for name in _VARIABLES
+        if name in saved and name not in variables_in_use()
+    ]
+    proxies = getproxies()
+    for scheme in ("https", "http") if "https" in proxies else ("all", "http"):
+        kind, is_named, _ = proxies.get(scheme, "").lower().partition("://")
+        if is_named and kind not in ("http", "https"):
+            found.append(f"{scheme.upper()}_PROXY is not an HTTP proxy. Set HTTPS_PROXY to one that is.")
+    if path := os.environ.get("SSL_CERT_FILE"):
+        try:
+            ssl.create_default_context(cafile=path)
+        except OSError:
+            found.append(f"SSL_CERT_FILE names {path}, which is not a readable PEM file of certificates. Correct it.")
+    return found
