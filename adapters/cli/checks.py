@@ -10,8 +10,7 @@ from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from adapters.claude.model import Claude
-from adapters.cli import network_checks, wiring
+from adapters.cli import model_checks, network_checks, wiring
 from adapters.cli.home import require_usable_home
 from adapters.discord import checks as discord_checks
 from adapters.embedded import weights
@@ -111,15 +110,10 @@ async def repositories(settings: Settings) -> Finding:
 
 
 async def model(settings: Settings) -> Finding:
-    if not settings.anthropic_api_key:
-        return _local_model(settings.local_model)
-    claude = await wiring.open_model(settings)
-    assert isinstance(claude, Claude)
-    try:
-        await claude.check()
-    finally:
-        await claude.close()
-    return Finding(f"The key was accepted. Using {settings.model} and {settings.fast_model}.")
+    lines, problems, warnings = await model_checks.survey(settings)
+    if settings.uses_embedded_model:
+        lines.insert(0, _local_model(settings.local_model).summary)
+    return Finding(" ".join(lines[:1]), problems, details=lines if problems else lines[1:], warnings=warnings)
 
 
 def _local_model(name: str) -> Finding:
@@ -127,7 +121,7 @@ def _local_model(name: str) -> Finding:
     if not (folder := weights.local_folder(name)):
         weights.require_findable(name)
     state = "is on this machine" if folder else "will be downloaded at the first start"
-    return Finding(f"With no ANTHROPIC_API_KEY, the small local model is used. {name} {state}.")
+    return Finding(f"With no other model set up, the small local one is used. {name} {state}.")
 
 
 async def discord(settings: Settings) -> Finding:
