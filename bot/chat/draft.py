@@ -73,7 +73,8 @@ async def prepare(
     if gathered is None:
         pointed_at = (replied_to, next((said for said in talk.said if said.id == place.thread), None))
         words = (message.whole_text, *(said.block for said in pointed_at if said and said.version))
-        gathered = await gather(job, Reader(ledger or Ledger(), asked=words), CHAT)
+        reader = Reader(ledger or Ledger(), asked=words, asked_before=await _with_links(job, session, earlier))
+        gathered = await gather(job, reader, CHAT)
     instructions = (draft_instructions(is_short), gathered.instructions)
     looked_up = [Turn("user", text) for text in (extra, disarm(gathered.material)) if text]
 
@@ -127,6 +128,14 @@ async def _session_lines(job: Job, session: Session) -> tuple[list[SessionLine],
         latest = await tx.sessions.lines(session.id, start)
         first = [SessionLine("user", await tx.sessions.line(session.id, 0))] if start and job.place.thread else []
     return latest, [*first, SessionLine("user", gaps.GAP), *latest] if start else latest
+
+
+async def _with_links(job: Job, session: Session, earlier: list[SessionLine]) -> tuple[str, ...]:
+    """A session keeps no page's text, so a follow-up about a link has to open it again."""
+    if not (job.profile.tools and any("://" in line.text for line in earlier)):
+        return ()
+    async with job.database.reading() as tx:
+        return tuple(await tx.excerpts.answered_with_links(session.id, _NEAR))
 
 
 async def _replied_to(job: Job, message: Message, talk: list[Said]) -> tuple[Said | None, bool]:

@@ -25,6 +25,7 @@ class Reader:
     ledger: Ledger
     panel: int = 0  # 0 outside a panel
     asked: tuple[str, ...] = ()  # what people wrote to the bot, and what that replied to; never a model's words
+    asked_before: tuple[str, ...] = ()  # their earlier messages to it in this chat that hold a link
 
 
 @dataclass(frozen=True)

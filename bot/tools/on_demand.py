@@ -5,7 +5,7 @@ from bot.ports.tools import Offer, Reader
 
 
 async def pasted(job: Job, reader: Reader) -> Offer:
-    if not (job.repositories.evidence.names or any("://" in text for text in reader.asked)):
+    if not (job.repositories.evidence.names or reader.asked_before or any("://" in text for text in reader.asked)):
         return Offer()
     from bot.tools.pasted import offer
 

@@ -1,7 +1,7 @@
 """What people pointed at: links, pull requests and issues.
 
-Code fetches them before a model is called, and only from `Reader.asked`. No tool takes an address to fetch, so a model
-has no way to send the team's code to one.
+Code fetches them before a model is called, and only from `Reader.asked`. A tool can open again what is in
+`Reader.asked_before`, and no other address, so a model has no way to send the team's code to one.
 """
 
 import asyncio
@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field
 from bot.calls.toolbox import Handler
 from bot.conversation.jobs import Job
 from bot.conversation.texts import TEXTS
-from bot.ports.evidence import EvidenceError, Forge, Links, LinkText, Ticket
+from bot.ports.evidence import EvidenceError, Forge, Links, LinkText, Ticket, UnavailableError
 from bot.ports.tools import Offer, Reader
 from bot.tools.addresses import LONGEST, acts_for_someone, leads_to_chat, links_in, named
 from bot.tools.fetches import Fetches
@@ -43,9 +43,10 @@ class LinkTools:
         self._ledger = ledger
         self._fetches = fetches
         self._read: dict[str, LinkText] = {}
+        self.earlier: set[str] = set()  # those that are fetched only if the model asks
 
     def handlers(self) -> list[Handler[Any]]:
-        return [Handler("read_link", ReadLink, self._page)] if self._read else []
+        return [Handler("read_link", ReadLink, self._page)] if self._read or self.earlier else []
 
     async def fetch(self, url: str) -> LinkText:
         if leads_to_chat(url):
@@ -59,12 +60,20 @@ class LinkTools:
         return await self._fetches.once(url, "page", lambda: links.read(url))
 
     def opening(self, url: str, page: LinkText, room: int) -> str:
-        self._read[url] = page
-        self._ledger.saw(Source(url, clipped(one_line(page.title), 70) or named(url).strip("`"), url))
+        self._saw(url, page)
         return f"{_heading(url, page)}\n{start_of(page.text, room)}"
 
+    def _saw(self, url: str, page: LinkText) -> None:
+        self._read[url] = page
+        self._ledger.saw(Source(url, clipped(one_line(page.title), 70) or named(url).strip("`"), url))
+
     async def _page(self, arguments: ReadLink) -> str:
-        if not (page := self._read.get(url := arguments.url.strip())):
+        if (url := arguments.url.strip()) in self.earlier and url not in self._read:
+            try:
+                self._saw(url, await self.fetch(url))
+            except EvidenceError as error:
+                raise UnavailableError(f"I did not read {named(url)}, because {error}.") from None
+        if not (page := self._read.get(url)):
             raise EvidenceError("Only a link whose text you were given can be read. Give its URL exactly as it was.")
         return f"{_heading(url, page)}\n{page_of(page.text, arguments.page)}"
 
@@ -97,8 +106,16 @@ async def offer(job: Job, reader: Reader) -> Offer:
     if unread := len(wanted) - len(things):
         problems.append(f"I read {MOST_LINKS} links at a time, so {unread} more went unread. Send them separately.")
     material = "\n\n".join([*blocks, *(f"[{problem}]" for problem in problems)])
-    instructions = TEXTS.render("pasted", small=not has_tools) if material else ""
-    return Offer([*tickets.handlers(), *links.handlers()], instructions, material, tuple(problems))
+    instructions = [TEXTS.render("pasted", small=not has_tools)] if material else []
+    if reader.asked_before and job.repositories.links:
+        links.earlier = await asyncio.to_thread(_pages_in, reader.asked_before, tickets)
+        instructions += [TEXTS.render("pasted-earlier")] if links.earlier else []
+    return Offer([*tickets.handlers(), *links.handlers()], "\n\n".join(instructions), material, tuple(problems))
+
+
+def _pages_in(messages: tuple[str, ...], tickets: TicketTools) -> set[str]:
+    """A linked repository's own pages have their own tools."""
+    return {url for url in links_in(messages) if not (tickets.at(url) or tickets.shows_code(url))}
 
 
 def _wanted(reader: Reader, tickets: TicketTools, fetches: Fetches, has_tools: bool) -> dict[str | Pointer, str]:

@@ -49,6 +49,22 @@ class Excerpts(Subject):
         )
         return [Placed(id, Excerpt(message, kind, text, file), *rest) for id, kind, text, file, *rest in rows]
 
+    async def answered_with_links(self, session: int, limit: int) -> list[str]:
+        """The latest messages that hold an address and were answered, oldest first.
+
+        An answer has no time and no excerpt. It is the assistant's, or starts with a persona's label.
+        """
+        rows = await self._sql(
+            "SELECT asked.text FROM excerpts AS asked JOIN session_lines AS answer"
+            " ON answer.session = asked.session AND answer.position = asked.position + 1"
+            " WHERE asked.session = ? AND kind = 'said' AND asked.text LIKE ? AND answer.sent_at = 0"
+            " AND (role = 'assistant' OR answer.text LIKE ?)"
+            " AND NOT EXISTS (SELECT 1 FROM excerpts WHERE session = answer.session AND position = answer.position)"
+            " ORDER BY asked.position DESC LIMIT ?",
+            *(session, "%://%", "**%", limit),
+        )
+        return [text for (text,) in reversed(rows)]
+
     async def rewrite(self, id: int, text: str) -> None:
         await self._sql("UPDATE excerpts SET text = ? WHERE id = ?", text, id)
 

@@ -184,3 +184,22 @@ async def test_without_tools_each_researcher_is_handed_passages_of_another_repos
     await stage.panel("Should we retry invoices?", mode="decide")
 
     assert sorted(file for prompt in small_model.research for file in files_in(prompt)) == ["docs/a.py", "shop/a.py"]
+
+
+@pytest.mark.on("discord")
+async def test_a_follow_up_can_read_a_link_from_an_earlier_message_to_the_bot_and_no_other(stage, site):
+    policy, overheard, composed, deleted = (site.serve(f"/{name}", f"The {name} text.") for name in "abcd")
+    await stage.say(f"Overheard: {overheard}", who="Bo")
+    stage.script.on("draft", f"See {composed}")
+    await stage.mention(f"Read {policy}")
+    await stage.delete_messages(await stage.mention(f"And {deleted}", reply_to=stage.last()))
+    await stage.mention("Thanks")
+    assert site.asked == ["/a", "/d"]
+
+    links = (policy, overheard, composed, deleted)
+    stage.script.on("draft", reads(*(("read_link", {"url": url}) for url in links), then=f"It says so: {policy}"))
+    await stage.mention("What does its last part say?")
+
+    assert site.asked == ["/a", "/d", "/a"]
+    assert "The a text." in stage.calls("draft")[-1].results[0]
+    assert "Sources" in stage.last().footer
