@@ -21,7 +21,8 @@ async def test_help_names_every_command_in_one_screen(stage):
         "/voices",
         "/agent-soul",
         "/greenroom",
-        "Dmitri",
+        "Dmitri (",
+        "ask one persona",
         *(f"`{verb}" for verb in REGISTRY.commands.verbs if verb != "help"),
     ):
         assert name in post.text
