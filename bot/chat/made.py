@@ -110,6 +110,8 @@ async def _keep(locked: LockedConversation, person: Person, kind: Kind, name: st
         raise CommandError(f"The name {name} has been taken meanwhile. Make the {kind} again, under another.")
     place = locked.place
     await locked.tx.characters.add(place.channel_key, MadeCharacter(place.audience, kind, name, person.id, payload))
+    if kind == "persona":  # an earlier one may have had this name
+        await locked.tx.erasure.forget_persona(place.audience, name)
     await _look_again(locked)
     return locked.characters.made[-1]
 

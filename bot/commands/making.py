@@ -50,6 +50,8 @@ class MakeCharacter(QueuedTask):
     file: Attachment | None = None
     earlier: str = ""  # the version that was passed over
     kind: Literal["make character"] = "make character"
+    message_id: str = ""  # where the wish was typed, if `request` is only the press of "Try again"
+    is_stoppable = True
 
     @property
     def asker(self) -> str:
@@ -68,7 +70,8 @@ class MakeCharacter(QueuedTask):
         else:
             character, line = await self._soul(job, writer)
             summary = f"**{character.name}**: {character.promise}"
-        question = KeepQuestion(self.asker, character, "" if self.file else self.wish, summary)
+        typed_in = self.request.message_id if isinstance(self.request, Command) else self.message_id
+        question = KeepQuestion(self.asker, character, "" if self.file else self.wish, summary, message_id=typed_in)
         post = Post(f"{summary}\n\n> {line}" if line else summary, footer=job.profile.label)
         async with job.commit() as locked:
             await finish(locked, id)
@@ -78,6 +81,11 @@ class MakeCharacter(QueuedTask):
     async def fail(self, locked: LockedConversation, id: int, cause: str) -> None:
         await finish(locked, id)
         await locked.tell(self.request, f"No {self.making} was made. {cause}")
+
+    async def stop(self, locked: LockedConversation, id: int) -> None:
+        await finish(locked, id)
+        if getattr(self.request, "token", ""):  # or the platform would go on showing it as awaited
+            await locked.tell(self.request, f"No {self.making} was made.")
 
     async def _soul(self, job: Job, writer: Writer) -> tuple[Archetype, str]:
         """With a line in its voice."""
@@ -109,6 +117,7 @@ class KeepQuestion(questions.Question):
     wish: str
     summary: str
     kind: Literal["keep character"] = "keep character"
+    message_id: str = ""  # where the wish was typed, so that a change to it withdraws this question
     typed_seconds = 120
     typed_words = dict.fromkeys(("keep", "keep-it"), KEEP.value) | {"try-again": TRY_AGAIN.value}
 
@@ -124,7 +133,9 @@ class KeepQuestion(questions.Question):
                 raise CommandError("That soul came from a file. Change the file, and send it again.")
             making: Kind = "persona" if isinstance(self.character, Persona) else "soul"
             await made.require_maker(locked, answer.author, making)
-            await queue(locked, MakeCharacter(answer, making, self.wish, earlier=self.summary))
+            await queue(
+                locked, MakeCharacter(answer, making, self.wish, earlier=self.summary, message_id=self.message_id)
+            )
         elif isinstance(self.character, Persona):
             await join_cast(locked, answer, self.character)
         else:

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import zlib
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from bot.conversation.address import Address
 from bot.conversation.commands import CommandSet
@@ -17,7 +17,7 @@ from bot.ports.posts import Post
 from panel_agents.pause import HOUR
 from panel_agents.transcript import clipped, has_label, plain_name, quoted, teammate_says
 from souls.sentinels import sentinel
-from storage.database import Database
+from storage.database import Database, Transaction
 from storage.subjects.posted import OurMessage
 
 log = logging.getLogger(__name__)
@@ -111,6 +111,7 @@ class History:
         """One message, however old. Any part of one of our posts stands for the whole of it."""
         async with self._database.reading() as tx:
             if post := await tx.posted.get(place.key, id):
+                post = await _pointed_at(tx, place.key, id, post)
                 return _our_said(id, 0, post) if post.draft else None
         message = await self.message(place, id)
         return next(iter(await self._talk_among(place, [message])), None) if message else None
@@ -165,7 +166,8 @@ class History:
             ours = await tx.posted.among(place.key, [message.id for message in messages if message.ours])
             consumers = await tx.inbox.consumers(place.key, ids)
             if place.thread in ids:  # the message that a thread hangs off was said in the channel
-                ours |= await tx.posted.among(place.channel_key, [place.thread])
+                if root := await tx.posted.get(place.channel_key, place.thread):
+                    ours[place.thread] = await _pointed_at(tx, place.channel_key, place.thread, root)
                 consumers |= await tx.inbox.consumers(place.channel_key, [place.thread])
         talk = []
         for message in messages:
@@ -199,6 +201,13 @@ def as_text(talk: list[Said], limit: int) -> str:
 
 def shared_files(message: Message) -> str:
     return "".join(f"\n[shared the file {plain_name(file.name)}]" for file in message.attachments)
+
+
+async def _pointed_at(tx: Transaction, conversation: str, id: str, post: OurMessage) -> OurMessage:
+    """With its own text for a draft, if it has none and may be quoted."""
+    row = None if post.draft else await tx.outbox.posted_as(conversation, id)
+    shown = OUTGOING.load(row.payload) if row else None
+    return replace(post, draft=shown.text) if isinstance(shown, Post) and shown.may_be_quoted else post
 
 
 def _our_said(id: str, at: float, post: OurMessage) -> Said:

@@ -49,7 +49,7 @@ async def show_card(
         "Shared" if is_shared else "",
     ]
     text = "\n\n".join(filter(None, [f"{heading}\n{quote(decision.text)}", "\n".join(lines), *problems]))
-    post = Post(text, footer=" · ".join(filter(None, small_print)))
+    post = Post(text, footer=" · ".join(filter(None, small_print)), may_be_quoted=True)
     await questions.ask(locked, buttons.DecisionQuestion(decision.id), post, tuple(choices), in_answer_to=request)
 
 

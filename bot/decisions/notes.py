@@ -42,6 +42,7 @@ class WeighNote(QueuedTask):
         return self.command.author.id
 
     async def run(self, job: Job, id: int) -> None:
+        _check_length(self.text)  # its message may have been edited since
         panel = self._as_a_reply()
         setting = Setting(panel, {}, await identity_for(job), job.profile)
         substance = None
@@ -86,8 +87,7 @@ class WeighNote(QueuedTask):
 
 async def add_note(locked: LockedConversation, command: Command, text: str) -> None:
     text, notes = one_line(text), await locked.tx.notes.of_audience(locked.place.audience)
-    if len(text) > LONGEST_NOTE:
-        raise CommandError(f"A note has up to {LONGEST_NOTE} characters, and that has {len(text):,}. Make it several.")
+    _check_length(text)
     if same := next((note for note in notes if note.text.casefold() == text.casefold()), None):
         raise CommandError(f"That is already note {same.id}.")
     if len(notes) >= MOST_NOTES:
@@ -110,6 +110,11 @@ async def list_notes(locked: LockedConversation, command: Command) -> None:
     ]
     how = "`/greenroom note We have no ops person` keeps a fact, and `/greenroom note remove NUMBER` removes one."
     await locked.tell(command, "\n\n".join(["\n".join(lines) or "There are no notes here.", how]))
+
+
+def _check_length(text: str) -> None:
+    if len(text) > LONGEST_NOTE:
+        raise CommandError(f"A note has up to {LONGEST_NOTE} characters, and that has {len(text):,}. Make it several.")
 
 
 def _weight(note: Note) -> str:

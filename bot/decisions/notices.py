@@ -9,7 +9,7 @@ from bot.conversation.locked import LockedConversation
 from bot.conversation.small_print import linked, source_link
 from bot.conversation.tasks import finish
 from bot.decisions import buttons
-from bot.decisions.scheduling import Unattended, schedule_in
+from bot.decisions.scheduling import Unattended, schedule_in, wait_if_shut_out
 from bot.decisions.wording import as_text
 from bot.ports.codec import Codec
 from bot.ports.evidence import Commit
@@ -48,6 +48,8 @@ class Notice(Unattended):
             untold = [watch for watch in await readable_changes(locked, self.decision) if not watch.is_told]
             if not (decision and untold and locked.settings.watch_seconds) or decision.superseded_by:
                 return
+            if await wait_if_shut_out(locked, f"notice:{decision.id}", self):
+                return
             last = await tx.watches.last_notice(channel)
             if last is not None and locked.now < last + DAY:
                 await schedule_notice(tx, decision.id, last + DAY)
@@ -80,4 +82,5 @@ def _notice(decision: Decision, watches: list[Watch]) -> Post:
     if rest := watches[_MOST_LISTED:]:
         lines.append(f"- Also changed: {clipped(', '.join(as_text(watch.cited, 70) for watch in rest), 500)}")
     heading = f"Code that decision {decision.id} (“{clipped(one_line(decision.text), 150)}”) rests on has changed:"
-    return Post("\n".join([heading, *lines]), footer="This may simply be the decision being carried out.")
+    footer = "This may simply be the decision being carried out."
+    return Post("\n".join([heading, *lines]), footer=footer, may_be_quoted=True)

@@ -96,14 +96,10 @@ async def undo(locked: LockedConversation, decision: Decision) -> list[Decision]
     """Returns those that stand again."""
     replaced = await locked.tx.decisions.superseded_by(decision.id)
     await locked.tx.decisions.remove(decision)
-    restored = [] if decision.superseded_by else [replace(each, superseded_by=0) for each in replaced]
+    restored = [] if decision.superseded_by else replaced
     for each in restored:
-        if each.outcome == wording.CHANGED:
-            await locked.tx.decisions.update(replace(each, outcome=wording.ASKED))
-        await schedule_review(locked, each)
-        await keep_watching(locked, each)
-    for panel in {decision.panel, *(each.panel for each in replaced)}:
-        await refresh_opening(locked, panel)
+        await _stand_again(locked, each)
+    await refresh_opening(locked, decision.panel)
     return restored
 
 
@@ -117,14 +113,33 @@ async def detach(locked: LockedConversation, decision: Decision) -> Decision:
     await tx.watches.remove(decision.id)
     for earlier in await tx.decisions.superseded_by(decision.id):
         if earlier.second_look == decision.panel:
-            await tx.decisions.supersede(earlier.id, 0)
-            await schedule_review(locked, replace(earlier, superseded_by=0))
-            await keep_watching(locked, earlier)
+            await _stand_again(locked, earlier)
     if copy := await tx.decisions.shared_copy(decision.id):
         await tx.decisions.update(replace(copy, question="", link=link))
     await schedule_review(locked, alone)
     await refresh_opening(locked, decision.panel)
     return alone
+
+
+async def follow_up_here(locked: LockedConversation, decisions: list[Decision]) -> None:
+    """Moves their reviews and notices to this conversation."""
+    for decision in decisions:
+        await _resume(locked, replace(decision, conversation=locked.key))
+
+
+async def _stand_again(locked: LockedConversation, decision: Decision) -> None:
+    if decision.outcome == wording.CHANGED:  # into the decision that is being taken back
+        was_asked = 0 < decision.review_at <= decision.outcome_at
+        decision = replace(decision, outcome=wording.ASKED if was_asked else "")
+    await locked.tx.decisions.supersede(decision.id, 0)
+    await _resume(locked, replace(decision, superseded_by=0))
+    await refresh_opening(locked, decision.panel)
+
+
+async def _resume(locked: LockedConversation, decision: Decision) -> None:
+    await locked.tx.decisions.update(decision)
+    await schedule_review(locked, decision)
+    await keep_watching(locked, decision)
 
 
 async def refresh_opening(locked: LockedConversation, panel: int) -> None:

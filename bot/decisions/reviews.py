@@ -9,7 +9,7 @@ from bot.conversation.locked import LockedConversation
 from bot.conversation.small_print import linked, quote
 from bot.conversation.tasks import finish
 from bot.decisions import buttons, wording
-from bot.decisions.scheduling import Unattended, schedule_in
+from bot.decisions.scheduling import Unattended, schedule_in, wait_if_shut_out
 from bot.ports.posts import Post
 from panel_agents.memory import day_of
 from panel_agents.transcript import clipped, one_line
@@ -27,19 +27,16 @@ class Review(Unattended):
         async with job.commit() as locked:
             await finish(locked, id)
             decision = await locked.tx.decisions.get(locked.place.audience, self.decision)
-            if decision and _awaits_review(decision) and decision.review_at <= locked.now:
+            is_due = decision and decision.awaits_review and decision.review_at <= locked.now
+            if decision and is_due and not await wait_if_shut_out(locked, f"review:{decision.id}", self):
                 await _ask(locked, decision)
 
 
 async def schedule_review(locked: LockedConversation, decision: Decision) -> None:
-    if _awaits_review(decision):
+    if decision.awaits_review:
         await schedule_in(
             locked.tx, decision.conversation, f"review:{decision.id}", Review(decision.id), decision.review_at
         )
-
-
-def _awaits_review(decision: Decision) -> bool:
-    return bool(decision.review_at) and not decision.outcome and not decision.superseded_by
 
 
 async def _ask(locked: LockedConversation, decision: Decision) -> None:
@@ -52,6 +49,6 @@ async def _ask(locked: LockedConversation, decision: Decision) -> None:
         f"**Would reopen it:** {clipped(one_line(decision.reopen), 400)}" if decision.reopen else "",
         "Did it hold up, was it changed, or should the panel look again?",
     ]
-    post = Post("\n\n".join(filter(None, paragraphs)), ping=decision.owner_id or decision.author_id)
+    post = Post("\n\n".join(filter(None, paragraphs)), ping=decision.owner_id or decision.author_id, may_be_quoted=True)
     choices = (buttons.HELD_UP, buttons.WAS_CHANGED, buttons.LOOK_AGAIN)
     await questions.ask(locked, buttons.DecisionQuestion(decision.id), post, choices)

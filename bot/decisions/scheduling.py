@@ -2,8 +2,9 @@
 
 from bot.conversation.envelopes import PLACE, wake
 from bot.conversation.locked import LockedConversation
-from bot.conversation.tasks import QueuedTask
+from bot.conversation.tasks import QueuedTask, schedule
 from bot.ports.codec import Kinds
+from panel_agents.pause import DAY
 from storage.database import Transaction
 
 
@@ -16,6 +17,14 @@ class Unattended(QueuedTask):
 
     async def fail(self, locked: LockedConversation, id: int, cause: str) -> None:
         await locked.tx.tasks.remove(id)
+
+
+async def wait_if_shut_out(locked: LockedConversation, name: str, task: Unattended) -> bool:
+    """Nothing is posted where the operator has since turned the bot off. The task is tried again each day."""
+    is_shut_out = bool(locked.access.shut_out(locked.place, None))
+    if is_shut_out:
+        await schedule(locked, name, task, locked.now + DAY)
+    return is_shut_out
 
 
 async def schedule_in(tx: Transaction, key: str, name: str, task: Unattended, due_at: float) -> None:

@@ -32,11 +32,10 @@ def outcome(decision: Decision) -> str:
 def listed(record: Decision) -> str:
     """A line of `decisions`."""
     kind = f"**Decided by {record.author}** (no. {record.id})" if record.author else "**Panel's advice**"
-    is_due = record.review_at and not (record.outcome or record.superseded_by)
     state = [
         outcome(record),
         f"superseded by {record.superseded_by}" if record.superseded_by else "",
-        f"review on {day_of(record.review_at)}" if is_due else "",
+        f"review on {day_of(record.review_at)}" if record.awaits_review else "",
     ]
     return _line(kind, record, *filter(None, state))
 

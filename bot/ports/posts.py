@@ -79,6 +79,7 @@ class Post:
     also_ping: tuple[str, ...] = ()  # the ids of more people, after `ping`
     is_secret: bool = False  # with `private_to`: where only they cannot be shown it, it is dropped
     is_notice: bool = False  # it stands in for a post that could not be made, so none stands in for it
+    may_be_quoted: bool = False  # history leaves it out, but a model is shown it when someone asks about it
 
     @property
     def pinged(self) -> tuple[str, ...]:

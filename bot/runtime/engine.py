@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from bot.calls.budget import BudgetError
+from bot.calls.models import learnt_profile
 from bot.config import logs
 from bot.config.errors import UNEXPECTED, CommandError, StepError
 from bot.conversation.jobs import Job, SupersededError, Work
@@ -76,11 +77,15 @@ class Engine:
         finally:
             await _cancel(list(running.values()))
 
-    async def take_in(self, key: str) -> None:
-        """Consumes the inbox from outside `advance`, for what must act on arrival wherever that is running."""
+    async def take_in(self, key: str, *, needs_characters: bool = False) -> None:
+        """Consumes the inbox from outside `advance`, for what must act on arrival wherever that is running.
+
+        What `needs_characters` is left to `advance` while the platform has to be asked which of them count here.
+        """
         try:
             async with lock_conversation(self._services, key) as locked:
-                await consume_inbox(locked)
+                if not (needs_characters and locked.characters.awaits_check):
+                    await consume_inbox(locked)
         except UnhandledEventError:
             return  # `advance` meets the same event, and deals with it
 
@@ -113,6 +118,7 @@ class Engine:
 
     async def _perform(self, job: Job, work: Work) -> None:
         try:
+            job.profile = await learnt_profile(self._services.model)  # its server may have been down at the start
             await work.run(job)
         except SupersededError:
             return

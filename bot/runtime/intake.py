@@ -58,7 +58,7 @@ class Intake:
             async with self._database.transaction(event.place.key, urgent=True) as tx:
                 await add_to_inbox(tx, event.place, event, self._clock())
         if self._is_urgent(event):
-            await self._engine.take_in(event.place.key)
+            await self._engine.take_in(event.place.key, needs_characters=isinstance(event, Press))
 
     def _is_urgent(self, event: Event) -> bool:
         """`stop` and the confirmation of `forget` must not wait for whichever process is running the conversation."""

@@ -14,6 +14,7 @@ from bot.ports.events import Message, Place, is_aside
 from bot.runtime.dispatch import UnhandledEventError, consume_inbox, consume_unstored, give_up_on
 from panel_agents.panel import Phase
 from panel_agents.pause import holds_the_floor
+from souls.sentinels import sentinel
 from storage.database import Transaction
 from storage.subjects.conversations import Conversation
 
@@ -26,13 +27,14 @@ async def is_addressed(tx: Transaction, message: Message) -> bool:
 
 
 async def take_talk(services: Services, tx: Transaction, message: Message, *, is_missed: bool = False) -> bool:
-    """Whether it now waits in the inbox, as it does only where a panel is sure to hear it."""
+    """Whether it now waits in the inbox, as it does only if a panel is sure to hear it, or it is a sentinel."""
     conversation = await tx.conversations.get(message.place.key, lock=True)
     if not conversation:
         return False
     locked = await already_locked(services, tx, conversation, {})
     must_wait = conversation.behind_since is not None and not is_missed  # for what was missed before it
-    if await _panel_will_hear(locked, message, must_wait):
+    awaits_soul = locked.characters.awaits_check and sentinel(message.text)  # it may be another channel's
+    if awaits_soul or await _panel_will_hear(locked, message, must_wait):
         return await add_to_inbox(tx, locked.place, message, locked.now)
     if not must_wait:
         await consume_inbox(locked, until=message.at)  # an earlier event may decide whom it is for

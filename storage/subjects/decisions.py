@@ -27,6 +27,10 @@ class Decision(Record):
     second_look: int = 0  # the panel that was asked to look at it again
     copy_of: int = 0  # for a shared copy, the original
 
+    @property
+    def awaits_review(self) -> bool:
+        return bool(self.review_at) and not self.outcome and not self.superseded_by
+
 
 _NAMES = [field.name for field in fields(Decision)]
 _WRITTEN = [name for name in _NAMES if name != "id"]
@@ -63,6 +67,10 @@ class Decisions(Subject):
     async def reopened_by(self, panel: int) -> list[Decision]:
         """The standing decision that this panel is a second look at, if any."""
         return await self._select("second_look = ? AND second_look > 0 AND superseded_by = 0", panel)
+
+    async def followed_in(self, audience: str, conversation: str) -> list[Decision]:
+        """Those whose reviews and notices are posted there."""
+        return await self._select("audience = ? AND conversation = ? AND author <> ''", audience, conversation)
 
     async def shared_copy(self, id: int) -> Decision | None:
         return next(iter(await self._select("copy_of = ? AND copy_of > 0", id)), None)

@@ -33,7 +33,8 @@ PRUNED = {
     "errands": "failed_at < ?",
     "sessions": f"active_at < ? AND {_NO_TASK_WAITS}",
     "questions": "asked_at < ?"
-    " AND NOT EXISTS (SELECT 1 FROM panels WHERE conversation = questions.conversation AND phase = 'asking')",
+    " AND NOT EXISTS (SELECT 1 FROM panels WHERE conversation = questions.conversation"
+    " AND phase NOT IN ('closed', 'stopped'))",
     "visits": "at < ?",
 }
 _WITHOUT_IDS = ("visits",)  # a few bytes for each person, so one statement will do
@@ -81,6 +82,10 @@ class Erasure(Subject):
             f"UPDATE inbox SET consumer = 'nobody', payload = '' WHERE consumer IS NULL AND conversation {_IN_CHANNEL}",
             channel,
         )
+
+    async def forget_persona(self, audience: str, persona: str) -> None:
+        for table in ("memos", "checkpoints"):
+            await self._sql(f"DELETE FROM {table} WHERE audience = ? AND persona = ?", audience, persona)
 
     async def prune(self, before: float) -> None:
         """All at once. Beside a running bot, give each `prune_batch` a transaction of its own."""

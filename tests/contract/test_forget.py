@@ -188,3 +188,16 @@ def test_the_privacy_page_accounts_for_every_table():
 
     assert "memos" in TABLES
     assert [table for table in TABLES if f"`{table}`" not in page] == []
+
+
+@pytest.mark.on("discord")
+async def test_retention_leaves_an_open_panel_its_buttons(stage):
+    thread = await stage.panel(mode="decide", wait_for="7d")
+    pause = next(post for post in stage.posts(thread) if "Close it out" in post.buttons)
+    await stage.skip(3 * DAY)
+
+    async with stage.database.transaction() as tx:
+        await tx.erasure.prune(stage.clock() - DAY)
+    await stage.press(pause, "Close it out")
+
+    assert await stage.sql("SELECT phase FROM panels") == [("closed",)]

@@ -7,6 +7,7 @@ import pytest
 from bot.chat.keeping import offer_to_keep
 from bot.conversation import characters
 from bot.conversation.locked import lock_conversation
+from tests.contract.test_revisions import is_stored
 from tests.contract.test_soul_selection import attached
 from tests.souls.cards import card_json, card_png
 from tests.stage.script import framing
@@ -251,3 +252,70 @@ async def test_autocomplete_knows_a_channels_own_souls_and_leaves_a_description_
     assert await suggested("remove", stage.room) == ["remove tuple-wick"]
     assert await suggested("create a pirate", stage.room) == []
     assert await suggested("tuple", await stage.driver.channel("other")) == []
+
+
+@pytest.mark.on("discord")
+async def test_an_offered_soul_can_be_muted_and_picked_straight_after_a_restart(stage):
+    other = await stage.driver.channel("other")
+    await make(stage)
+    await stage.command("agent-soul offer tuple-wick", who="Maya")
+    stage.script.on("find a soul", {"names": ["tuple-wick", "yoda"]})
+    await stage.command("agent-soul zzyzx", other)
+
+    await stage.start()
+    await stage.choose(stage.last(other), stage.last(other).choices[0])
+    assert attached(stage, other) == ["tuple-wick"]
+
+    await stage.start()
+    await stage.say("serious mode", other)
+    assert not await is_voiced(stage, other)
+
+
+@pytest.mark.on("discord")
+async def test_a_persona_inherits_nothing_from_a_removed_one_of_the_same_name(stage):
+    await make(stage, CREATE_PERSONA, who="Maya")
+    stage.script.on("frame", framing(researchers=("noor", "dmitri", "mara")))
+    await stage.say("We only have two people on call.", await stage.panel(with_="noor,dmitri,mara"))
+    remembered = "SELECT persona FROM memos UNION ALL SELECT persona FROM checkpoints"
+    assert ("noor",) in await stage.sql(remembered)
+
+    await stage.command("greenroom persona remove noor", who="Maya")
+    await make(stage, CREATE_PERSONA, who="Maya")
+
+    assert ("noor",) not in await stage.sql(remembered)
+    assert ("dmitri",) in await stage.sql(remembered)
+
+
+@pytest.mark.on("discord")
+async def test_a_panel_finishes_although_its_persona_has_been_removed(stage):
+    await make(stage, CREATE_PERSONA, who="Maya")
+    stage.script.on("frame", framing(researchers=("noor", "dmitri", "mara")))
+    thread = await stage.panel(with_="noor,dmitri,mara", mode="decide")
+
+    await stage.command("greenroom persona remove noor", who="Maya")
+    await stage.say("Noor, what about the keys?", thread)
+
+    assert await stage.sql("SELECT phase FROM panels") == [("closed",)]
+
+
+@pytest.mark.on("discord")
+async def test_making_a_character_can_be_stopped(stage):
+    gate = stage.script.hold("write a soul")
+    await stage.mention(CREATE_SOUL, wait=False)
+    await gate.reached()
+    await stage.mention("stop", wait=False)
+    gate.open()
+    await stage.idle()
+
+    assert [post.text for post in stage.posts()] == ["Stopped."]
+
+
+@pytest.mark.on("discord")
+async def test_a_deleted_wish_is_not_kept_for_trying_again(stage):
+    wish = await stage.mention("agent-soul create a keeper of the CANARY")
+    await stage.press(stage.last(), "Try again")
+
+    await stage.delete_messages(wish)
+
+    assert not stage.last().buttons
+    assert not await is_stored(stage)

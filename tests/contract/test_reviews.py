@@ -2,6 +2,7 @@
 
 import pytest
 
+from bot.ports.events import Deleted, Place
 from panel_agents.pause import DAY
 from tests.stage.decisions import card, chat_prompt, decide, listed, recommended, with_button
 
@@ -80,3 +81,54 @@ async def test_no_review_is_asked_of_what_was_undone_superseded_or_put_off(stage
     await stage.command(f"greenroom decisions {later} undo")
     await stage.skip(6 * DAY)
     assert [post.text.partition("> ")[2][0] for post in stage.told("Time to review")] == ["b", "d"]
+
+
+@pytest.mark.on("discord")
+async def test_a_review_moves_to_the_channel_when_its_thread_is_deleted(stage):
+    thread = await recommended(stage)
+    await decide(stage, "keep one service. Revisit in 3 weeks", thread)
+    ((key,),) = await stage.sql("SELECT conversation FROM panels")
+
+    await stage.bot.receive(Deleted(Place(*key.split("/")), (), stage.clock()))
+    await stage.skip(22 * DAY)
+
+    assert len(with_button(stage, "It held up")) == 1
+
+
+@pytest.mark.on("discord")
+async def test_undoing_an_early_change_brings_back_the_review_that_was_still_ahead(stage):
+    number = await decide(stage, "deploy on Fridays. Revisit in 3 weeks")
+    await stage.command(f"greenroom decisions {number} changed")
+    await stage.say("deploy on Mondays")
+    await stage.press(card(stage), "Undo")
+
+    assert "review on" in await listed(stage)
+    await stage.skip(22 * DAY)
+    assert len(with_button(stage, "It held up")) == 1
+
+
+@pytest.mark.on("discord")
+async def test_a_review_waits_while_its_channel_is_not_allowed(stage):
+    await decide(stage, "deploy on Fridays. Revisit tomorrow")
+    await stage.start(allowed_channels=(await stage.driver.channel("other")).channel)
+    await stage.skip(DAY + 1)
+    assert not with_button(stage, "It held up")
+
+    await stage.start(allowed_channels=stage.room.channel)
+    await stage.skip(DAY + 1)
+    assert len(with_button(stage, "It held up")) == 1
+
+
+@pytest.mark.on("discord", "slack")
+async def test_an_answer_is_shown_the_review_that_it_is_asked_about_and_no_other(stage):
+    await decide(stage, "deploy on Fridays. Revisit tomorrow")
+    await stage.skip(DAY + 1)
+    (review,) = with_button(stage, "It held up")
+
+    await stage.mention("Good morning")
+    assert "Time to review" not in stage.calls("draft")[-1].text
+    if stage.driver.has_replies:
+        await stage.mention("What should I check for this?", reply_to=review)
+    else:
+        await stage.mention("What should I check for this?", await stage.driver.thread(review))
+    assert "Time to review" in stage.calls("draft")[-1].text

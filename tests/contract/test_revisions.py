@@ -318,3 +318,47 @@ async def test_what_format_1_stored_is_found_by_its_time(stage):
     assert all(words in stage.calls("draft")[-1].text for words in ("Is it 50k?", "KEPT"))
     assert "CANARY" not in stage.calls("draft")[-1].text
     assert "> CANARY" not in str(await stage.sql("SELECT payload FROM panel_entries"))
+
+
+@pytest.mark.parametrize("edited", ["", "voices Is 50k enough?"])
+async def test_a_panels_question_that_chat_and_another_panel_overheard_follows_its_change(stage, edited):
+    question = await stage.mention("voices Is CANARY enough?")
+    await stage.mention("Meanwhile, hello")
+    assert "CANARY" in stage.calls("draft")[-1].text
+    second = await stage.panel()
+
+    await (stage.edit(question, edited, mention=True) if edited else stage.delete_messages(question))
+    before = len(stage.calls())
+    await stage.mention("And now?")
+    await stage.say("Dmitri, why?", second)
+
+    assert ("CANARY" in since(stage, before), "50k" in since(stage, before)) == (False, bool(edited))
+    assert not await is_stored(stage)
+
+
+@on_one
+async def test_an_edit_that_only_adds_to_a_note_or_a_decisions_sentence_counts(stage):
+    gate = stage.script.hold("*")
+    note = await stage.mention("note: Our servers number 5", wait=False)
+    await until(stage.calls)
+    await stage.edit(note, "note: Our servers number 50", mention=True, wait=False)
+    gate.open()
+    await stage.idle()
+    assert await stage.sql("SELECT text FROM notes") == [("Our servers number 50",)]
+
+    sentence = await stage.mention("decided to buy 5")
+    await stage.edit(sentence, "decided to buy 50", mention=True)
+    assert not await stage.sql("SELECT 1 FROM questions")
+
+
+@on_one
+async def test_a_note_cannot_be_edited_past_its_limit(stage):
+    gate = stage.script.hold("*")
+    note = await stage.mention("note: We are two", wait=False)
+    await until(stage.calls)
+    await stage.edit(note, "note: We are " + "very " * 100 + "few", mention=True, wait=False)
+    gate.open()
+    await stage.idle()
+
+    assert stage.told("A note has up to 300 characters")
+    assert not await stage.sql("SELECT 1 FROM notes")

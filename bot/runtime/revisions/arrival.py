@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
-from bot.conversation.envelopes import Consumer
+from bot.conversation.envelopes import Consumer, wake
 from bot.conversation.history import version_of
 from bot.conversation.services import Services
+from bot.decisions.recording import follow_up_here
 from bot.ports.events import Deleted, Edited, is_aside
 from bot.runtime.revisions.panels import end_in_deleted_place, revise_panels
 from bot.runtime.revisions.passages import erase_our_post, revise_passages
@@ -60,7 +61,8 @@ async def _revise(rewriting: Rewriting, revision: Revision, version: str) -> Non
         await rewriting.void_calls(key)
     await revise_waiting(rewriting, revision)
     await revise_passages(rewriting, revision)
-    await revise_panels(rewriting, revision)
+    for opening in await revise_panels(rewriting, revision):
+        await revise_passages(rewriting, opening)
 
 
 async def _delete_place(rewriting: Rewriting) -> None:
@@ -74,3 +76,6 @@ async def _delete_place(rewriting: Rewriting) -> None:
         for panel in await tx.revisions.empty(key):
             await end_in_deleted_place(rewriting, panel)
         await rewriting.void_calls(key)
+    if place.thread and (decisions := await tx.decisions.followed_in(rewriting.channel, place.key)):
+        await wake(tx, place.parent, rewriting.now)
+        await follow_up_here(await rewriting.lock(rewriting.channel), decisions)

@@ -19,7 +19,7 @@ from bot.panel.mode import withdraw_mode_question
 from bot.panel.opening import FILES, tell_asker
 from bot.panel.request import LONGEST_QUESTION, read_request
 from bot.panel.stored import StoredPanel, load_panel
-from bot.ports.events import Command, Message
+from bot.ports.events import Command, Message, Person
 from bot.ports.posts import Post
 from bot.runtime.revisions.rewriting import DELETED, Revision, Rewriting
 from bot.runtime.revisions.waiting import retyped
@@ -40,15 +40,15 @@ from panel_agents.log import (
 )
 from panel_agents.panel import OPEN_PHASES, Panel, Phase
 from panel_agents.pause import DAY
-from panel_agents.transcript import teammate_says
 
 _EXPORT_WITHDRAWN = "A message changed before this file could be posted. Ask for it again."
 _TO_THE_PANEL = "(to the panel)"  # begins an opening's draft
 _POINT_WITHDRAWN = "The reply that this was about has since been changed or deleted."
 
 
-async def revise_panels(rewriting: Rewriting, revision: Revision) -> None:
-    tx, since = rewriting.tx, revision.stored_since
+async def revise_panels(rewriting: Rewriting, revision: Revision) -> list[Revision]:
+    """Returns the openings that now read differently, since others may have overheard the question there."""
+    tx, since, openings = rewriting.tx, revision.stored_since, []
     untraced = await tx.excerpts.untraced_panels(rewriting.channel, since) if revision.sent_at else []
     for id in dict.fromkeys([*await tx.revisions.panels_naming(rewriting.channel, revision.id, since), *untraced]):
         locked, stored = await _open(rewriting, id)
@@ -68,9 +68,14 @@ async def revise_panels(rewriting: Rewriting, revision: Revision) -> None:
                 must_void |= _revise_reply(log, position, reply, revision.message)
         is_ended = not revision.message and (is_question or stored.row.opening == revision.id)
         await _store(rewriting, stored, log, must_void)
+        if stored.row.opening and (now_asked := Panel(log).asked).question != asked.question:
+            openings.append(Revision(stored.row.opening, _as_overheard(stored, now_asked), None))
+            if await tx.tasks.waiting(stored.row.origin):
+                await rewriting.void_calls(stored.row.origin)
         if is_ended:
             what = "question" if is_question else "opening"
             await _stop(rewriting, id, f"The panel is stopped, because its {what} was deleted.")
+    return openings
 
 
 async def revise_context(rewriting: Rewriting, id: int, change: Callable[[str], str], must_void: bool) -> None:
@@ -85,6 +90,12 @@ async def end_in_deleted_place(rewriting: Rewriting, id: int) -> None:
         await tell_asker(locked, stored, "The panel has stopped. Its thread was deleted.")
     await _store(rewriting, stored, [_without_replies(entry) for entry in stored.panel.log], must_void=True)
     await _stop(rewriting, id)
+
+
+def _as_overheard(stored: StoredPanel, asked: Asked) -> Message:
+    """In history, an opening stands for its asker's words."""
+    asker = Person(asked.asker.id, asked.asker.name)
+    return Message(stored.row.opening, stored.place, asker, asked.sent_at, f"{_TO_THE_PANEL} {asked.question}")
 
 
 def _without_replies(entry: Entry) -> Entry:
@@ -250,8 +261,7 @@ async def _revise_posts(rewriting: Rewriting, stored: StoredPanel, quotations: l
                 for old, new in quotations:
                     text = f"{text}\n\n".replace(f"{old}\n\n", f"{new}\n\n", 1).removesuffix("\n\n")
                 if row.draft and row.draft.partition("\n")[2].startswith(f"> {_TO_THE_PANEL}"):
-                    asked = stored.panel.asked
-                    draft = teammate_says(asked.asker.name, f"{_TO_THE_PANEL} {asked.question}")
+                    draft = said_of(_as_overheard(stored, stored.panel.asked)).block
                 if (text, draft) != (post.text, row.draft):
                     shown_at = rewriting.now if text != post.text else None
                     await outbox.rewrite(row.id, OUTGOING.dump(replace(post, text=text)), draft, shown_at)

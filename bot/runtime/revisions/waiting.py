@@ -6,12 +6,13 @@ from typing import Any
 from bot.config.errors import CommandError
 from bot.conversation import questions
 from bot.conversation.address import Address
-from bot.conversation.envelopes import INCOMING, OUTGOING, Consumer
+from bot.conversation.envelopes import INCOMING, OUTGOING, Consumer, Receipt
 from bot.conversation.history import version_of
 from bot.conversation.locked import LockedConversation
 from bot.panel.request import PanelRequest, read_request
 from bot.ports.events import Command, Message
 from bot.runtime.revisions.rewriting import Revision, Rewriting
+from panel_agents.transcript import one_line
 
 _ARGUMENTS = ("text", "wish", "words")  # the fields in which tasks keep what followed a command's verb
 _WITHDRAWN = "The message that I asked about has been changed or deleted."
@@ -67,9 +68,12 @@ def _revised(locked: LockedConversation, value: Any, revision: Revision) -> Any:
         if not command or command.name != value.name:
             return None
         return replace(value, text=command.text, mentioned=command.mentioned, attachments=command.attachments)
+    if isinstance(value, Receipt):  # its `message_id` is our own post's, and a panel is waiting for it
+        return value
     held = {field.name: getattr(value, field.name) for field in fields(value)}
     if held.get("message_id") == revision.id:  # it keeps only some of the message's words
-        return value if revision.message and held.get("text", "") in revision.message.text else None
+        words = "".join(held.get(name, "") for name in _ARGUMENTS)
+        return value if revision.message and revision.message.text.strip().endswith(words) else None
     for name, old in held.items():
         if isinstance(old, Message | Command) and (new := _revised(locked, old, revision)) != old:
             drawn = new and _drawn_from(locked, held, old, new)
@@ -88,11 +92,11 @@ def _drawn_from(
                 drawn[name] = read_request(new, locked.characters.cast.members())
             except CommandError:
                 return None
-        elif name in _ARGUMENTS and value and value not in new.text:
-            verb = old.text.rpartition(value)[0]
-            if value not in old.text or not new.text.startswith(verb):
+        elif name in _ARGUMENTS and value and new.text != old.text:
+            verb, found, _ = one_line(old.text).rpartition(one_line(value))
+            if not found or not one_line(new.text).startswith(verb):
                 return None
-            drawn[name] = new.text.removeprefix(verb)
+            drawn[name] = one_line(new.text).removeprefix(verb)
     return drawn
 
 
