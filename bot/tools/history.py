@@ -68,9 +68,9 @@ class HistoryTools:
 
     def handlers(self) -> list[Handler[Any]]:
         return [
-            Handler("read_history", ReadHistory, self._page),
-            Handler("open_shared_file", OpenSharedFile, self._file),
-            Handler("search_shared_files", SearchSharedFiles, self._search),
+            Handler("read_history", ReadHistory, self._page, is_seldom_called=True),
+            Handler("open_shared_file", OpenSharedFile, self._file, is_seldom_called=True),
+            Handler("search_shared_files", SearchSharedFiles, self._search, is_seldom_called=True),
         ]
 
     async def _page(self, arguments: ReadHistory) -> str:
