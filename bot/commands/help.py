@@ -6,7 +6,7 @@ from bot.conversation.texts import TEXTS
 from bot.ports.events import Command
 from panel_agents.transcript import clipped
 
-_CAST_CHARS = 400  # keeps the help to one screen
+_CAST_CHARS = 350  # keeps the help to one screen
 
 
 async def handle(locked: LockedConversation, command: Command, text: str) -> None:

@@ -39,7 +39,7 @@ COMMAND = CommandKind(
     name="persona",
     description="List the cast, or make a persona of your own",
     topic="managers",
-    help="lists the cast, and `persona create DESCRIPTION` adds to it",
+    help="lists or adds to the cast",
     options=(Option("action", "create DESCRIPTION, remove NAME, offer NAME or withdraw NAME", longest=LONGEST_WISH),),
     is_private=lambda text: verb_of(text)[0] not in (made.CREATE, *made.MANAGING_VERBS),
     is_meant=_is_meant,
