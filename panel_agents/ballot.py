@@ -1,17 +1,19 @@
 """The sealed ballot: when it ends, and what is left of it once the names are gone."""
 
 import random
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from panel_agents import pause
-from panel_agents.log import BallotClosed, BallotCounted, BallotOpened, Count, Heard, Reason
+from panel_agents import cues
+from panel_agents.log import BallotClosed, BallotCounted, BallotOpened, Count, Heard, Intent, Reason
 from panel_agents.panel import Panel
 from panel_agents.steps import CloseBallot, OpenBallot, Plan
 
 DEFAULT_SECONDS = 600
 LONGEST_REASON = 500
 SURENESS = ("sure", "fairly", "unsure")  # each is a key of the catalogue
+_TO_THE_TEAM = re.compile(r"\b(all|every(one|body)|folks|guys|team)\b", re.I)
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,7 @@ def is_open(panel: Panel, now: float) -> bool:
         return False
     position, opened = next(iter(panel.positions(BallotOpened).items()))
     since = [reply for at, reply in panel.positions(Heard).items() if at > position]
-    asker = panel.asked.asker.id
-    is_told = any(pause.says_go_on(panel, reply) for reply in since if reply.button or reply.author.id == asker)
+    is_told = any(_ends_ballot(panel, reply) for reply in since)
     is_complete = any(entry.is_complete for entry in panel.all(BallotCounted))
     return not (is_told or is_complete) and now < opened.at + seconds_of(panel)
 
@@ -58,3 +59,11 @@ def counted(ballots: Sequence[Ballot], options: Sequence[str]) -> BallotClosed:
         for option in (*options, "")
     ]
     return BallotClosed(tuple(reasons), tuple(count for count in tally if count.sureness))
+
+
+def _ends_ballot(panel: Panel, reply: Heard) -> bool:
+    """It cannot be undone, so the asker must say nothing else: "Please vote, go ahead!" is meant for the team."""
+    if reply.button:
+        return reply.button is Intent.GO_ON
+    is_asker = reply.author.id == panel.asked.asker.id
+    return is_asker and cues.only_go_on(reply.text, panel.lines) and not _TO_THE_TEAM.search(reply.text)

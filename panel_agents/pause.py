@@ -55,10 +55,13 @@ def during_pause(panel: Panel, now: float, window: float) -> Plan:
 
     gate, opened_by = gate_of(panel, now)
     is_shut = gate is not None and gate.is_shut(now)
+    if not is_shut and any(reply.button for reply in replies.values()):
+        # All that was typed is answered first, and apart from the press, which would be lost if read with chatter.
+        typed = {position: reply for position, reply in replies.items() if not reply.button} or replies
+        return take_up(panel, typed, now, 0, start=now)
     if replies and not is_shut:
         opened_at = opened_by.at if opened_by else (gate and gate.until) or 0
         is_told = opened_by is not None and says_go_on(panel, opened_by)
-        is_told |= any(reply.button for reply in replies.values())
         return take_up(panel, replies, now, 0 if is_told else window, opened_at)
     if not is_shut and has_answered(panel):
         return Plan((Route(()),))

@@ -108,6 +108,16 @@ async def test_the_asker_ends_a_ballot_and_its_pause_is_an_ordinary_one(stage):
     assert stage.calls("recommendation")
 
 
+@pytest.mark.on("terminal")
+async def test_an_asker_who_urges_the_team_to_vote_does_not_end_the_ballot(stage):
+    thread = await open_ballot(stage)
+    for text in ("Please vote, go ahead!", "Go ahead, everyone.", "Go on, it takes a minute."):
+        await stage.say(text, thread)
+    assert not stage.turns(thread)
+    await stage.say("OK, let's go on without Bo.", thread)
+    assert stage.turns(thread)
+
+
 async def test_a_question_with_no_options_takes_only_remarks(stage):
     thread = await open_ballot(stage, options=[])
     form = await vote(stage, thread, "Bo", None, reason="Two of us leave in June.")

@@ -134,6 +134,29 @@ async def test_close_it_out_goes_straight_to_the_closing(stage):
     assert not stage.calls("weigh")
 
 
+@pytest.mark.on("terminal")
+async def test_close_it_out_first_answers_everyone_who_has_replied(stage):
+    await stage.start(pause_window=600)
+    thread = await stage.panel()
+    called = stage.last()
+    await stage.say("Dmitri, why?", thread, "Bo")
+    await stage.say("Eleanor, we have no DBA.", thread, "Cy")
+    await stage.press(called, "Close it out")
+    assert stage.speakers()[7:] == ["Dmitri", "Eleanor", "Marcus"]
+    assert any("no DBA" in call.last for call in stage.calls("weigh"))
+
+
+@pytest.mark.on("terminal")
+async def test_close_it_out_is_not_lost_after_its_presser_has_chatted(stage):
+    await stage.start(pause_window=600)
+    await stage.panel()
+    called = stage.last()
+    stage.script.on("route", {"intent": "silence", "persona": "none"})
+    await stage.say("Lunch, anyone?")
+    await stage.press(called, "Close it out")
+    assert has_closed(stage)
+
+
 @pytest.mark.on("discord", "slack")
 @pytest.mark.parametrize("in_thread", [False, True])
 async def test_a_panel_starts_from_any_message(stage, in_thread):
