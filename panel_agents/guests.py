@@ -1,5 +1,7 @@
 """A guest is a persona like any other, for the length of one panel."""
 
+from itertools import chain, count
+
 from panel_agents.lines import ENGLISH, Lines
 from panel_agents.log import Framed, Guest
 from panel_agents.panel import Panel
@@ -10,6 +12,14 @@ from souls.looks import look_for
 
 LONGEST_FIELD = 60
 CAMP = "guest"
+_NAMES = ("Quinn", "Robin", "Sasha", "Noor", "Emery")
+
+
+def free_name(wanted: str, cast: Members) -> str:
+    """`wanted`, unless it is empty or a member has it. A team that kept an earlier guest has that name too."""
+    taken = {"", "someone", *cast, *(slug(persona.name) for persona in cast.values())}
+    names = chain([wanted], _NAMES, (f"{_NAMES[0]} {number}" for number in count(2)))
+    return next(name for name in names if slug(name) not in taken)
 
 
 def persona_of(guest: Guest, lines: Lines = ENGLISH) -> Persona:

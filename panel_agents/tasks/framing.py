@@ -19,7 +19,6 @@ from souls.prompt import Prompt, Turn
 MOST_OPTIONS = 4
 _LONGEST_OPTION = 70  # what a form's list can show
 _GUEST = "guest"  # how a model names the guest's seat
-_UNNAMED = "Quinn"
 _LONGEST_QUESTION = 1000  # it heads every prompt; the asker's own words go along wherever they differ
 
 
@@ -144,12 +143,11 @@ def _guest(proposed: GuestSeat | None, wanted: str, members: Members) -> Guest |
     """Where no model has described the guest that the asker wants, their own words do."""
     if not (proposed and slug(proposed.field)):
         stance, method = PROMPTS.render("guest-stance"), PROMPTS.render("guest-method")
-        return Guest(_UNNAMED, plain_name(wanted), stance, method) if wanted else None
-    name = clipped(plain_name(proposed.name), 30)
-    is_taken = slug(name) in {"", "someone", *members, *(slug(persona.name) for persona in members.values())}
+        return Guest(guests.free_name("", members), plain_name(wanted), stance, method) if wanted else None
+    name = guests.free_name(clipped(plain_name(proposed.name), 30), members)
     field = clipped(plain_name(proposed.field), guests.LONGEST_FIELD)
     stance, method = (clipped(one_line(text), 600) for text in (proposed.stance, proposed.method))
-    return Guest(_UNNAMED if is_taken else name, field, stance, method)
+    return Guest(name, field, stance, method)
 
 
 def _introduction(persona: Persona) -> str:

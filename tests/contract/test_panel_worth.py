@@ -215,6 +215,14 @@ async def test_with_asks_for_a_guest_whatever_the_model_proposes(stage, describe
     assert set(stage.speakers(thread)) == {"Marcus", "Kai", name}
 
 
+@pytest.mark.on("terminal")
+async def test_a_guest_never_takes_the_name_of_one_whom_the_team_has_kept(stage):
+    await stage.say("You pick", await stage.panel(with_='kai,"a tax lawyer"'))
+    await stage.press(stage.last(), "Keep Quinn", "Maya")
+    await stage.panel(with_='quinn,"a nurse"')
+    assert {"Quinn", "Robin"} <= set(stage.speakers()[-5:])
+
+
 @everywhere
 async def test_a_request_for_work_goes_to_the_assistant_with_the_discussion_and_its_files(stage, tmp_path):
     await link(stage, shop(tmp_path))
