@@ -33,7 +33,8 @@ def require_shape(name: str, token: str) -> None:
     """A token pasted at the wrong prompt is not sent to the wrong company."""
     belongs = setting_for_token(token) or name
     if belongs.partition("_")[0] != name.partition("_")[0]:
-        raise SetupError(f"That looks like a value for {belongs}, not {name}. It was not sent anywhere.")
+        how = " To use it, type `other` first." if (belongs, name) == ("OPENAI_API_KEY", "ANTHROPIC_API_KEY") else ""
+        raise SetupError(f"That looks like a value for {belongs}, not {name}. It was not sent anywhere.{how}")
     if not re.fullmatch(r"[!-~]+", token):
         raise SetupError(f"{name} holds a space or a character that no token has. Copy it again.")
 

@@ -75,6 +75,7 @@ def _command() -> str:
 class _Interview:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        self._said: list[str] = []  # about the last value that was accepted
         self.refused: set[str] = set()
 
     def settle_model(self) -> None:
@@ -87,6 +88,7 @@ class _Interview:
                     return
             elif self._accepts(name, token, _claude):
                 save(name, token)
+                self._settle_workspace(token)
                 if has_server:
                     show(f"   GREENROOM_MODEL is still {settings.model}. Remove it to use Claude.")
                 return
@@ -94,6 +96,16 @@ class _Interview:
             self._accepts("GREENROOM_MODEL", settings.model, _current_model)
         elif settings.anthropic_api_key:
             self._accepts(name, settings.anthropic_api_key.get_secret_value(), _claude)
+
+    def _settle_workspace(self, key: str) -> None:
+        name = "ANTHROPIC_WORKSPACE_ID"
+
+        def check(settings: Settings, id: str) -> Awaitable[list[str]]:
+            return _claude(settings.model_copy(update={"anthropic_workspace_id": id}), key)
+
+        while any(name in line for line in self._said) and (id := ask(name, "skip", hidden=False)):
+            if self._accepts(name, id, check) and not any(name in line for line in self._said):
+                save(name, id)
 
     def settle(self, name: str, current: SecretStr | None, check: Check) -> bool:
         """Asks until a token is accepted or the step is skipped. Returns whether the setting now has a value."""
@@ -117,6 +129,7 @@ class _Interview:
             return False
         for line in lines:
             show(f"   {line}")
+        self._said = lines
         self.refused.discard(name)
         return True
 

@@ -50,7 +50,7 @@ def _connect(settings: Settings, url: str) -> bool:
     while typed := ask("GREENROOM_MODEL", f"use {only}" if only else "go back", hidden=False) or only:
         try:
             name = model_name(OPENAI + typed.removeprefix(OPENAI))
-            require_shape("GREENROOM_MODEL", name)
+            require_shape("GREENROOM_MODEL", name.removeprefix(OPENAI))
             report = asyncio.run(model_checks.examine(settings.model_copy(update={"model": name}), name))
         except (SetupError, ValueError) as error:
             show(f"   {error}")

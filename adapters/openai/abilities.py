@@ -17,6 +17,8 @@ from souls.profile import Profile, local_profile
 Json = dict[str, Any]
 
 ASSUMED_CONTEXT = 32_768
+_KNOWN_HOSTS = ("api.openai.com", "openrouter.ai")  # no Ollama, and they keep reasoning out of the text
+_REASONERS = re.compile(r"think|reason|\br1\b|qwq|qwen3|deepseek|glm|minimax|nemotron", re.I)
 _OLLAMA_CONTEXT = 4096  # the least that it gives a model by default
 _LOAD_SECONDS = 20
 _SMALL_PARAMETERS = 3e9
@@ -37,6 +39,7 @@ class Facts:
     vision: bool = True
     thinks: bool = True
     parameters: float = 0
+    may_reason_in_text: bool = False  # and with no opening tag, so that it would pass for the answer
     is_own: bool = False  # it runs on the operator's hardware
     has_grammar: bool = False  # a schema binds every token, so it leaves no way to call a tool
     cuts_prompts: bool = False  # it shortens an overlong prompt, where others refuse it
@@ -89,8 +92,10 @@ async def listed_models(client: openai.AsyncOpenAI) -> dict[str, Json] | None:
 async def learn(client: openai.AsyncOpenAI, name: str, setting: str) -> Facts:
     """Raises `SetupError` for a model that the server lacks, and the SDK's errors. Costs nothing."""
     models = await listed_models(client)
+    is_known = client.base_url.host in _KNOWN_HOSTS
+    may_reason_in_text = not is_known and bool(_REASONERS.search(name))
     if models is None:
-        return Facts()
+        return Facts(may_reason_in_text=may_reason_in_text)
     root = str(client.base_url).rstrip("/").removesuffix("/v1")
     # OpenRouter takes a way of routing after a colon, and Google lists its models under a folder.
     spellings = (name, f"{name}:latest", f"models/{name}", *([name.partition(":")[0]] if "/" in name else []))
@@ -103,13 +108,13 @@ async def learn(client: openai.AsyncOpenAI, name: str, setting: str) -> Facts:
         raise SetupError(f"The server has no model {name}. {has} Install it there, or change {setting}.")
     if entry.get("owned_by") == "llamacpp":
         return _of_llama_server(entry, await _ask(client, f"{root}/props"), name)
-    if client.base_url.host not in ("api.openai.com", "openrouter.ai"):
+    if not is_known:
         shown = await _ask(client, f"{root}/api/show", {"model": name})
         if "capabilities" in shown or "model_info" in shown:
             return await _of_ollama(client, root, str(entry["id"]), shown)
     facts = _of_entry(entry)
     listed = facts.context or await asyncio.to_thread(listed_context, OPENAI + name, str(client.base_url))
-    return replace(facts, context=listed)
+    return replace(facts, context=listed, may_reason_in_text=may_reason_in_text)
 
 
 def _of_entry(entry: Json) -> Facts:
@@ -126,11 +131,13 @@ def _of_entry(entry: Json) -> Facts:
 
 def _of_llama_server(entry: Json, props: Json, name: str) -> Facts:
     meta, served = _part(entry, "meta"), str(entry["id"])
+    thinks = bool(re.search("think|reason|<.channel", str(props.get("chat_template", "think")), re.I))
     return Facts(
         context=_count(_part(props, "default_generation_settings").get("n_ctx")) or _count(meta.get("n_ctx")),
         tools=bool(_part(props, "chat_template_caps").get("supports_tool_calls")),
         vision=bool(_part(props, "modalities").get("vision")),
-        thinks=bool(re.search("think|reason|<.channel", str(props.get("chat_template", "think")), re.I)),
+        thinks=thinks,
+        may_reason_in_text=thinks,
         parameters=_count(meta.get("n_params")),
         is_own=True,
         has_grammar=True,
@@ -144,6 +151,7 @@ async def _of_ollama(client: openai.AsyncOpenAI, root: str, name: str, shown: Js
     facts = Facts(
         trained, "tools" in able, "vision" in able, "thinking" in able, _count(info.get("general.parameter_count"))
     )
+    facts = replace(facts, may_reason_in_text=facts.thinks or bool(_REASONERS.search(name)))
     if shown.get("remote_host") or name.endswith("cloud") or client.base_url.host == "ollama.com":
         return facts
     # The context that it really gives a model depends on its settings and memory, and shows only once that is loaded.

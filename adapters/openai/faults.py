@@ -18,9 +18,15 @@ _SPENT = "The account at the model's server is out of credit or at its spending 
 _SAYS_TOO_LONG = re.compile(r"context.(?:length|size|window)|prompt is too long|too many tokens", re.I)
 _SAYS_SPENT = re.compile(r"insufficient_quota|billing_hard_limit|insufficient (?:credit|balance)", re.I)
 _SAYS_FILTERED = re.compile(r"content_filter|content_policy|invalid_prompt|moderation", re.I)
-_SAYS_LACKING = re.compile(r"not support|unsupported|only supported|no endpoints found|requires|unavailable", re.I)
+# "An unsupported image" is a fault of that one file, and no reason to stop sending others.
+_SAYS_LACKING = re.compile(
+    r"not support|unsupported(?! image)|only supported|no endpoints found|requires|unavailable"
+    r"|not permitted|unrecognized|unknown (?:field|name|parameter)",
+    re.I,
+)
 _FEATURES = {
     "limit": "max_completion_tokens|max_tokens",
+    "counts": "stream_options",
     "schemas": "response_format|json_schema",
     "tools": r"\btool",
     "vision": "image|multimodal",

@@ -11,8 +11,8 @@ import openai
 
 from adapters.openai import abilities, faults
 from adapters.openai.abilities import Facts
-from adapters.openai.request import LEAST_OUTPUT, build_body, likely_tokens, worst_case
-from adapters.openai.stream import StreamedCompletion
+from adapters.openai.request import LEAST_OUTPUT, bound_shape, build_body, likely_tokens, worst_case
+from adapters.openai.stream import Reasoning, StreamedCompletion
 from adapters.sdks.http import CONNECT_SECONDS, client_options, host_of, require_plain
 from bot.calls.listed import OPENAI_URL
 from bot.config.errors import SetupError, UnreachableError
@@ -50,7 +50,8 @@ class OpenAIStyle:
         self._learning = asyncio.Lock()
         self._limit_field = "max_completion_tokens" if self.host.endswith(".openai.com") else "max_tokens"
         self._enforces_schema = True
-        self._may_stream = True
+        self._reasoning: Reasoning | None = None  # as its answers have shown
+        self._asks_for_counts = True
         self._client = openai.AsyncOpenAI(
             api_key=require_plain(api_key, "OPENAI_API_KEY") or "none",
             base_url=url,
@@ -92,17 +93,26 @@ class OpenAIStyle:
         facts = self.facts
         if facts.cuts_prompts and likely_tokens(request, facts) + LEAST_OUTPUT > facts.context:
             raise faults.would_be_cut(Usage(self.name()), facts.context)
-        completion = StreamedCompletion(request, self.worst_case(request), on_text if self._may_stream else None)
+        reasoning = self._reasoning or (Reasoning.UNKNOWN if facts.may_reason_in_text else Reasoning.MARKED)
+        completion = StreamedCompletion(request, self.worst_case(request), on_text, reasoning)
         deadline = self._deadline * (_OWN_HARDWARE_FACTOR if facts.is_own else 1)
         async with self._as_model_errors(), asyncio.timeout(deadline), await self._open(request) as stream:
             async for chunk in stream:
                 if isinstance(chunk, dict):
                     completion.add(chunk)
+                if facts.is_small and facts.is_own and completion.has_its_sentences:
+                    completion.break_off(likely_tokens(request, facts))  # on a CPU the rest can take minutes
+                    break
         used = completion.usage()
-        if facts.cuts_prompts and used.input_tokens + used.cache_read_tokens >= facts.context - 1:
+        if facts.cuts_prompts and completion.is_counted and used.prompt_tokens >= facts.context - 1:
             raise faults.would_be_cut(used, facts.context)  # the estimate was too low
-        self._may_stream &= not completion.leaked_reasoning
-        return completion.reply(holds_to_sentences=facts.is_small)
+        try:
+            reply = completion.reply(holds_to_sentences=facts.is_small)
+        finally:
+            if completion.reasoning is not reasoning:
+                self._reasoning = completion.reasoning
+        shape = None if reply.continuation else bound_shape(request, facts)
+        return replace(reply, text=shape.finish(reply.text, True) or reply.text) if shape else reply
 
     async def close(self) -> None:
         await self._client.close()
@@ -135,15 +145,18 @@ class OpenAIStyle:
                     raise
 
     def _body(self, request: Request) -> dict[str, object]:
-        return build_body(
+        body = build_body(
             request, self._name, self.facts, limit_field=self._limit_field, enforce_schema=self._enforces_schema
         )
+        return body | {"stream_options": {"include_usage": True}} if self._asks_for_counts else body
 
     def _do_without(self, feature: str) -> None:
         """Each change is one way, so asking again comes to an end."""
         match feature:
             case "limit":
                 self._limit_field = "max_completion_tokens"
+            case "counts":
+                self._asks_for_counts = False
             case "schemas":
                 self._enforces_schema = False
             case "tools":

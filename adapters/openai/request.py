@@ -17,6 +17,7 @@ Json = dict[str, Any]
 # Reasoning is spent from the same limit as the answer.
 THINKING_TOKENS = {Tier.MAIN: 6000, Tier.FAST: 2000}
 LEAST_OUTPUT = 256
+_SMALL_SAMPLING = {"temperature": 0.7, "top_p": 0.9}  # at the protocol's default of 1, a small model rambles
 _UNSEEN_IMAGE = "[An image, which this model cannot see]"
 _HIDDEN_PROMPT_TOKENS = 1000  # what a template adds to explain tools or a format
 _MESSAGE_TOKENS = 10
@@ -33,21 +34,28 @@ def build_body(request: Request, name: str, facts: Facts, *, limit_field: str, e
         "messages": _messages(request, facts),
         limit_field: output_limit(request, facts),
         "stream": True,
-        "stream_options": {"include_usage": True},
     }
+    if facts.is_small and facts.is_own:
+        body |= _SMALL_SAMPLING
     # The servers that use a grammar may ignore `tool_choice`, so there the tools are taken away instead.
     if facts.tools and request.tools and not (request.must_answer and facts.has_grammar):
         body["tools"] = _tools(request)
         if request.must_answer:
             body["tool_choice"] = "none"
     if request.schema is not None and enforce_schema and not (facts.has_grammar and "tools" in body):
-        is_bound = facts.is_small and facts.has_grammar  # left alone, a small model never closes a string
-        schema = structured.shapes(request.schema, request.max_tokens)[1].schema if is_bound else strict(request.schema)
+        schema = shape.schema if (shape := bound_shape(request, facts)) else strict(request.schema)
         body["response_format"] = {
             "type": "json_schema",
             "json_schema": {"name": "answer", "strict": True, "schema": schema},
         }
     return body
+
+
+def bound_shape(request: Request, facts: Facts) -> structured.Structured | None:
+    """Left alone, a small model never closes a string, so a grammar is given a limit for each."""
+    if request.schema is None or not (facts.is_small and facts.has_grammar):
+        return None
+    return structured.shapes(request.schema, request.max_tokens)[1]
 
 
 def strict(schema: Json) -> Json:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from enum import Enum, auto
 from typing import Any
 
 from adapters.openai import faults
@@ -12,11 +13,25 @@ from bot.ports.model import Reply, Request, ToolCall, Usage
 
 Json = dict[str, Any]
 
+_REASONING_FIELDS = ("reasoning", "reasoning_content", "reasoning_details")
 _SENTENCE_END = re.compile(r"[.!?][\"”)]?(?=\s)|[。！？]")
 
 
+class Reasoning(Enum):
+    """Some templates open the reasoning in the prompt, so that it looks like the answer until its closing tag."""
+
+    UNKNOWN = auto()
+    MARKED = auto()  # there is none, or it has a field or an opening tag of its own
+    UNOPENED = auto()
+
+
 class StreamedCompletion:
-    def __init__(self, request: Request, worst: Usage, on_text: Callable[[str], None] | None) -> None:
+    """`reasoning` is what earlier answers have shown. Text is passed on only once it is sure to be the answer."""
+
+    def __init__(
+        self, request: Request, worst: Usage, on_text: Callable[[str], None] | None, reasoning: Reasoning
+    ) -> None:
+        self.reasoning = reasoning
         self._request = request
         self._worst = worst
         self._on_text = on_text
@@ -24,39 +39,51 @@ class StreamedCompletion:
         self._pieces: list[str] = []
         self._calls: list[Json] = []
         self._indexed: dict[int, Json] = {}
-        self._reasoning: list[str] = []
-        self._reasoning_details: list[Json] = []
+        self._thoughts: list[str] = []
+        self._thought_details: list[Json] = []
         self._counts: Json = {}
         self._finish_reason = ""
         self._is_refused = False
+        self._passed_on = 0  # pieces
 
     def add(self, chunk: Json) -> None:
         self._counts = chunk.get("usage") or self._counts
         for choice in (chunk.get("choices") or ())[:1]:
             delta = choice.get("delta") or {}
-            self._say(self._filter.feed(_text_of(delta.get("content"))))
+            piece = self._filter.feed(_text_of(delta.get("content")))
+            if self._filter.has_reasoned or any(map(delta.get, _REASONING_FIELDS)):
+                self.reasoning = Reasoning.MARKED
+            self._say(piece)
             for call in delta.get("tool_calls") or ():
                 self._extend_call(call)
-            self._reasoning.append(delta.get("reasoning_content") or "")
-            self._reasoning_details += delta.get("reasoning_details") or ()
+            self._thoughts.append(delta.get("reasoning_content") or "")
+            self._thought_details += delta.get("reasoning_details") or ()
             self._is_refused |= bool(delta.get("refusal"))
             self._finish_reason = choice.get("finish_reason") or self._finish_reason
 
     @property
-    def leaked_reasoning(self) -> bool:
-        """Whether the stream began with reasoning that nothing marked as such until its end."""
+    def has_its_sentences(self) -> bool:
+        """Whether `reply` would drop whatever a model that is held to its sentences writes from here on."""
+        request = self._request
+        if not request.sentences or request.schema is not None or self.reasoning is not Reasoning.MARKED:
+            return False
         text = "".join(self._pieces)
-        return self._request.schema is None and after_unopened_reasoning(text) != text
+        marks = [text[found.end() - 1] for found in _SENTENCE_END.finditer(text)]
+        return len(marks) >= request.sentences[1] and (not request.ends_on_question or bool({"?", "？"} & set(marks)))
+
+    def break_off(self, prompt_tokens: int) -> None:
+        """The server's counts come last, so these are estimates. A server sends about a token a piece."""
+        self._finish_reason = self._finish_reason or "length"
+        self._counts = {"prompt_tokens": prompt_tokens, "completion_tokens": len(self._pieces)}
 
     def reply(self, *, holds_to_sentences: bool) -> Reply:
         if self._finish_reason in ("", "error"):
             raise faults.broken_stream()
         self._say(self._filter.finish())
-        usage, text = self.usage(), "".join(self._pieces)
-        text = text if text.startswith('{"') else after_unopened_reasoning(text)
+        usage, is_whole = self.usage(), self._finish_reason != "length"
         if self._is_refused or self._finish_reason == "content_filter":
             raise faults.refused(usage)
-        is_whole = self._finish_reason != "length"
+        text = self._answer(is_whole)
         if holds_to_sentences and self._request.sentences and self._request.schema is None:
             text, is_whole = _held(text, self._request.sentences[1], self._request.ends_on_question, is_whole)
         if not is_whole:
@@ -65,13 +92,19 @@ class StreamedCompletion:
             return Reply(text, usage, self._tool_calls(usage), self._continuation(text))
         if not text.strip():
             raise faults.unusable(usage)
+        if self._on_text and not self._passed_on:
+            self._on_text(text)
         return Reply(text if self._request.schema is None else unfenced(text), usage)
+
+    @property
+    def is_counted(self) -> bool:
+        return bool(self._counts.get("prompt_tokens")) and self._counts.get("completion_tokens") is not None
 
     def usage(self) -> Usage:
         """A server that reports no counts is not taken to be free."""
-        prompt, written = self._counts.get("prompt_tokens"), self._counts.get("completion_tokens")
-        if not prompt or written is None:
+        if not self.is_counted:
             return self._worst
+        prompt, written = self._counts["prompt_tokens"], self._counts["completion_tokens"]
         details = self._counts.get("prompt_tokens_details") or {}
         read, stored = details.get("cached_tokens") or 0, details.get("cache_write_tokens") or 0
         # Some servers count reasoning only in the total.
@@ -84,8 +117,22 @@ class StreamedCompletion:
     def _say(self, piece: str) -> None:
         if piece:
             self._pieces.append(piece)
-            if self._on_text:
-                self._on_text(piece)
+            if self._on_text and self.reasoning is Reasoning.MARKED:
+                self._on_text("".join(self._pieces[self._passed_on :]))
+                self._passed_on = len(self._pieces)
+
+    def _answer(self, is_whole: bool) -> str:
+        """Empty if all that was written may be reasoning."""
+        text = "".join(self._pieces)
+        if text.startswith('{"'):  # a grammar left it no room to reason, so this shows nothing of its habits
+            return text
+        if (answer := after_unopened_reasoning(text)) != text:
+            self.reasoning = Reasoning.UNOPENED
+        elif not is_whole and self.reasoning is not Reasoning.MARKED:
+            return ""
+        elif self.reasoning is Reasoning.UNKNOWN and text and self._request.schema is None:
+            self.reasoning = Reasoning.MARKED
+        return answer
 
     def _extend_call(self, delta: Json) -> None:
         """Some servers give every call the same index, so a new id also begins a new one."""
@@ -117,7 +164,7 @@ class StreamedCompletion:
 
     def _continuation(self, text: str) -> str:
         """A server that sends its reasoning apart wants it back for as long as the tool loop lasts."""
-        reasoning = {"reasoning_content": "".join(self._reasoning), "reasoning_details": self._reasoning_details}
+        reasoning = {"reasoning_content": "".join(self._thoughts), "reasoning_details": self._thought_details}
         message = {"role": "assistant", "content": text, "tool_calls": self._calls}
         return json.dumps(message | {name: value for name, value in reasoning.items() if value})
 
@@ -130,11 +177,11 @@ def _text_of(content: str | list[Json] | None) -> str:
 
 def _held(text: str, most: int, ends_on_question: bool, is_whole: bool) -> tuple[str, bool]:
     """A small model runs on past the sentences that it was asked for. Those that it finished are its answer."""
-    text = text.strip()
+    text = text.lstrip()
     ends = [found.end() for found in _SENTENCE_END.finditer(f"{text}\n" if is_whole else text)]
     if ends_on_question and (questions := [end for end in ends if text[end - 1] in "?？"]):
         within = [end for end in questions if end in ends[:most]]
         return text[: within[-1] if within else questions[0]], True
     if not ends or (is_whole and len(ends) <= most):
-        return text, is_whole
+        return text.rstrip(), is_whole
     return text[: ends[:most][-1]], True

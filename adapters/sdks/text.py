@@ -20,6 +20,7 @@ class WithoutReasoning:
         self._held = ""
         self._closing = ""  # the tag that will end the reasoning
         self._has_begun = False
+        self.has_reasoned = False
 
     def feed(self, piece: str) -> str:
         if self._has_begun:
@@ -35,7 +36,7 @@ class WithoutReasoning:
                 at += 1
             if not (opening := next((tag for tag in _TAGS if text.startswith(tag, at)), None)):
                 break
-            at, self._closing = at + len(opening), _TAGS[opening]
+            at, self._closing, self.has_reasoned = at + len(opening), _TAGS[opening], True
         self._held = text[at:]
         self._has_begun = not any(tag.startswith(self._held) for tag in _TAGS)
         return self._held if self._has_begun else ""

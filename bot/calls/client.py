@@ -145,7 +145,7 @@ class Caller:
                 await self._settle_unfinished(client, reservation, reply.usage if reply else _usage_behind(error))
                 raise
         usage, cost = reply.usage, self._budget.cost(reply.usage) / MICRO
-        read = usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens
+        read = usage.prompt_tokens
         log.info("%s: %s, %d tokens in, %d out, $%.4f", purpose, usage.model, read, usage.output_tokens, cost)
         return reply
 

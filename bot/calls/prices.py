@@ -80,13 +80,12 @@ def price_of(model: str) -> Price:
 
 def cost_of(usage: Usage, price: Price | None = None) -> int:
     price = price or price_of(usage.model)
-    prompt_tokens = usage.input_tokens + usage.cache_read_tokens + usage.cache_write_tokens
     tokens = (
         (usage.input_tokens + usage.cache_write_tokens * CACHE_WRITE) * price.input
         + usage.cache_read_tokens * price.cache_read
         + usage.output_tokens * price.output
     )
-    factor = price.long_prompt_factor if prompt_tokens > 100_000 else 1
+    factor = price.long_prompt_factor if usage.prompt_tokens > 100_000 else 1
     return math.ceil(tokens * factor) + usage.web_searches * WEB_SEARCH
 
 

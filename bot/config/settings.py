@@ -17,6 +17,7 @@ from bot.config.model_settings import OPENAI, Abilities, by_model, model_name, r
 
 _TOKEN_SHAPES = {
     "ANTHROPIC_API_KEY": r"sk-ant-.+",
+    "OPENAI_API_KEY": r"sk-(?:proj|svcacct|or)-.+",
     "DISCORD_TOKEN": r"[\w-]{23,28}\.[\w-]{6,7}\.[\w-]{27,}",
     "SLACK_BOT_TOKEN": r"xox[a-z]-.+",
     "SLACK_APP_TOKEN": r"xapp-.+",
@@ -262,8 +263,9 @@ def misspelt_settings(environment: Mapping[str, str] = os.environ, env_file: Pat
         if name not in environment:  # which is full of other programs' settings
             meant = setting_for_token(given[name]) or f"GREENROOM_{name}"
             nearest, score = (meant, 100) if meant in SETTING_NAMES else (nearest, score)
-        elif nearest.startswith("OPENAI_") and not name.startswith("GREENROOM_"):
-            continue
+        is_for_openai = given.get("GREENROOM_MODEL", "").lower().startswith(OPENAI) and name not in environment
+        if nearest.startswith("OPENAI_") and not (is_for_openai or name.startswith("GREENROOM_")):
+            continue  # other programs have many such
         if name.startswith("GREENROOM_") or (score >= 86 and nearest not in given):
             hint = f"Did you mean {nearest}?" if score >= 80 else "See .env.example for those that exist."
             problems.append(f"{name} is not a setting. {hint}")

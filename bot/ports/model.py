@@ -73,6 +73,10 @@ class Usage:
     cache_write_tokens: int = 0
     web_searches: int = 0
 
+    @property
+    def prompt_tokens(self) -> int:
+        return self.input_tokens + self.cache_read_tokens + self.cache_write_tokens
+
 
 @dataclass(frozen=True)
 class Page:

@@ -90,7 +90,7 @@ class Message:
     async def _text(self, chunks):
         self._open({"type": "text", "text": ""})
         is_live = isinstance(chunks, AsyncIterable)
-        async for chunk in chunks if is_live else _one_by_one(chunks):
+        async for chunk in chunks if is_live else one_by_one(chunks):
             if not isinstance(chunk, str):
                 return await self._fail(instance_of(chunk))
             self._output += chunk
@@ -148,7 +148,7 @@ class Message:
             self._pending.clear()
 
 
-async def _one_by_one(chunks):
+async def one_by_one(chunks):
     for chunk in chunks:
         yield chunk
 

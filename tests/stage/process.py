@@ -8,7 +8,7 @@ import sys
 from tests.stage.stage import Audience
 
 GREENROOM = (sys.executable, "-m", "adapters.cli")
-_NOT_INHERITED = ("GREENROOM_", "ANTHROPIC_", "DISCORD_", "SLACK_")
+_NOT_INHERITED = ("GREENROOM_", "ANTHROPIC_", "OPENAI_", "DISCORD_", "SLACK_")
 
 
 def clean_environment(**settings):

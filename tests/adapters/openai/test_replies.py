@@ -1,0 +1,209 @@
+import asyncio
+import json
+from dataclasses import replace
+
+import pytest
+from pydantic import BaseModel, Field
+
+from bot.ports.model import ModelError, ModelFault, Round, ToolResult, Usage
+from souls.prompt import Image, Turn
+from tests.adapters.claude.requests import READ, ask
+from tests.servers.claude import CutOff, Hang, Stream, UseTools
+from tests.servers.openai import Chunks, Gateway, LlamaServer, Ollama, Reasoned
+from tests.stage.stage import until
+
+PICTURE = Turn("user", "What is this?", images=(Image(media_type="image/png", data=b"PNG"),))
+SMALL = {"parameters": 360_000_000, "context": 4096}
+
+
+class Finding(BaseModel):
+    claim: str = Field(max_length=4000)
+    sources: list[str] = []
+
+
+class Notes(BaseModel):
+    best: Finding = Field(description="The one that matters.")
+    others: list[Finding]
+    doubt: str | None = None
+
+
+def chunk(reason=None, **delta):
+    return {"choices": [{"delta": delta, "finish_reason": reason}]}
+
+
+async def test_text_is_heard_while_it_is_written_and_billed_as_counted(server, model):
+    heard = []
+
+    async def slowly():
+        yield "It is "
+        await until(lambda: heard)
+        yield "a lock."
+
+    server.respond = lambda call: Stream(slowly())
+    reply = await model.complete(ask(), heard.append)
+    assert (reply.text, heard, reply.usage) == ("It is a lock.", ["It is ", "a lock."], server.calls[0].usage)
+
+
+async def test_the_identity_comes_first_and_roles_alternate(server, model):
+    await model.complete(ask("a", "b", Turn("assistant", "c"), "half a pair \ud83d"))
+    assert [(message["role"], message["content"]) for message in server.calls[0].body["messages"]] == [
+        ("system", "You are Greenroom.\n\nBe brief."),
+        ("user", "a\n\nb"),
+        ("assistant", "c"),
+        ("user", "half a pair ?"),
+    ]
+
+
+@pytest.mark.parametrize("kind", [Gateway(), Ollama(capabilities=("tools",)), LlamaServer(has_tools=True)], ids=type)
+async def test_a_tool_loop_hands_back_results_and_reasoning_and_ends_when_it_must(server, connect, kind):
+    def respond(call):
+        may_read = call.tools and not call.must_answer
+        return Reasoned(UseTools(("read", {"path": "a.py"}), ("read", {}))) if may_read else {"seen": call.results}
+
+    server.respond, model = respond, connect(kind)
+    request = ask(tools=(READ,), schema={"type": "object"})
+    reply = await model.complete(request)
+    first, second = reply.tool_calls
+    results = (ToolResult(first.id, "x = 1"), ToolResult(second.id, "", failed=True))
+    last = await model.complete(replace(request, rounds=(Round(reply.continuation, results),), must_answer=True))
+
+    assert (first.name, first.arguments, second.arguments) == ("read", {"path": "a.py"}, {})
+    assert (json.loads(last.text), last.continuation) == ({"seen": ["x = 1", "(empty)"]}, "")
+    assert server.calls[1].body["messages"][2]["reasoning_content"] == "Let me work this out."
+    # A grammar would leave the model no way to call a tool.
+    assert [bool(call.enforced) for call in server.calls] == [not kind.has_grammar, True]
+
+
+async def test_whole_tool_calls_that_share_an_index_stay_apart(server, model):
+    calls = [{"index": 0, "id": id, "function": {"name": "read", "arguments": {"path": id}}} for id in "ab"]
+    server.respond = lambda call: Chunks([chunk(tool_calls=calls[:1]), chunk("stop", tool_calls=calls[1:])])
+    reply = await model.complete(ask(tools=(READ,)))
+    assert [(call.id, call.arguments) for call in reply.tool_calls] == [("a", {"path": "a"}), ("b", {"path": "b"})]
+
+
+async def test_a_tool_call_with_broken_arguments_is_not_run(server, model):
+    call = {"index": 0, "id": "a", "function": {"name": "read", "arguments": '{"path": '}}
+    server.respond = lambda _: Chunks([chunk("tool_calls", tool_calls=[call])])
+    with pytest.raises(ModelError, match="not in the form"):
+        await model.complete(ask(tools=(READ,)))
+
+
+async def test_a_schema_is_enforced_as_far_as_it_can_be_and_stated_in_full(server, model):
+    server.respond = lambda call: '```json\n{"others": []}\n```'
+    reply = await model.complete(ask(schema=Notes.model_json_schema()))
+    (call,) = server.calls
+    assert (call.enforced["required"], call.schema) == (["best", "others", "doubt"], Notes.model_json_schema())
+    assert reply.text == '{"others": []}'
+
+
+async def test_a_small_models_strings_are_bounded_and_end_on_a_whole_sentence(server, connect):
+    def runs_on(call):
+        return {"claim": ("It holds up. And " * 400)[: call.enforced["properties"]["claim"]["maxLength"]]}
+
+    server.respond = runs_on
+    reply = await connect(Ollama(**SMALL)).complete(ask(schema=Finding.model_json_schema()))
+    assert json.loads(reply.text)["claim"].endswith("It holds up.")
+    assert len(reply.text) <= 2 * ask().max_tokens
+
+
+@pytest.mark.parametrize(
+    ("ends_on_question", "kept"), [(False, "One. Two."), (True, "One. Two. Three. Why?")], ids=["any", "question"]
+)
+async def test_a_small_local_model_is_stopped_once_it_has_its_sentences(server, connect, ends_on_question, kept):
+    server.respond = lambda call: Stream(["One. ", "Two. ", "Three. ", "Why? ", "And", Hang])
+    reply = await connect(Ollama(**SMALL)).complete(ask(sentences=(1, 2), ends_on_question=ends_on_question))
+    assert reply.text == kept
+    await until(lambda: server.calls[0].abandoned)
+
+
+async def test_an_image_is_sent_to_a_model_that_sees_and_named_to_one_that_does_not(server, connect):
+    await connect(Ollama(capabilities=("vision",))).complete(ask(PICTURE))
+    await connect(Ollama()).complete(ask(PICTURE))
+    seeing, blind = server.calls
+    assert (seeing.images, blind.images) == (["data:image/png;base64,UE5H"], [])
+    assert "cannot see" in blind.last
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "<think>hmm</think>It is a lock.",
+        Stream("\n<think>hmm</think>\n\nIt is a lock."),
+        "[THINK]hmm[/THINK]It is a lock.",
+        Stream(["hmm", "</think>\n\n", "It is a lock."]),
+        Reasoned("It is a lock.", "hmm"),
+        Reasoned("It is a lock.", "hmm", "reasoning"),
+        Chunks(
+            [chunk("stop", content=[{"type": "thinking", "text": "hmm"}, {"type": "text", "text": "It is a lock."}])]
+        ),
+    ],
+    ids=["tags", "letter by letter", "brackets", "never opened", "its own field", "Ollama's field", "parts"],
+)
+async def test_reasoning_is_neither_heard_nor_returned(server, connect, answer):
+    server.respond, model = lambda call: answer, connect(Gateway("deepseek-r1"))
+    for _ in range(2):
+        heard = []
+        reply = await model.complete(ask(), heard.append)
+        assert reply.text == "".join(heard) == "It is a lock."
+
+
+async def test_a_model_that_may_reason_unmarked_streams_once_it_has_shown_that_it_does_not(server, connect):
+    server.respond, model = lambda call: Stream(["It is ", "a lock."]), connect(LlamaServer(template="<think>"))
+    first, second = [], []
+    await model.complete(ask(), first.append)
+    await model.complete(ask(), second.append)
+    assert (first, second) == (["It is a lock."], ["It is ", "a lock."])
+
+
+async def test_a_tag_in_an_answer_is_part_of_the_answer(server, model):
+    text = "Strip `<think>` and `</think>` first."
+    server.respond = lambda call: text
+    assert (await model.complete(ask())).text == text
+
+
+@pytest.mark.parametrize(
+    ("text", "written"), [("<think>hmm", ""), ("hmm, so", ""), ("<think>hmm</think>It is", "It is")]
+)
+async def test_what_was_written_before_the_limit_is_never_reasoning(server, connect, text, written):
+    server.respond = lambda call: CutOff(text)
+    with pytest.raises(ModelError) as caught:
+        await connect(Gateway("deepseek-r1")).complete(ask())
+    assert (caught.value.fault, caught.value.written) == (ModelFault.CUT_OFF, written)
+
+
+@pytest.mark.parametrize(
+    ("counts", "usage"),
+    [
+        ({"prompt_tokens_details": {"cached_tokens": 60}}, (40, 10, 60)),
+        ({"total_tokens": 150}, (100, 50, 0)),
+    ],
+    ids=["cached", "reasoning only in the total"],
+)
+async def test_every_token_is_counted_once(server, model, counts, usage):
+    counts = {"prompt_tokens": 100, "completion_tokens": 10, **counts}
+    server.respond = lambda call: Chunks([chunk("stop", content="Yes."), {"usage": counts}])
+    assert (await model.complete(ask())).usage == Usage("openai:atlas-large", *usage)
+
+
+async def test_a_server_that_reports_no_tokens_is_charged_the_worst_case(server, connect):
+    server.respond, model = lambda call: Chunks([chunk("stop", content="Yes.")]), connect(Ollama(context=4096))
+    request = ask("word " * 1000)
+    assert (await model.complete(request)).usage == model.worst_case(request)
+
+
+async def test_the_worst_case_covers_what_a_call_can_use(server, model):
+    request = ask(PICTURE, "語" * 500, tools=(READ,), schema=Notes.model_json_schema())
+    await model.complete(request)
+    (call,), worst = server.calls, model.worst_case(request)
+    assert worst.prompt_tokens > len(call.text.encode()) + len(json.dumps(call.body["tools"]))
+    assert worst.output_tokens >= call.body["max_tokens"] >= request.max_tokens
+
+
+async def test_cancelling_hangs_up(server, model):
+    server.respond = lambda call: Hang("So")
+    heard = []
+    call = asyncio.create_task(model.complete(ask(), heard.append))
+    await until(lambda: heard)
+    call.cancel()
+    await until(lambda: server.calls[0].abandoned)
+    assert call.cancelled()
