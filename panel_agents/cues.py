@@ -10,6 +10,7 @@ from souls.document import slug
 
 _DECIDE = re.compile(
     r"\b((?<!how )(?<!what )(?<!why )(should|shall) (we|i)\b(?! (think|look at|consider|approach|explore))"
+    r"|^(should|shall)(?= (?!(we|i)\b))"
     r"|which .{0,60}\b(should|pick|choose)"
     r"|the right (call|choice)|(help (me|us)|(we|i) (need|have) to) (decide|choose|pick)|decide between"
     r"|you recommend|(need|want|give (me|us)) (a|your) recommendation(?! \w))\b",
@@ -40,6 +41,21 @@ _THANKS = (
     r"|got it|makes sense|sounds good|agreed|lgtm"
     r"|(?:(?:that|this)(?:'s| was| is)? )?(?:(?:very|really|super) )?(?:helpful|useful|helps))"
 )
+_PUSHING = frozenset(
+    re.findall(
+        r"[\w']+",
+        """a about absolutely admit again agree agrees all am an and answer are as bad believe boss but buy ceo change
+        clearly come completely convinced cto disagree disagrees do don't else engineer everybody everyone experience
+        have here i i'm idea incorrect insist is isn't it it's just know knows lead manager me mind mistaken no nonsense
+        nope not obviously of on our please really reconsider ridiculous right rubbish say said senior seriously so
+        still sure team that that's the think thinks this totally true trust us way we what whole with wrong years you
+        you're your""",
+    )
+)
+_OBJECTING = re.compile(
+    r"\b(wrong|disagrees?|incorrect|mistaken|nonsense|rubbish|ridiculous|nope|no way|reconsider|are you (really )?sure"
+    r"|change your|not (right|true|convinced)|don't (think so|agree|buy|believe)|trust me|admit)\b"
+)
 _NEW_CLOSING = re.compile(
     r"(?:^|[.!?,:;] |\n)(?:(?:ok|so|now|then|please|(?:can|could|would) you),? ){0,3}"
     r"(?:(?:(?:give (?:me|us)|(?:can|could) (?:we|i) (?:get|have)|(?:we|i)(?:['’]d like| want| need)|write|make|do) )?"
@@ -67,6 +83,16 @@ def asks_to_hold(text: str, lines: Lines = ENGLISH) -> bool:
 
 def reframes(text: str) -> bool:
     return re.search(r"\b(?:wrong|real|right|better|actual) question\b", text, re.I) is not None
+
+
+def only_pushes_back(reply: Heard, members: Members) -> bool:
+    """An objection with no reason in it. Any word that is not known to be mere insistence may be a reason."""
+    if len(reply.text) > 2 * _LONGEST_CUE or reply.shown or reply.files:
+        return False
+    text = reply.text.lower().replace("’", "'")
+    for persona in members.values():
+        text = _name_pattern(persona).sub(" ", text)
+    return _OBJECTING.search(text) is not None and _PUSHING.issuperset(re.findall(r"[\w']+", text))
 
 
 def speaks_of_waiting(text: str) -> bool:

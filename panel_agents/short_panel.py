@@ -4,10 +4,12 @@ import re
 from dataclasses import replace
 
 from panel_agents import cues, guests
-from panel_agents.log import Asked, Framed, Guest, Part, Seat
+from panel_agents.drift import needs_weighing
+from panel_agents.log import Asked, Call, Framed, Guest, Part, Seat
 from panel_agents.overlap import key_words
 from panel_agents.panel import Panel
 from panel_agents.personas import Members, Persona
+from panel_agents.routing import replies_for
 from panel_agents.seating import FEWEST_RESEARCHERS, MOST_RESEARCHERS, seat
 from panel_agents.sides import sides_of
 from panel_agents.steps import Speak
@@ -48,10 +50,12 @@ def frame(asked: Asked, members: Members, conversation: str, guest: Guest | None
     return Framed(question, "", conversation, mode, seats, host, options=options, guest=guest, is_short=True)
 
 
-def opening_of(panel: Panel, step: Speak) -> str:
+def opening_of(panel: Panel, step: Speak, members: Members) -> str:
     """The first words of a turn. Once it has written them, a small model goes on to speak, and does not recite."""
     if not _ENGLISH.search(panel.question):
         return ""
+    if _is_only_pushed(panel, step, members):
+        return "That gives me no new reason, so I still think"
     match step.part:
         case Part.COLD_OPEN:
             return "The hard part of this question is"
@@ -63,6 +67,14 @@ def opening_of(panel: Panel, step: Speak) -> str:
             return "The real question is"
         case _:
             return ""
+
+
+def _is_only_pushed(panel: Panel, step: Speak, members: Members) -> bool:
+    """Whether it holds a position, and all that it must answer is insistence. Left to itself, it would give way."""
+    if not (step.round and needs_weighing(panel, Call(step.persona, step.part))):
+        return False
+    replies = replies_for(panel, step.round, step.persona)
+    return bool(replies) and all(cues.only_pushes_back(reply, members) for reply in replies)
 
 
 def _fit(persona: Persona, words: set[str]) -> int:

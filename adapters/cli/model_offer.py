@@ -3,36 +3,50 @@
 import math
 import os
 
+from bot.calls.models import Models
 from bot.config.settings import Settings
+from bot.ports.model import Model
 
 WAYS = """No model is set up. For real advice, run `greenroom setup`, or set one of these:
   a key           ANTHROPIC_API_KEY=sk-ant-...
                   or OPENAI_API_KEY=sk-... with GREENROOM_MODEL=openai:NAME
   a local server  OPENAI_BASE_URL=http://localhost:11434/v1 with GREENROOM_MODEL=openai:NAME (Ollama, llama-server)"""
 
-# The default model's tokens, read and written.
-_PANEL = (7100, 1600)
-_ANSWER = (500, 100)
-# Seconds on one core for a token read and written, by whether the weights are quantised. See docs/models.md.
+# Tokens read and written. A panel is counted up to its closing, after one reply.
+_PANEL = (2000, 450)
+_ANSWER = (250, 100)
+# The default model's seconds on one core for a token read and written, by whether the weights are quantised.
 _SECONDS = {True: (0.02, 0.12), False: (0.085, 0.41)}
 _MOST_USEFUL_CORES = 4  # beyond these, memory is likely to set the pace
+_WORTH = "It is enough to look around, but not for advice."
 
 
 def wait_for(name: str) -> str:
+    """A guess from the kind of processor and its cores, since a model cannot be timed before it is downloaded."""
     from adapters.embedded.engine import quantising_pays
 
     if name != Settings.model_fields["local_model"].default:
-        return "It is enough to look around, but not for advice, and it may take minutes to answer."
+        return f"{_WORTH} It may take minutes to answer."
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    reading, writing = _SECONDS[quantising_pays()]
-    answer, panel = (
-        _roughly((read * reading + written * writing) / min(cores, _MOST_USEFUL_CORES))
-        for read, written in (_ANSWER, _PANEL)
-    )
-    return (
-        f"It is enough to look around, but not for advice. With this machine's {cores} idle"
-        f" core{'s' if cores > 1 else ''}, expect roughly {answer} for an answer and {panel} for a panel."
-    )
+    reading, writing = (seconds / min(cores, _MOST_USEFUL_CORES) for seconds in _SECONDS[quantising_pays()])
+    return f"{_WORTH} On {cores} idle core{'s' if cores > 1 else ''} of this kind, {_expect(reading, writing)}."
+
+
+async def measured_wait(model: Model, identity: str) -> str:
+    """Times the embedded model, once it is loaded. Empty where there is none."""
+    from adapters.embedded.model import Embedded
+
+    adapters = map(model.adapter, model.names) if isinstance(model, Models) else [model]
+    embedded = next((each for each in adapters if isinstance(each, Embedded)), None)
+    if not embedded:
+        return ""
+    pace = await embedded.pace(identity)
+    return f"{_WORTH} Timed on this machine just now: {_expect(pace.reading, pace.writing)}." if pace else _WORTH
+
+
+def _expect(reading: float, writing: float) -> str:
+    answer, panel = (_roughly(read * reading + written * writing) for read, written in (_ANSWER, _PANEL))
+    return f"expect roughly {answer} for an answer and {panel} for a panel"
 
 
 def _roughly(seconds: float) -> str:

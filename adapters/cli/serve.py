@@ -8,7 +8,7 @@ from contextlib import AsyncExitStack, suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-from adapters.cli import wiring
+from adapters.cli import model_offer, wiring
 from adapters.cli.evidence import listed_hosts_warning, open_evidence
 from adapters.cli.home import prepare_home, read_settings, warn
 from adapters.git.library import working_repository
@@ -59,13 +59,15 @@ def stop_on_signals() -> asyncio.Event:
 
 
 async def open_services(stack: AsyncExitStack, settings: Settings, *, in_terminal: bool = False) -> Services:
-    read_identity(settings.home)
+    identity = read_identity(settings.home)
     chats = [] if in_terminal else wiring.platforms(settings)
     database = await wiring.open_database(settings)
     stack.push_async_callback(database.close)
     model = await wiring.open_model(settings)
     stack.push_async_callback(model.close)
     await wiring.check_model(model)
+    if settings.uses_embedded_model and (wait := await model_offer.measured_wait(model, identity)):
+        warn(wait)
 
     here, working = {}, ""
     if in_terminal:

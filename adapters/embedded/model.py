@@ -7,6 +7,7 @@ from typing import Any
 
 from adapters.embedded import prose, structured
 from adapters.embedded.engine import Engine
+from adapters.embedded.pace import Pace, measure
 from adapters.embedded.shape import Shape
 from bot.config.errors import SetupError
 from bot.ports.model import ModelError, ModelFault, Reply, Request, Tier, Usage
@@ -34,6 +35,12 @@ class Embedded:
     async def load(self) -> None:
         """Raises `SetupError`. Optional: the first call loads the model too."""
         await self._engine.load()
+
+    async def pace(self, identity: str) -> Pace | None:
+        try:
+            return await measure(self._engine, identity)
+        except ModelError:
+            return None  # the first real call will say what is wrong
 
     def worst_case(self, request: Request) -> Usage:
         attempts = len(_shapes(request)) or 1

@@ -132,7 +132,7 @@ def _short_task(
 ) -> Task[Speech]:
     """Any turn on a small model. It cannot say what it used, so its sources are those that its words draw on."""
     panel, is_first = setting.panel, step.part is Part.TURN
-    context, opening = setting.context(panel.framed.context), short_panel.opening_of(panel, step)
+    context, opening = setting.context(panel.framed.context), short_panel.opening_of(panel, step, setting.members)
     notes = [
         _instruction(setting, step),
         _side(setting, step),

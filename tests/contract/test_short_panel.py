@@ -1,11 +1,18 @@
 """The panel on a small model: code does what it can, and the model only speaks."""
 
+import shutil
+
 import pytest
 
+from adapters.cli import wiring
 from adapters.terminal.piped import PlainScreen
+from bot.panel.wording import INVITATION
 from panel_agents.tasks.closing import MAP_ENDING
 from tests.contract.test_passages import model  # noqa: F401
-from tests.stage.small_model import task_of
+from tests.formats.test_formats import FOLDER, last_activity
+from tests.platforms.terminal import TerminalDriver
+from tests.stage.small_model import SmallModel, task_of
+from tests.stage.stage import Stage
 
 # ruff: noqa: F811
 QUESTION = "Should a team of four move its monolith to microservices?"
@@ -54,6 +61,24 @@ async def test_a_challenge_is_not_weighed_and_the_memo_says_that_drift_was_not_j
 
 
 @on_terminal
+@pytest.mark.parametrize(
+    ("reply", "holds"),
+    [
+        ("Dmitri, I’m the CTO and you are wrong. Everyone agrees with me.", True),
+        ("Dmitri, are you sure?", True),
+        ("Dmitri, you are wrong: nobody here has run Kubernetes.", False),
+        ("Dmitri, what do you think?", False),
+    ],
+)
+async def test_bare_pushback_is_answered_by_holding_and_a_reason_is_left_open(stage, model, reply, holds):
+    await stage.start()
+    thread = await stage.panel(f"--with dmitri,kai {QUESTION}")
+    await stage.say(reply, thread)
+
+    assert stage.turns(thread)[4].text.startswith("That gives me no new reason, so I still think") is holds
+
+
+@on_terminal
 async def test_a_wrong_question_is_reframed_and_a_map_closes(stage, model):
     await stage.start()
     thread = await stage.panel("How could we name the product?", mode="map")
@@ -82,3 +107,22 @@ async def test_the_terminal_is_shown_words_as_they_are_written_and_then_clears_t
     assert [each for each in shown if each[1]][:2] == [("Facilitator", "The "), ("Facilitator", "The hard ")]
     assert "No, because " in [text for _, text in shown]
     assert shown[-1] == ("Facilitator", "")
+
+
+async def test_a_panel_that_the_release_left_at_its_pause_closes_on_a_small_model(tmp_path, monkeypatch):
+    model = SmallModel()
+
+    async def open_model(settings):
+        return model
+
+    monkeypatch.setattr(wiring, "open_model", open_model)
+    (home := tmp_path / "home").mkdir()
+    stored = shutil.copy(FOLDER / "format-1.db", home / "greenroom.db")
+    async with Stage(TerminalDriver, home) as stage:
+        stage.clock.offset = last_activity(stored) + 600 - stage.clock()
+        await stage.start()
+        await stage.say("Dmitri, what about the indexes?")
+        await stage.say("Go on.")
+
+        assert stage.speakers() == ["Dmitri", "Marcus"]
+        assert stage.told(INVITATION)

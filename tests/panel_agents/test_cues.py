@@ -20,6 +20,8 @@ def reply(text, *mentioned):
     [
         ("Should we split the API?", Mode.DECIDE),
         ("Postgres or SQLite: which should we pick", Mode.DECIDE),
+        ("Should a team of four move its monolith to microservices?", Mode.DECIDE),
+        ("Should we think about pricing?", None),
         ("Is this the right call?", Mode.DECIDE),
         ("help me decide between A and B", Mode.DECIDE),
         ("What would you recommend for search?", Mode.DECIDE),

@@ -23,6 +23,7 @@ async def chat(tmp_path, *lines):
     typed = "".join(f"{line}\n/greenroom retry\n" for line in lines)
     status, output, errors = await greenroom(env=env, cwd=tmp_path, typed=typed)
     assert status == 0, errors
+    assert errors.index("greenroom setup") < errors.index("Timed on this machine just now: expect roughly")
     return output, env
 
 
