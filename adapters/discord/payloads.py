@@ -6,7 +6,7 @@ from typing import Any
 from discord import MessageFlags, MessageType
 from discord.utils import snowflake_time
 
-from bot.ports.events import Place
+from bot.ports.events import Place, is_aside
 from bot.ports.posts import Sent
 
 Json = dict[str, Any]
@@ -54,8 +54,9 @@ def is_notice(message: Json) -> bool:
 
 
 def forwarded_in(message: Json) -> list[Json]:
-    """Copies, made when they were forwarded. They name no author."""
-    return [snapshot.get("message") or {} for snapshot in message.get("message_snapshots") or ()]
+    """Copies, made when they were forwarded. They name no author. Of an aside, only a placeholder is left."""
+    copies = [snapshot.get("message") or {} for snapshot in message.get("message_snapshots") or ()]
+    return [{"content": "[An aside, left out]"} if is_aside(copy.get("content") or "") else copy for copy in copies]
 
 
 def objects_in(holder: Json, *names: str) -> list[Json]:

@@ -136,6 +136,14 @@ async def test_a_forward_brings_its_files_calls_nobody_and_is_not_followed(bot, 
     assert not [request for request in server.requests if elsewhere.room.channel in request.path]
 
 
+async def test_a_forwarded_aside_is_left_out_with_its_files(bot, driver, server, room):
+    files = server.upload(driver.stored(room), driver.person("Ben"), {"a.log": b"boom"})
+    snapshot = {"content": "// between us", "attachments": files}
+    said = await driver.say_raw(room, "Ana", {"message_snapshots": [{"message": snapshot}]})
+    message = await bot.host.event(said.id)
+    assert (message.embedded, message.attachments) == ("> [Forwarded message]\n> [An aside, left out]", ())
+
+
 async def test_a_cards_pictures_and_files_are_fetched_from_discords_copy_only(bot, driver, server, room):
     names = ("graph.png", "before.png", "run.log", "logo.png")
     uploads = server.upload(driver.stored(room), driver.person("Ana"), {name: name.encode() for name in names})
