@@ -8,8 +8,9 @@ import pytest
 
 from bot.ports.events import Deleted, Place
 from storage.sqlite.database import Sqlite
+from tests.contract.test_panel_team import has_closed, meet
 from tests.servers.claude import UseTools
-from tests.stage.script import research
+from tests.stage.script import framing, research
 from tests.stage.stage import until
 
 pytestmark = pytest.mark.needs("server")
@@ -362,3 +363,41 @@ async def test_a_note_cannot_be_edited_past_its_limit(stage):
 
     assert stage.told("A note has up to 300 characters")
     assert not await stage.sql("SELECT 1 FROM notes")
+
+
+@on_one
+@pytest.mark.parametrize("edited", ["", "👀👍"])
+async def test_an_emoji_that_is_changed_still_leaves_the_pause_open(stage, edited):
+    meet(stage, "Bo")
+    thread = await stage.panel(wait_for="@Bo")
+    await stage.say("Reads are 90%.", thread, "Cy")
+    emoji = await stage.say("👀", thread, "Bo")
+
+    await (stage.edit(emoji, edited) if edited else stage.delete_messages(emoji))
+
+    assert (has_closed(stage), stage.opening().footer) == (False, "Paused, waiting for Bo")
+
+
+@on_one
+async def test_the_card_waits_again_for_someone_whose_reply_is_deleted(stage):
+    meet(stage, "Bo", "Cy")
+    thread = await stage.panel(wait_for="@Bo @Cy")
+
+    await stage.delete_messages(await stage.say("Reads are 90%.", thread, "Bo"))
+
+    assert stage.opening().footer == "Paused, waiting for Bo and Cy"
+
+
+@on_one
+async def test_a_question_that_is_edited_during_research_loses_its_old_options(stage):
+    stage.script.on("frame", framing(options=["Keep one service", "Split it"]))
+    gate = stage.script.hold("research")
+    question = await stage.mention("voices Should we split the API?", wait=False)
+    await gate.reached()
+
+    await stage.edit(question, "voices Should we rewrite in Rust or Go?", mention=True, wait=False)
+    gate.open()
+    await stage.idle()
+
+    first_turn = stage.calls("turn")[0].text
+    assert ("Rust" in first_turn, "Split it" in first_turn) == (True, False)

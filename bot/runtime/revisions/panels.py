@@ -15,6 +15,7 @@ from bot.conversation.locked import LockedConversation
 from bot.conversation.small_print import quote
 from bot.files.attachments import blocks_in
 from bot.files.documents import abridged
+from bot.panel import wording
 from bot.panel.mode import withdraw_mode_question
 from bot.panel.opening import FILES, tell_asker
 from bot.panel.request import LONGEST_QUESTION, read_request
@@ -25,6 +26,7 @@ from bot.runtime.revisions.rewriting import DELETED, Revision, Rewriting
 from bot.runtime.revisions.waiting import retyped
 from panel_agents.log import (
     Asked,
+    BallotOpened,
     Entry,
     FilesRead,
     Framed,
@@ -36,10 +38,11 @@ from panel_agents.log import (
     Routed,
     Spoke,
     StancesShared,
+    Understood,
     Weighed,
 )
 from panel_agents.panel import OPEN_PHASES, Panel, Phase
-from panel_agents.pause import DAY
+from panel_agents.pause import CHATTER, DAY
 
 _EXPORT_WITHDRAWN = "A message changed before this file could be posted. Ask for it again."
 _TO_THE_PANEL = "(to the panel)"  # begins an opening's draft
@@ -139,6 +142,8 @@ def _revise_question(log: list[Entry], question: str, message: Message | None) -
             log[position] = replace(entry, question=question, files=_files_left(entry.files, message))
         elif is_changed and isinstance(entry, Framed):
             log[position] = replace(entry, question=question)
+            if not has_begun and not panel.last(BallotOpened):  # they were framed for the old words
+                log[position] = replace(entry, question=question, options=(), underdog="")
         elif is_changed and not has_begun and isinstance(entry, Researched | OpeningDrafted):
             log[position] = Revised(at=entry.at)
 
@@ -173,7 +178,9 @@ def _take_back(log: list[Entry], position: int, *, is_deleted: bool) -> None:
     undone = {at for at, routed in rounds.items() if at not in answered and (routed.calls or routed.closes)}
     for at, entry in enumerate(log):
         is_outdated = position in _made_from(entry) and (is_deleted or not isinstance(entry, Held))
-        if is_outdated or at in undone or getattr(entry, "round", None) in undone:
+        if is_outdated and isinstance(entry, Understood) and entry.intent in CHATTER and rounds.keys() - undone:
+            log[at] = replace(entry, point=None)  # chatter that was put aside must not come to count as a reply
+        elif is_outdated or at in undone or getattr(entry, "round", None) in undone:
             log[at] = Revised(at=entry.at)
         elif isinstance(entry, Weighed) and entry.round in rounds and entry.point:
             log[at] = replace(entry, point=_POINT_WITHDRAWN)
@@ -226,7 +233,7 @@ async def _store(rewriting: Rewriting, before: StoredPanel, log: Sequence[Entry]
     await stored.append(Revised())
     if any(isinstance(old, Asked | Heard) for old, _ in changed.values()):
         await _revise_posts(rewriting, stored, [pair for each in changed.values() for pair in _quotations(*each)])
-    if stored.panel.phase is not before.panel.phase or 0 in changed:
+    if wording.opening(stored.panel, ()) != wording.opening(before.panel, ()):
         await stored.refresh_opening()
     if must_void and (not before.row.finished or await rewriting.tx.tasks.waiting(locked.key)):
         await rewriting.void_calls(locked.key)
