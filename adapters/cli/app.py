@@ -111,9 +111,22 @@ def setup() -> None:
 
 
 @app.command()
-def doctor() -> None:
+def doctor(
+    live: Annotated[
+        str | None,
+        typer.Option(
+            metavar="CHANNEL",
+            help="Instead, try real posts in a scratch channel (its name, id or link) and a few small model requests.",
+        ),
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="With --live: ask nothing, and remove the posts at once.")] = False,
+) -> None:
     """Check everything that the bot needs, and name each fix. Exits 1 if there is one."""
     with _plain_errors():
+        if live is not None:
+            from adapters.cli.live import run
+
+            raise typer.Exit(0 if run(live, yes=yes) else 1)
         from adapters.cli import doctor
 
         raise typer.Exit(0 if doctor.run() else 1)

@@ -34,10 +34,14 @@ def run() -> bool:
     try:
         settings = load_settings()
     except SetupError as error:
-        _report("Settings", Finding(problems=[str(error)]))
+        report("Settings", Finding(problems=[str(error)]))
         show("\nNothing else can be checked until the settings can be read.")
         return False
     problems = asyncio.run(_examine(settings))
+    return conclude(problems)
+
+
+def conclude(problems: int) -> bool:
     show(f"\n{problems} to fix." if problems else "\nNothing to fix.")
     return not problems
 
@@ -51,12 +55,12 @@ async def _examine(settings: Settings) -> int:
             finding = Finding(problems=[str(error)])
         except ChatError as outage:
             finding = Finding(problems=[f"{outage} If it lasts, check the network and {subject.upper()}_API_URL."])
-        _report(subject, finding)
+        report(subject, finding)
         problems += len(finding.problems)
     return problems
 
 
-def _report(subject: str, finding: Finding) -> None:
+def report(subject: str, finding: Finding) -> None:
     for problem in finding.problems:
         show(f"FAIL  {subject:{_WIDTH}}  {problem}")
     if not finding.problems:

@@ -20,6 +20,7 @@ from adapters.discord.parse import Parser
 from adapters.discord.payloads import PLATFORM, Json, as_sent, channel_of, permission_to_post, time_if_id
 from adapters.discord.personas import Personas
 from adapters.discord.rest import Rest
+from adapters.discord.scratch import DiscordScratch
 from bot.config.errors import SetupError
 from bot.ports.chat import ChatError, ChatFault, Host, Traits
 from bot.ports.events import Attachment, Message, Place
@@ -56,7 +57,8 @@ class Discord:
         self.rest = Rest(token, api_url, clock)
         self._directory = Directory(self.rest)
         self._answers = Answers(self.rest)
-        self._personas = Personas(self.rest, self._directory, Avatars(self.rest, avatars))
+        self._avatars = Avatars(self.rest, avatars)
+        self._personas = Personas(self.rest, self._directory, self._avatars)
         self._parser = Parser(self.rest, self._directory, self._personas)
         self._history = History(self.rest, self._parser, self._answers)
 
@@ -75,6 +77,9 @@ class Discord:
     def gateway(self, host: Host) -> Gateway:
         interactions = Interactions(self.rest, self._directory, self._parser, self._answers)
         return Gateway(host, self.rest, self._directory, self._parser, interactions)
+
+    def scratch(self) -> DiscordScratch:
+        return DiscordScratch(self, self.rest, self._personas, self._avatars)
 
     async def close(self) -> None:
         await self.rest.close()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import discord
 
 from adapters.discord.errors import INTENT_OFF
+from adapters.discord.payloads import Json
 from adapters.discord.rest import Rest
 
 _NEEDED = {
@@ -54,15 +55,20 @@ async def inspect(token: str, api_url: str | None = None) -> Inspection:
         await rest.close()
 
 
-async def _server_problems(rest: Rest, link: str) -> list[str]:
-    servers = page = await rest.call("GET", "/users/@me/guilds", query={"limit": _PAGE})
+async def servers(rest: Rest) -> list[Json]:
+    page: list[Json] = await rest.call("GET", "/users/@me/guilds", query={"limit": _PAGE})
+    found = page
     while len(page) == _PAGE:
         page = await rest.call("GET", "/users/@me/guilds", query={"limit": _PAGE, "after": page[-1]["id"]})
-        servers = servers + page
-    if not servers:
+        found = found + page
+    return found
+
+
+async def _server_problems(rest: Rest, link: str) -> list[str]:
+    if not (joined := await servers(rest)):
         return [f"The bot is in no Discord server. Invite it: {link}"]
     problems = []
-    for server in servers:
+    for server in joined:
         granted = discord.Permissions(int(server["permissions"]))
         missing = [label for name, label in _NEEDED.items() if not getattr(granted, name)]
         if missing and not granted.administrator:

@@ -66,6 +66,20 @@ class Personas:
             return message
         return None
 
+    async def delete(self, place: Place, message_id: str) -> bool:
+        """False where we have no webhook to do it with."""
+        if (webhook := await self._webhooks.get(place.channel, lambda: self._obtain(place.channel))) is None:
+            return False
+        await self._rest.call(
+            "DELETE",
+            "/webhooks/{webhook_id}/{webhook_token}/messages/{message_id}",
+            query={"thread_id": place.thread} if place.thread else None,
+            webhook_id=webhook.id,
+            webhook_token=webhook.token,
+            message_id=message_id,
+        )
+        return True
+
     def _permitted(self, place: Place) -> bool:
         """A webhook ignores the bot's permissions. Whoever silences the bot means its personas too."""
         allowed = self._directory.own_permissions(place)

@@ -16,7 +16,7 @@ LIMIT = 2000
 
 _MOST_TRIM = 700  # a longer frame or footer gets messages of its own
 _LABEL_LIMIT = 200
-_NOT_ATTACHED = "I could not attach the file: it is too large, or I lack the Attach Files permission."
+NOT_ATTACHED = "I could not attach the file: it is too large, or I lack the Attach Files permission."
 _FENCE = "```"
 
 # What Discord would style and CommonMark would not, or not in that way. A URL is matched only to be left alone.
@@ -75,7 +75,7 @@ button_value = controls.value_of  # its name in release 93b2aec
 
 
 def without_files(part: Post) -> Post:
-    return replace(part, files=(), footer=f"{part.footer}\n{_NOT_ATTACHED}")
+    return replace(part, files=(), footer=f"{part.footer}\n{NOT_ATTACHED}")
 
 
 def _room(post: Post) -> int:

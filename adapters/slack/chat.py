@@ -13,6 +13,7 @@ from adapters.slack.faults import unreachable
 from adapters.slack.inbound import Inbound
 from adapters.slack.outbound import Outbound
 from adapters.slack.reader import Reader
+from adapters.slack.scratch import SlackScratch
 from adapters.slack.status import Status
 from adapters.slack.tokens import identify, require_shapes
 from bot.ports.chat import Host, Traits
@@ -68,6 +69,9 @@ class Slack:
         app = Inbound(live.api, live.reader, live.directory, host).bolt_app()
         await host.connecting(self.platform)
         await stay_connected(live.api, self._app_token, app, host)
+
+    def scratch(self) -> SlackScratch:
+        return SlackScratch(self, self._live.api, self._live.reader)
 
     async def close(self) -> None:
         opened, self._opened = self._opened, None

@@ -25,6 +25,7 @@ _KNOWN = {
     "user_not_in_channel": (ChatFault.FORBIDDEN, "That person has left this channel. They can rejoin and ask again."),
     "message_limit_exceeded": (ChatFault.FORBIDDEN, "This workspace is at its message limit. Tell a Slack admin."),
     "cant_update_message": (ChatFault.FORBIDDEN, "Slack does not let me edit that message. Ask again for a new one."),
+    "cant_delete_message": (ChatFault.FORBIDDEN, "This workspace does not let me delete my messages."),
     "edit_window_closed": (ChatFault.FORBIDDEN, "That message is too old to edit. Ask again for a new one."),
     "access_denied": (ChatFault.FORBIDDEN, _ADMIN_BLOCK),
     "app_access_restricted": (ChatFault.FORBIDDEN, _ADMIN_BLOCK),

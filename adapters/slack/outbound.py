@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 EVENT_TYPE = "greenroom_post"
+NOT_ATTACHED = "I could not attach"
 CLOCK_MARGIN = 60
 KEYS_KEPT = 256
 LOOKUP_WAIT = 1
@@ -142,7 +143,7 @@ class Outbound:
                 await files.upload(self._api, place, file, _private_to(place, part))
             except SlackError as error:
                 log.warning("A file was not uploaded to Slack: %s", error)
-                notice = Post(f"I could not attach `{file.name}`. {error}", private_to=part.private_to)
+                notice = Post(f"{NOT_ATTACHED} `{file.name}`. {error}", private_to=part.private_to)
                 with suppress(SlackError):
                     await self._send_text(place, notice, "notice")
 

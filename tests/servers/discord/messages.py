@@ -139,6 +139,13 @@ def edit_message(world, request):
     return edit(world, message, request)
 
 
+@route("DELETE", "/channels/{channel_id}/messages/{message_id}")
+def delete_message(world, request):
+    message = message_for(world, channel_for(world, request.ids["channel_id"]), request.ids["message_id"])
+    channel_for(world, message.channel.id, 0 if message.author is world.bot else Can.MANAGE_MESSAGES)
+    world.delete_message(message)
+
+
 @route("GET", "/channels/{channel_id}/messages")
 def list_messages(world, request):
     channel, query = channel_for(world, request.ids["channel_id"]), request.query
@@ -192,10 +199,18 @@ def get_channel(world, request):
 
 
 @route("PATCH", "/channels/{channel_id}")
-def reopen_thread(world, request):
+def archive_or_reopen_thread(world, request):
     thread = channel_for(world, request.ids["channel_id"], Can.SEND_MESSAGES)
-    if thread.parent is None or request.body != {"archived": False}:
+    if thread.parent is None or request.body.keys() != {"archived"}:
         raise ApiError(403, 50013, "Missing Permissions")
     check_open(thread)
-    world.change(thread, archived=False)
+    world.change(thread, **request.body)
+    return thread.json()
+
+
+@route("DELETE", "/channels/{channel_id}")
+def delete_thread(world, request):
+    thread = channel_for(world, request.ids["channel_id"])
+    require(thread.parent is not None, "the bot tried to delete a channel")
+    world.delete_channel(channel_for(world, thread.id, Can.MANAGE_THREADS))
     return thread.json()

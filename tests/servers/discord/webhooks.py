@@ -3,7 +3,7 @@
 import re
 import time
 
-from tests.servers.discord.messages import channel_for, check_list, check_open, edit, write
+from tests.servers.discord.messages import channel_for, check_list, check_open, edit, message_for, write
 from tests.servers.discord.model import EPHEMERAL, LABEL, LOADING, SELECT, Can, Message, User, Webhook, seconds
 from tests.servers.discord.wire import ApiError, require, route
 
@@ -161,3 +161,15 @@ def edit_answer(world, request):
 @route("DELETE", "/webhooks/{webhook_id}/{webhook_token}/messages/@original")
 def delete_answer(world, request):
     world.delete_message(_answered(world, request))
+
+
+@route("DELETE", "/webhooks/{webhook_id}/{webhook_token}/messages/{message_id}")
+def delete_post(world, request):
+    webhook = world.webhooks.get(request.ids["webhook_id"])
+    if webhook is None or webhook.deleted or webhook.token != request.ids["webhook_token"]:
+        raise ApiError(404, 10015, "Unknown Webhook")
+    channel = world.channels.get(request.query.get("thread_id", webhook.channel.id))
+    message = message_for(world, channel, request.ids["message_id"])
+    if message.extra.get("webhook_id") != webhook.id:
+        raise ApiError(404, 10008, "Unknown Message")
+    world.delete_message(message)

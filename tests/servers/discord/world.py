@@ -19,7 +19,8 @@ from tests.servers.discord.model import (
     timestamp,
 )
 
-INVITED_WITH = sum(Can) - Can.ADMINISTRATOR - Can.MANAGE_CHANNELS - Can.MANAGE_GUILD
+_MODERATING = Can.MANAGE_CHANNELS | Can.MANAGE_GUILD | Can.MANAGE_MESSAGES | Can.MANAGE_THREADS
+INVITED_WITH = sum(Can) - Can.ADMINISTRATOR - _MODERATING
 ID_STEP = (1 << 22) // 200  # five microseconds, which a float of seconds can still tell apart
 ACTIVE_THREADS = 1000
 USER_MENTION = re.compile(r"<@!?(\d+)>")
@@ -197,7 +198,7 @@ class World:
         data = {
             "id": message.id,
             "channel_id": message.channel.id,
-            "author": message.author.json(),
+            "author": message.author.json() | ({"avatar": "0" * 32} if message.avatar_url else {}),
             "content": message.content,
             "type": message.type,
             "flags": message.flags,

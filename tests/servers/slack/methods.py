@@ -6,6 +6,8 @@ from decimal import Decimal
 from tests.servers.slack import rules
 from tests.servers.slack.workspace import APP, BOT, BOT_USER, TEAM, Refusal, Upload
 
+_KINDS = {"public_channel": "channel", "private_channel": "group"}
+
 
 class Methods:
     def __init__(self, server):
@@ -36,6 +38,12 @@ class Methods:
         traits = {"team_id": user.team, "is_admin": user.admin, "is_owner": False, "is_bot": user.bot}
         profile = {"display_name": user.name, "real_name": user.name}
         return {"user": {"id": user.id, "name": user.name.lower(), "profile": profile, **traits, **user.extra}}
+
+    def users_conversations(self, arguments):
+        kinds = {_KINDS[kind] for kind in arguments["types"].split(",")}
+        joined = [one for one in self.workspace.channels.values() if one.member and one.kind in kinds]
+        page, more = self._page(joined, arguments, 999)
+        return {"channels": [{"id": channel.id, "name": channel.name} for channel in page]} | more
 
     def conversations_info(self, arguments):
         channel = self.workspace.visible(arguments["channel"])
@@ -117,6 +125,23 @@ class Methods:
         message.metadata = arguments.get("metadata", message.metadata)
         self.server.announce_change(message)
         return {"channel": channel.id, "ts": message.ts}
+
+    def chat_delete(self, arguments):
+        channel = self.workspace.joined(arguments["channel"])
+        if not (message := channel.by_ts.get(arguments["ts"])):
+            raise Refusal("message_not_found")
+        if message.user != BOT_USER:
+            raise Refusal("cant_delete_message")
+        if channel.rooms.get(message.ts):
+            message.user, message.extra = "USLACKBOT", {"subtype": "tombstone"}
+        else:
+            channel.rooms[message.thread].remove(channel.by_ts.pop(message.ts))
+        return {"channel": channel.id, "ts": message.ts}
+
+    def files_delete(self, arguments):
+        if not self.workspace.uploads.pop(arguments["file"], None):
+            raise Refusal("file_not_found")
+        return {}
 
     def views_open(self, arguments):
         trigger = self.server.response_urls.get(arguments["trigger_id"].rpartition(".")[2])

@@ -17,6 +17,7 @@ METHOD_SCOPES = {
     "assistant.threads.setStatus": "chat:write",
     "auth.test": None,
     "bots.info": "users:read",
+    "chat.delete": "chat:write",
     "chat.postEphemeral": "chat:write",
     "chat.postMessage": "chat:write",
     "chat.update": "chat:write",
@@ -25,8 +26,10 @@ METHOD_SCOPES = {
     "conversations.join": "channels:join",
     "conversations.replies": HISTORY_SCOPES,
     "files.completeUploadExternal": "files:write",
+    "files.delete": "files:write",
     "files.getUploadURLExternal": "files:write",
     "files.info": "files:read",
+    "users.conversations": "channels:read",
     "users.info": "users:read",
     "views.open": None,
 }
