@@ -191,13 +191,12 @@ async def _show(title: str, findings: AsyncGenerator[tuple[str, Finding]]) -> in
 def _have_a_look(targets: Sequence[_Target], *, wait: bool) -> None:
     if not (links := [target.posts.link for target in targets if target.posts.link]):
         return
-    show("\nNo program can see how the posts look. Check in the thread, on a phone too:")
-    show(_TO_LOOK_AT)
-    if wait:
-        show("\n".join(links))
-        _answer("Press Enter to remove the posts. ")
-    else:
-        show("Without --yes, the posts stay until you have looked.")
+    if not wait:
+        show("\nNo program can see how the posts look. Without --yes, they stay until you have looked.")
+        return
+    show(f"\nNo program can see how the posts look. Open their thread, on a phone too, and check:\n{_TO_LOOK_AT}")
+    show("\n".join(links))
+    _answer("Press Enter to remove the posts. ")
 
 
 def _remove(runner: Runner, targets: Sequence[_Target], models: Sequence[Requests]) -> int:
@@ -213,7 +212,8 @@ def _remove(runner: Runner, targets: Sequence[_Target], models: Sequence[Request
             report(target.title.partition(",")[0], finding)
         for target in targets[len(findings) :]:
             show(target.posts.left())
-        show(f"The models cost ${sum(model.cost for model in models) / MICRO:.4f}.")
+        if models:
+            show(f"The models cost ${sum(model.cost for model in models) / MICRO:.4f}.")
     return sum(len(finding.problems) for finding in findings)
 
 

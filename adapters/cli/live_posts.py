@@ -55,13 +55,13 @@ class Posts:
         self._channel = self._place = channel
         self._speaker = speaker
         self._restarted = restarted
-        self._mark = f"check{secrets.token_hex(4)}"
+        self._mark = f"check-{secrets.token_hex(4)}"
         self._posted: list[_Posted] = []
         self._persona_post: _Posted | None = None
         self._writing: asyncio.Future[Any] | None = None
         self._thread: Place | None = None  # from the moment that it may exist
         self._to_remove: dict[str, tuple[Place, Kept]] = {}
-        self._doubts: list[str] = []  # what may have been posted without our learning its id
+        self._awaited_file = ""  # the name of one that was sent and has not been seen
         self._is_in_doubt = False  # a post may have been stored without an answer
 
     @property
@@ -93,8 +93,8 @@ class Posts:
         if self._writing is None:
             return Finding("Nothing was posted.", is_used=False)
         await asyncio.wait([self._writing])
-        await self._sweep()
-        count, problems, notes = len(self._to_remove), [], []
+        problems, notes = await self._sweep()
+        count = len(self._to_remove)
         # The newest go first: Slack leaves a stub in place of a message that still has replies.
         for id in sorted(self._to_remove, key=lambda id: (len(id), id), reverse=True):
             place, kept = self._to_remove[id]
@@ -111,7 +111,6 @@ class Posts:
             except ChatError as error:
                 if error.fault is not ChatFault.GONE:
                     problems.append(f"Delete the thread {self._mark} by hand. {error}")
-        problems += self._doubts
         details = [self._scratch.stays] if self._persona_post and self._scratch.stays else []
         summary = f"Removed {count} post{'s' * (count != 1)}."
         return Finding(summary, problems, details=details, warnings=list(filter(None, notes)))
@@ -188,16 +187,15 @@ class Posts:
 
     async def _file(self) -> str:
         file = File(f"{self._mark}.txt", samples.FILE_TEXT)
+        self._awaited_file = file.name
         await self._send(Post("A file goes with this post.", files=(file,)))
-        self._doubts.append(doubt := f"The file {file.name} may still appear in the channel. If it does, delete it.")
         for pause in (0, *PAUSES):
             await asyncio.sleep(pause)
             if fault := self._scratch.file_fault((await self._marked(self._place)).values()):
-                self._doubts.remove(doubt)
+                self._awaited_file = ""
                 raise _FailedError(fault)
             recent = await _patiently(partial(self._chat.history, self._place, 20), is_safe=True)
             if shared := [one for message in recent for one in message.attachments if one.name == file.name]:
-                self._doubts.remove(doubt)
                 if await _patiently(partial(self._chat.download, shared[0], 2**16)) != file.text.encode():
                     raise _FailedError("The file came back changed. Check whether a proxy rewrites downloads.")
                 return "Uploaded, and downloaded unchanged."
@@ -209,7 +207,7 @@ class Posts:
         return posted
 
     def _parts(self, post: Post) -> list[Post]:
-        footer = f"Live check {self._mark}"
+        footer = f"Live {self._mark}"
         # Splitting keeps room for the footer in every part, and puts it only on the last.
         return [replace(part, footer=footer) for part in self._chat.parts(replace(post, footer=footer))]
 
@@ -250,15 +248,18 @@ class Posts:
                 return kept
         raise _FailedError(self._scratch.unread_fault)
 
-    async def _sweep(self) -> None:
-        """Learns of the messages whose ids no answer gave: a file's, or one that was stored before a fault."""
-        for place in filter(None, (self._channel, self._thread)):
-            try:
+    async def _sweep(self) -> tuple[list[str], list[str]]:
+        """Learns of messages whose ids no answer gave, such as a file's. Returns problems, and things worth knowing."""
+        try:
+            for place in filter(None, (self._channel, self._thread)):
                 await self._marked(place)
-            except ChatError as error:
-                if error.fault is not ChatFault.GONE and (self._is_in_doubt or self._posted[1:]):
-                    self._doubts.append(f"Search the channel for {self._mark}, and delete what is left. {error}")
-                    return
+        except ChatError as error:
+            if error.fault is not ChatFault.GONE and (self._is_in_doubt or self._awaited_file):
+                return [f"Search the channel for {self._mark}, and delete what is left. {error}"], []
+        seen = str([kept for _, kept in self._to_remove.values()])
+        if self._awaited_file not in seen or (self._is_in_doubt and not self._to_remove):
+            return [], [f"A post marked {self._mark} may still appear. If it does, delete it."]
+        return [], []
 
 
 async def _attempt(check: Callable[[], Awaitable[str]]) -> Finding:

@@ -1,6 +1,7 @@
 """Slack's working status under a thread. A channel has none."""
 
 import asyncio
+import warnings
 from contextlib import suppress
 
 from adapters.slack.api import Api
@@ -9,6 +10,9 @@ from bot.ports.events import Place
 
 WORKING = "is thinking…"
 SHOWN_FOR = 12  # seconds; left alone, Slack would show it for two minutes after work that posts nothing
+
+# The SDK prints its advice on the terminal. The method that it advises works only for an app declared as an agent.
+warnings.filterwarnings("ignore", r"assistant\.threads\.setStatus is deprecated", UserWarning)
 
 
 class Status:

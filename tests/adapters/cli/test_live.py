@@ -100,9 +100,8 @@ async def test_only_this_runs_posts_are_removed_and_a_moderating_bot_removes_its
 
     def in_discord(_):
         quoted = next(iter(discord.messages.values())).content
-        others.extend(
-            [discord.say(operator.in_discord, ana, quoted), discord.say(operator.in_discord, discord.bot, "Hi")]
-        )
+        for user, text in ((ana, quoted), (discord.bot, "The running bot's answer")):
+            others.append(discord.say(operator.in_discord, user, text))
 
     def in_slack(_):
         quoted = next(iter(operator.in_slack.by_ts.values())).versions[0]
@@ -195,13 +194,13 @@ SLACK_FAULTS = {
     "restricted": (lambda operator: operator.in_slack.forbidden.add(""), ["Post"], "posting permissions"),
     "history": (without_scope("channels:history"), ["History"], "`channels:history`"),
     "names": (without_scope("chat:write.customize"), ["Persona"], "`chat:write.customize`"),
-    "uploads": (without_scope("files:write"), ["File"], "`files:write`"),
+    "uploads": (without_scope("files:write"), ["File"], "scope files:write"),
     "downloads": (without_scope("files:read"), ["File"], "`files:read`"),
     "thread": (in_slack("conversations.replies", error="thread_not_found"), ["Thread"], "takes no replies"),
     "status": (in_slack("assistant.threads.setStatus", error="no_permission"), ["Working sign"], "Slack admin"),
     "icon": (slack_drops("icons"), ["Avatar"], "standard `emoji`"),
     "metadata": (slack_drops("metadata"), ["Own posts"], "metadata"),
-    "table": (slack_refuses("table"), ["Table"], "dropped raw_text, table"),
+    "table": (slack_refuses("table"), ["Table"], "table, so such posts are plainer"),
     "code": (slack_refuses("rich_text_preformatted"), ["Code"], "rich_text_preformatted"),
     "lists": (slack_refuses("rich_text_list"), ["Lists", "Long post"], "rich_text_list"),
     "menu": (slack_refuses("static_select"), ["Menu"], "invalid_blocks_format"),
@@ -270,7 +269,7 @@ async def test_a_post_in_doubt_that_cannot_be_looked_for_is_named_by_its_mark(op
     (_, (_, problem)), _ = await check(operator, ONLY_SLACK | NO_MODEL)
 
     (post,) = left(operator)
-    assert re.search(r"Search the channel for (\w+),", problem)[1] in str(post.versions)
+    assert re.search(r"Search the channel for ([\w-]+),", problem)[1] in str(post.versions)
 
 
 @pytest.mark.parametrize(
@@ -343,7 +342,7 @@ async def test_an_interruption_in_the_middle_of_a_write_leaves_nothing(operator,
         stderr=asyncio.subprocess.STDOUT,
     )
     try:
-        await until(lambda: operator.slack.calls("files.completeUploadExternal"), 100)
+        await until(lambda: operator.slack.calls("files.completeUploadExternal"), "the upload")
         process.send_signal(getattr(signal, how))
         await process.stdout.readuntil(b"Removing the posts.")
     finally:
