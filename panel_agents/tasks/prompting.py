@@ -62,6 +62,8 @@ class Setting:
     def context(self, conversation: str) -> str:
         """The asker's own words, and the talk that led up to the question."""
         asked = self.panel.asked
+        # A seat's model may hold less than the one that framed the question.
+        conversation = clipped(conversation, self.profile.prompt_chars * 3 // 5)
         as_asked = quoted(clipped(asked.question, self.fit(6000, 1500)))
         parts = [
             self.render("conversation", text=conversation) if conversation else "",
