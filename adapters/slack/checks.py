@@ -39,9 +39,9 @@ def update_advice() -> str:
     """No call that a bot token may make shows an app's shortcuts, so a person has to look."""
     names = " and ".join(f'"{shortcut["name"]}"' for shortcut in manifest()["features"]["shortcuts"])
     return (
-        f"If a message's menu lacks the shortcut {names}, the app was made from an older manifest. All else works. "
-        f"To add it, which starts a panel from any message and in threads, paste {_MANIFEST} "
-        "under App Manifest at https://api.slack.com/apps."
+        f"If a message's menu lacks the shortcut {names}, the app was made from an older manifest. "
+        "It still works, but cannot start a panel from a message or in a thread, and is not told to erase a deleted "
+        f"channel's talk. To update it, paste {_MANIFEST} under App Manifest at https://api.slack.com/apps."
     )
 
 

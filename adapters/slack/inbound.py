@@ -12,7 +12,7 @@ from slack_bolt import BoltResponse
 from slack_bolt.async_app import AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 
-from adapters.common.hosts import form_for
+from adapters.common.hosts import commands_of, form_for
 from adapters.common.locks import Locks
 from adapters.slack import controls
 from adapters.slack.api import SDK_LOG, Api, Json
@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 E = TypeVar("E", bound=Event)
 
-COMMANDS = ("/agent-soul", "/voices", "/greenroom")  # for a host that does not list its own
+COMMANDS = ("/agent-soul", "/voices", "/greenroom")  # offered by release 93b2aec; the host lists its own
 # Slack waits 3 s for an acknowledgement. These count from arrival; the rest is for storing.
 NAMES_WAIT = 1.2
 REQUEST_WAIT = 2.0
@@ -43,7 +43,7 @@ class Inbound:
         self._reader = reader
         self._directory = directory
         self._host = host
-        self._commands = [f"/{one.name}" for one in host.commands()] if hasattr(host, "commands") else COMMANDS
+        self._commands = [f"/{one.name}" for one in commands_of(host)]
         self._lines = Locks()
         self._joined: set[str] = set()
 
@@ -112,6 +112,12 @@ class Inbound:
             return Deleted(place, (message["ts"],), float(event["ts"]))
 
         await self._in_order(place, deleted(), self._host.receive)
+
+    async def on_channel_deleted(self, event: Json) -> None:
+        """Slack does not list the messages that went with it."""
+        place = self._reader.place(event["channel"])
+        async with self._lines[place.key]:
+            await self._host.receive(Deleted(place, (), self._api.now()))
 
     async def on_member_joined(self, event: Json) -> None:
         if event["user"] != self._reader.me.user_id:
@@ -221,6 +227,8 @@ def _answer(request: Command | Press, text: str) -> Post:
 
 EVENTS = {
     "app_mention": Inbound.on_message,
+    "channel_deleted": Inbound.on_channel_deleted,
+    "group_deleted": Inbound.on_channel_deleted,
     "member_joined_channel": Inbound.on_member_joined,
     "message": Inbound.on_message,
 }

@@ -58,3 +58,16 @@ async def test_a_table_in_a_reply_to_a_panel_is_weighed(stage):
     room = await stage.panel()
     await send(stage, {"text": "Here is what we pay today.", **TABLE}, room)
     assert any("| Basic | 12 |" in call.text for call in stage.calls("weigh"))
+
+
+async def test_a_deleted_channel_takes_its_talk_and_its_panels_with_it(stage):
+    await stage.mention("Is the plan sound?")
+    await stage.panel()
+
+    async def is_erased():
+        return not await stage.sql("SELECT 1 FROM panels UNION SELECT 1 FROM sessions")
+
+    assert not await is_erased()
+    server = stage.driver.server
+    server.remove_channel(server.workspace.channels[stage.room.channel])
+    await until(is_erased, "the erasure")

@@ -79,6 +79,11 @@ class Events:
             event |= {"subtype": "message_deleted", "deleted_ts": message.ts}
         return self._message_event(channel, event)
 
+    def remove_channel(self, channel):
+        channel.deleted = True
+        name = "channel_deleted" if channel.kind == "channel" else "group_deleted"
+        return self._subscribed(name, {"type": name, "channel": channel.id})
+
     def admit_bot(self, channel, inviter=""):
         channel.member = True
         content = {"text": f"<@{BOT_USER}> has joined the channel"}

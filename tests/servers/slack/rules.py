@@ -36,6 +36,8 @@ METHOD_SCOPES = {
 MESSAGE_EVENTS = {"channel": "message.channels", "group": "message.groups", "im": "message.im", "mpim": "message.mpim"}
 EVENT_SCOPES = {
     "app_mention": "app_mentions:read",
+    "channel_deleted": "channels:read",
+    "group_deleted": "groups:read",
     "member_joined_channel": "channels:read",
     **{event: HISTORY_SCOPES[kind] for kind, event in MESSAGE_EVENTS.items()},
 }
