@@ -9,12 +9,12 @@ from typing import Any
 from anthropic import APIStatusError
 
 from adapters.sdks.http import retry_after
+from adapters.sdks.text import TOO_LONG
 from bot.ports.model import ModelError, ModelFault, Tier, Usage
 
 MODEL_SETTING = {Tier.MAIN: "GREENROOM_MODEL", Tier.FAST: "GREENROOM_FAST_MODEL"}
 
 _OVERLOADED = "Claude is overloaded right now."
-_TOO_LONG = "The conversation is too long for the model. Start a new thread, or attach less."
 _SPENT = "The Anthropic account is out of credit or at its spending limit. The operator can raise it in the Console."
 _WORKSPACE = (
     "Claude needs to be told which workspace to use. The operator should set ANTHROPIC_WORKSPACE_ID to the id of one"
@@ -44,7 +44,7 @@ def in_stream(error: dict[str, Any]) -> ModelError:
     if error.get("type") == "billing_error" or _SAYS_SPENT.search(str(error)):
         return ModelError(ModelFault.SETUP, _SPENT)
     if _SAYS_TOO_LONG.search(str(error)):
-        return ModelError(ModelFault.TOO_LONG, _TOO_LONG)
+        return ModelError(ModelFault.TOO_LONG, TOO_LONG)
     return ModelError(ModelFault.TRANSIENT, "Claude failed in the middle of its answer.")
 
 
@@ -53,7 +53,7 @@ def stopped(reason: str, usage: Usage, written: str = "") -> ModelError:
         case "refusal":
             return ModelError(ModelFault.REFUSED, "Claude declined to answer. Try putting it another way.", usage=usage)
         case "model_context_window_exceeded":
-            return ModelError(ModelFault.TOO_LONG, _TOO_LONG, usage=usage)
+            return ModelError(ModelFault.TOO_LONG, TOO_LONG, usage=usage)
         case "max_tokens":
             message = "Claude's answer was cut off at its length limit."
             return ModelError(ModelFault.CUT_OFF, message, usage=usage, written=written)
@@ -90,7 +90,7 @@ def _diagnose(error: APIStatusError, model: str, setting: str) -> tuple[ModelFau
     if status == 529:
         return ModelFault.TRANSIENT, _OVERLOADED
     if status == 413 or _SAYS_TOO_LONG.search(said):
-        return ModelFault.TOO_LONG, _TOO_LONG
+        return ModelFault.TOO_LONG, TOO_LONG
     if status in (408, 409, 499) or status >= 500:
         return ModelFault.TRANSIENT, f"Claude had a server error (HTTP {status})."
     if _SAYS_SPENT.search(said):

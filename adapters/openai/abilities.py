@@ -47,13 +47,17 @@ class Facts:
     served: str = ""  # what really answers, on a server that takes any name
 
     @property
+    def has_few_parameters(self) -> bool:
+        return 0 < self.parameters < _SMALL_PARAMETERS
+
+    @property
     def is_small(self) -> bool:
-        return 0 < self.parameters < _SMALL_PARAMETERS or 0 < self.context < _SMALL_CONTEXT
+        return self.has_few_parameters or 0 < self.context < _SMALL_CONTEXT
 
     @property
     def is_held_back(self) -> bool:
         """Whether it would do more if its server gave it a longer context."""
-        return self.is_own and 0 < self.context < _CONTEXT_FOR_TOOLS and not 0 < self.parameters < _SMALL_PARAMETERS
+        return self.is_own and 0 < self.context < _CONTEXT_FOR_TOOLS and not self.has_few_parameters
 
     def profile(self, name: str) -> Profile:
         tokens = self.context or ASSUMED_CONTEXT

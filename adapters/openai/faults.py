@@ -8,22 +8,23 @@ import re
 import openai
 
 from adapters.sdks.http import is_timeout, never_sent, retry_after
+from adapters.sdks.text import TOO_LONG
 from bot.ports.model import ModelError, ModelFault, Usage
 
 SERVER = "the model's server"
-_TOO_LONG = "The conversation is too long for the model. Start a new thread, or attach less."
 _SPENT = "The account at the model's server is out of credit or at its spending limit. The operator can raise it there."
 
 # Each server has its own codes, or none, so the wording is all there is to go on.
 _SAYS_TOO_LONG = re.compile(r"context.(?:length|size|window)|prompt is too long|too many tokens", re.I)
 _SAYS_SPENT = re.compile(r"insufficient_quota|billing_hard_limit|insufficient (?:credit|balance)", re.I)
 _SAYS_FILTERED = re.compile(r"content_filter|content_policy|invalid_prompt|moderation", re.I)
-# "An unsupported image" is a fault of that one file, and no reason to stop sending others.
 _SAYS_LACKING = re.compile(
-    r"not support|unsupported(?! image)|only supported|no endpoints found|requires|unavailable"
+    r"not support|unsupported|only supported|no endpoints found|requires|unavailable"
     r"|not permitted|unrecognized|unknown (?:field|name|parameter)",
     re.I,
 )
+# A fault of one file, one schema or one moment is no reason to go without the feature for good.
+_SAYS_ONLY_THIS = re.compile(r"invalid.schema|unsupported image|invalid.image|image.parse|temporar", re.I)
 _FEATURES = {
     "limit": "max_completion_tokens|max_tokens",
     "counts": "stream_options",
@@ -43,14 +44,14 @@ def rejected(error: openai.APIStatusError, model: str, setting: str) -> ModelErr
 def lacking(error: openai.APIStatusError) -> str:
     """The feature that the server says it does not have, if that is why it refused."""
     said = _said(error)
-    if error.status_code not in (400, 404, 422, 500) or not _SAYS_LACKING.search(said):
+    if error.status_code not in (400, 404, 422, 500) or not _SAYS_LACKING.search(said) or _SAYS_ONLY_THIS.search(said):
         return ""
     return next((feature for feature, words in _FEATURES.items() if re.search(words, said, re.I)), "")
 
 
 def in_stream(error: openai.APIError) -> ModelError:
     if _SAYS_TOO_LONG.search(_said(error)):
-        return ModelError(ModelFault.TOO_LONG, _TOO_LONG)
+        return ModelError(ModelFault.TOO_LONG, TOO_LONG)
     if _SAYS_SPENT.search(_said(error)):
         return ModelError(ModelFault.SETUP, _SPENT)
     return ModelError(ModelFault.TRANSIENT, "The model failed in the middle of its answer.")
@@ -66,7 +67,7 @@ def of_connection(error: BaseException, model: str) -> ModelError:
 
 def would_be_cut(usage: Usage, context: int) -> ModelError:
     hint = f"Its server gives it {context:,} tokens, which the operator can raise (on Ollama, OLLAMA_CONTEXT_LENGTH)."
-    return ModelError(ModelFault.TOO_LONG, f"{_TOO_LONG} {hint}", usage=usage)
+    return ModelError(ModelFault.TOO_LONG, f"{TOO_LONG} {hint}", usage=usage)
 
 
 def cannot_search(model: str) -> ModelError:
@@ -100,7 +101,7 @@ def _diagnose(status: int, said: str, model: str, setting: str) -> tuple[ModelFa
     if status == 429:
         return ModelFault.TRANSIENT, "The model's rate limit was reached."
     if status == 413 or _SAYS_TOO_LONG.search(said):
-        return ModelFault.TOO_LONG, _TOO_LONG
+        return ModelFault.TOO_LONG, TOO_LONG
     if status in (408, 409) or status >= 500:
         return ModelFault.TRANSIENT, f"The model's server had an error (HTTP {status})."
     if _SAYS_FILTERED.search(said):

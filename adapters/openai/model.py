@@ -1,6 +1,7 @@
 """One model on the OpenAI SDK. Each call is one streamed attempt under a deadline; the core does the retrying."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import replace
@@ -11,7 +12,7 @@ import openai
 
 from adapters.openai import abilities, faults
 from adapters.openai.abilities import Facts
-from adapters.openai.request import LEAST_OUTPUT, bound_shape, build_body, likely_tokens, worst_case
+from adapters.openai.request import LEAST_OUTPUT, bound_shape, build_body, likely_tokens, prose_pattern, worst_case
 from adapters.openai.stream import Reasoning, StreamedCompletion
 from adapters.sdks.http import CONNECT_SECONDS, client_options, host_of, require_plain
 from bot.calls.listed import OPENAI_URL
@@ -19,6 +20,8 @@ from bot.config.errors import SetupError, UnreachableError
 from bot.config.model_settings import OPENAI, Abilities
 from bot.ports.model import ModelError, ModelFault, Reply, Request, Tier, Usage
 from souls.profile import Profile
+
+log = logging.getLogger(__name__)
 
 _CHECK_SECONDS = 35
 _OWN_HARDWARE_FACTOR = 10  # it may be slow, and may take its calls one at a time
@@ -94,7 +97,8 @@ class OpenAIStyle:
         if facts.cuts_prompts and likely_tokens(request, facts) + LEAST_OUTPUT > facts.context:
             raise faults.would_be_cut(Usage(self.name()), facts.context)
         reasoning = self._reasoning or (Reasoning.UNKNOWN if facts.may_reason_in_text else Reasoning.MARKED)
-        completion = StreamedCompletion(request, self.worst_case(request), on_text, reasoning)
+        is_quoted = bool(prose_pattern(request, facts))
+        completion = StreamedCompletion(request, self.worst_case(request), on_text, reasoning, is_quoted=is_quoted)
         deadline = self._deadline * (_OWN_HARDWARE_FACTOR if facts.is_own else 1)
         async with self._as_model_errors(), asyncio.timeout(deadline), await self._open(request) as stream:
             async for chunk in stream:
@@ -140,9 +144,10 @@ class OpenAIStyle:
                     "/chat/completions", body=body, cast_to=object, stream=True, stream_cls=openai.AsyncStream[object]
                 )
             except openai.APIStatusError as error:
-                self._do_without(faults.lacking(error))
+                self._do_without(feature := faults.lacking(error))
                 if self._body(request) == body:
                     raise
+                log.warning("The server of %s refused a request for its %s. Going on without.", self._name, feature)
 
     def _body(self, request: Request) -> dict[str, object]:
         body = build_body(

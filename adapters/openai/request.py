@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import string
 from itertools import groupby
 from typing import Any
@@ -25,6 +26,8 @@ _MOST_IMAGE_TOKENS = 5000
 _LIKELY_IMAGE_TOKENS = 800
 _LETTERS = string.ascii_letters.encode()
 _ASCII = bytes(range(128))
+_WORDS = r'([^"\\\n:*#.!?]|[.:][A-Za-z0-9])+'  # no label, list or heading, but db.py:12 and 3.5
+_ASKING = "(Which|What would|How would|Should|Would|Can)"
 _STRICT_KEYWORDS = {"type", "description", "enum", "const", "$ref", "minItems", "maxItems"}
 
 
@@ -42,13 +45,37 @@ def build_body(request: Request, name: str, facts: Facts, *, limit_field: str, e
         body["tools"] = _tools(request)
         if request.must_answer:
             body["tool_choice"] = "none"
-    if request.schema is not None and enforce_schema and not (facts.has_grammar and "tools" in body):
-        schema = shape.schema if (shape := bound_shape(request, facts)) else strict(request.schema)
+    if (schema := _format(request, facts)) and enforce_schema and not (facts.has_grammar and "tools" in body):
         body["response_format"] = {
             "type": "json_schema",
             "json_schema": {"name": "answer", "strict": True, "schema": schema},
         }
     return body
+
+
+def _format(request: Request, facts: Facts) -> Json | None:
+    if shape := bound_shape(request, facts):
+        return shape.schema
+    if pattern := prose_pattern(request, facts):
+        return {"type": "string", "pattern": pattern}
+    return None if request.schema is None else strict(request.schema)
+
+
+def prose_pattern(request: Request, facts: Facts) -> str:
+    """A model of few parameters ignores the side that it was given, speaks for others, and forgets its question.
+
+    The protocol has no grammar for prose, but llama.cpp, which Ollama also runs on, holds a string to a pattern.
+    """
+    is_speech = request.schema is None and request.tier is Tier.MAIN
+    if not (is_speech and request.sentences and facts.is_own and facts.has_few_parameters and not facts.thinks):
+        return ""
+    opening = re.sub(r"[^\w ,'-]", lambda found: "" if found[0] in '"\\]^' else f"[{found[0]}]", request.opening)
+    lead, most = f"{opening} " if opening else "", request.sentences[1]
+    if not request.ends_on_question:
+        return f"^{lead}{_WORDS}[.!?]( {_WORDS}[.!?])*$"
+    # If no question has come by the last sentence, that one is made to begin as a question.
+    before = f"({_WORDS}[.!] )"
+    return f"^{lead}({before}{{0,{max(most - 2, 0)}}}|{before}{{{most - 1}}}{_ASKING} ){_WORDS}[?]$"
 
 
 def bound_shape(request: Request, facts: Facts) -> structured.Structured | None:

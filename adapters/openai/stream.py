@@ -29,8 +29,15 @@ class StreamedCompletion:
     """`reasoning` is what earlier answers have shown. Text is passed on only once it is sure to be the answer."""
 
     def __init__(
-        self, request: Request, worst: Usage, on_text: Callable[[str], None] | None, reasoning: Reasoning
+        self,
+        request: Request,
+        worst: Usage,
+        on_text: Callable[[str], None] | None,
+        reasoning: Reasoning,
+        *,
+        is_quoted: bool,
     ) -> None:
+        self._is_quoted = is_quoted  # prose that was asked for as a JSON string, with no quote or escape inside
         self.reasoning = reasoning
         self._request = request
         self._worst = worst
@@ -53,7 +60,7 @@ class StreamedCompletion:
             piece = self._filter.feed(_text_of(delta.get("content")))
             if self._filter.has_reasoned or any(map(delta.get, _REASONING_FIELDS)):
                 self.reasoning = Reasoning.MARKED
-            self._say(piece)
+            self._say(piece.replace('"', "") if self._is_quoted else piece)
             for call in delta.get("tool_calls") or ():
                 self._extend_call(call)
             self._thoughts.append(delta.get("reasoning_content") or "")

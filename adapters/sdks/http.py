@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import aiohttp
 import httpx2
 
-from adapters.common.network import proxy_for, untrusted_certificate
+from adapters.common.network import failed_proxy, proxy_for, untrusted_certificate
 from bot.config.errors import SetupError
 from bot.ports.model import ModelError, ModelFault, Usage
 
@@ -56,7 +56,7 @@ def never_sent(error: BaseException, service: str, model: str) -> ModelError | N
     if caused_by(ssl.SSLCertVerificationError):
         return ModelError(ModelFault.SETUP, untrusted_certificate(service), usage=Usage(model))
     if caused_by(aiohttp.ClientProxyConnectionError, aiohttp.ClientHttpProxyError):
-        message = f"The proxy did not connect me to {service}. Check HTTPS_PROXY and NO_PROXY."
+        message = failed_proxy(service)
     elif caused_by(aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError):
         message = f"{service[0].upper()}{service[1:]} could not be reached."
     else:

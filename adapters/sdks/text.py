@@ -3,6 +3,7 @@
 import re
 
 SCHEMA_REMINDER = "Give your final answer as one JSON value and nothing else. It must fit this JSON Schema:\n"
+TOO_LONG = "The conversation is too long for the model. Start a new thread, or attach less."
 
 _TAGS = {
     "<think>": "</think>",

@@ -12,7 +12,7 @@ from typing import Protocol
 from weakref import WeakValueDictionary
 
 from bot.calls.budget import Budget, BudgetError, CrowdedError, Payer, Reservation
-from bot.calls.models import profile_for
+from bot.calls.models import Models, profile_for
 from bot.calls.prices import MICRO
 from bot.config.backoff import Backoff
 from bot.config.errors import StepError
@@ -129,6 +129,8 @@ class Caller:
     ) -> Reply:
         if listener:
             listener.restart()
+        if isinstance(self._model, Models):
+            await self._model.make_ready(request)
         worst = self._model.worst_case(request)
         with ExitStack() as ending:
             async with self._database.transaction(client.conversation) as tx:

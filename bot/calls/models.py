@@ -65,6 +65,16 @@ class Models:
             except UnreachableError:
                 return  # the call will say so, and be retried
 
+    async def make_ready(self, request: Request) -> None:
+        """Until its server has answered, a free model would be priced at the ceiling. Raises `ModelError`."""
+        name, adapter = request.model or self._tiers[request.tier], self._adapter_for(request)
+        if name.startswith(OPENAI) and adapter not in self._checked:
+            try:
+                await self._check(adapter)
+            except SetupError as error:
+                fault = ModelFault.TRANSIENT if isinstance(error, UnreachableError) else ModelFault.SETUP
+                raise ModelError(fault, str(error)) from None
+
     def worst_case(self, request: Request) -> Usage:
         return self._adapter_for(request).worst_case(request)
 

@@ -72,7 +72,7 @@ async def ask(client: ModelClient, task: Task[T], toolbox: Toolbox | None = None
 def request_for(task: Task[T]) -> Request:
     tier = Tier.FAST if task.fast else Tier.MAIN
     request = Request(task.prompt, tier, task.max_tokens, task.schema, task.sentences, task.ends_on_question)
-    return replace(request, opening=getattr(task, "opening", ""))
+    return replace(request, opening=task.opening)
 
 
 def _with_material(task: Task[T], shown: list[str]) -> Task[T]:

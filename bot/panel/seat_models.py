@@ -1,9 +1,11 @@
 """Which model speaks for a persona: the one that its file names, or else the one that its seat was dealt."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from bot.conversation.jobs import Job
 from panel_agents import steps
+from panel_agents.log import FilesRead
 from panel_agents.panel import Panel
 from panel_agents.personas import Members
 
@@ -13,7 +15,12 @@ async def job_for(job: Job, panel: Panel, number: int, step: steps.Step) -> Job:
     if not (speaker := _speaker(panel, step)):
         return job
     models = models_of(panel, number, job.characters.cast.members(), job.settings.panel_models, speaker)
-    return await job.on_model(models[speaker]) if any(models.values()) else job
+    if not any(models.values()):
+        return job
+    job = await job.on_model(models[speaker])
+    if not job.profile.vision and (panel.framed.has_images or any(read.has_images for read in panel.all(FilesRead))):
+        job.profile = replace(job.profile, label=f"{job.profile.label}, which cannot see the images")
+    return job
 
 
 def models_of(panel: Panel, number: int, members: Members, offered: Sequence[str], speaker: str) -> dict[str, str]:

@@ -1,13 +1,16 @@
 """The loopback server must refuse what the API refuses, or the other tests prove little."""
 
+import asyncio
+import time
 from dataclasses import replace
 
 import aiohttp
 import pytest
 
-from bot.ports.model import ModelError, Round, ToolResult
+from bot.ports.model import ModelError, Round, Tier, ToolResult
 from tests.adapters.claude.requests import READ, ask
 from tests.servers.claude import UseTools
+from tests.stage.stage import until
 
 HI = {"role": "user", "content": "Hi"}
 MARKED = {"type": "text", "text": "Hi", "cache_control": {"type": "ephemeral"}}
@@ -42,3 +45,38 @@ async def test_thinking_cannot_be_replayed_under_an_edited_prompt(server, claude
     with pytest.raises(ModelError):
         await claude.complete(replace(ask("edited task", tools=(READ,)), rounds=rounds))
     assert "different conversation" in server.violations[0]
+
+
+LONG = "long " * 1000
+
+
+@pytest.mark.parametrize(
+    ("change", "read"),
+    [
+        ({}, "all"),
+        ({"must_answer": True}, "system"),
+        ({"tier": Tier.FAST, "model": "claude-sonnet-5-6"}, "system"),  # another effort
+        ({"schema": {"type": "object"}}, "nothing"),
+        ({"tools": ()}, "nothing"),
+        ({"model": "claude-opus-5-6"}, "nothing"),
+    ],
+)
+async def test_the_cache_misses_from_the_first_level_that_changed(claude, change, read):
+    request = ask(LONG, identity=LONG, tools=(READ,))
+    written = (await claude.complete(request)).usage.cache_write_tokens
+    found = (await claude.complete(replace(request, **change))).usage.cache_read_tokens
+    assert {0: "nothing", written: "all"}.get(found, "system") == read
+
+
+async def test_the_cache_holds_nothing_short_old_or_still_being_written(server, claude):
+    async def once_both_have_come(call):
+        await until(lambda: len(server.calls) > 1)
+        return "Yes."
+
+    server.respond, request = once_both_have_come, ask(identity=LONG)
+    replies = await asyncio.gather(claude.complete(request), claude.complete(request))
+    server.cache.clock = lambda: time.time() + 301
+    replies.append(await claude.complete(request))
+
+    assert [(reply.usage.cache_read_tokens, reply.usage.cache_write_tokens > 0) for reply in replies] == [(0, True)] * 3
+    assert (await claude.complete(replace(request, model="claude-haiku-4-5"))).usage.cache_write_tokens == 0

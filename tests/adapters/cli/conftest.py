@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 from adapters.cli.app import app
 from tests.servers.claude import ClaudeServer
 from tests.servers.discord.server import DiscordServer
+from tests.servers.openai import OpenAIServer
 from tests.servers.slack.server import SlackServer
 from tests.servers.slack.workspace import APP_TOKEN, BOT_TOKEN
 from tests.stage.process import clean_environment
@@ -61,3 +62,11 @@ async def operator(tmp_path, monkeypatch):
     yield operator
     for server in servers:
         await server.stop()
+
+
+@pytest.fixture
+async def other():
+    """An OpenAI-style server, which no setting names yet."""
+    server = await OpenAIServer(Script()).start()
+    yield server
+    await server.stop()

@@ -97,9 +97,18 @@ async def test_what_a_server_says_that_it_lacks_is_left_out_from_then_on(server,
     assert (model.profile.tools, model.profile.vision) == (field != "tools", field != "image")
 
 
-async def test_one_bad_image_does_not_blind_the_model(connect):
-    model = connect(Gateway(refuses={"image": "You uploaded an unsupported image."}))
-    assert ("could not read an image" in str(await failure(model, ask(PICTURE))), model.profile.vision) == (True, True)
+@pytest.mark.parametrize(
+    "answer",
+    [
+        Status(400, message="You uploaded an unsupported image."),
+        Status(400, message="Invalid schema for function 'search': 'patternProperties' is not supported. (tools[3])"),
+        Status(500, message="Tool service temporarily unavailable"),
+    ],
+)
+async def test_one_bad_request_switches_nothing_off(server, model, answer):
+    server.respond = lambda call: answer
+    await failure(model, ask(PICTURE, tools=(READ,)))
+    assert (len(server.calls), model.profile.tools, model.profile.vision) == (1, True, True)
 
 
 @pytest.mark.parametrize("text", ["word " * 5000, "語" * 4000, "1234567890" * 500], ids=["prose", "Chinese", "digits"])
@@ -122,8 +131,8 @@ async def test_the_answer_is_not_given_room_that_would_push_the_prompt_out(serve
 
 
 async def test_a_stated_context_is_kept_to_and_llama_servers_refusal_is_understood(server, connect):
-    for model in (connect(stated=Abilities(2048)), None):
-        error = await failure(model or connect(LlamaServer(context=2048)), ask("word " * 3000))
+    for kind, stated in ((Gateway(listed={}), Abilities(2048)), (LlamaServer(context=2048), None)):
+        error = await failure(connect(kind, stated=stated), ask("word " * 3000))
         assert (error.fault, server.calls) == (ModelFault.TOO_LONG, [])
 
 

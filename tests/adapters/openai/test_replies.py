@@ -1,5 +1,6 @@
 import asyncio
 import json
+import re
 from dataclasses import replace
 
 import pytest
@@ -114,6 +115,23 @@ async def test_a_small_local_model_is_stopped_once_it_has_its_sentences(server, 
     reply = await connect(Ollama(**SMALL)).complete(ask(sentences=(1, 2), ends_on_question=ends_on_question))
     assert reply.text == kept
     await until(lambda: server.calls[0].abandoned)
+
+
+@pytest.mark.parametrize(
+    ("options", "allowed", "forbidden"),
+    [
+        ({"opening": "C++ (17), as"}, "C++ (17), as db.py:12 shows. It holds.", ["No, as it is slow.", "C++ (17), as"]),
+        ({}, "It holds.", ["Mara: I agree.", "It holds.\n- Also this."]),
+        ({"ends_on_question": True}, "One. Two. Which is it?", ["One. Two.", "One. Two. Three. Which is it?"]),
+    ],
+)
+async def test_a_grammar_holds_a_small_models_speech_to_its_form(server, connect, options, allowed, forbidden):
+    server.respond, heard = lambda call: Stream(json.dumps(allowed)), []
+    reply = await connect(Ollama(**SMALL)).complete(ask(sentences=(1, 3), **options), heard.append)
+
+    pattern = server.calls[0].enforced["pattern"]
+    assert reply.text == "".join(heard) == allowed
+    assert [text for text in (allowed, *forbidden) if re.fullmatch(pattern, text)] == [allowed]
 
 
 async def test_an_image_is_sent_to_a_model_that_sees_and_named_to_one_that_does_not(server, connect):
