@@ -40,7 +40,7 @@ async def handle(locked: LockedConversation, command: Command, text: str) -> Non
     if locked.place.thread:
         await locked.set_partner(EVERYONE)
     if stored:
-        return await locked.answer(command, Post("The panel is stopped."))
+        return await locked.answer(command, Post(stored.panel.lines("panel-stopped")))
     if locked.place.thread:
         return await locked.answer(command, Post("Stopped. I will answer only when asked."))
     return await locked.answer(command, Post("Stopped." if answers or dropped else "Nothing is running."))

@@ -48,6 +48,7 @@ class Form:
     title: str  # at most 24 characters
     fields: tuple[Field, ...]  # at most five, or four beside a note
     note: str = ""  # shown above the fields
+    submit: str = ""  # its button's label, where the platform lets us choose; at most 24 characters
 
 
 @dataclass(frozen=True)
