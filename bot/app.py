@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from bot.commands.suggestions import soul_suggestions
+from bot.conversation.characters import Characters
 from bot.conversation.questions import form_for
 from bot.conversation.services import Services
 from bot.ports.chat import Chat
@@ -113,9 +114,15 @@ class Greenroom:
 
     async def suggest_souls_at(self, place: Place, typed: str) -> list[tuple[str, str]]:
         """With the souls that were made in that place."""
-        async with self.services.database.reading() as tx:
-            characters = await self.services.characters.at(tx, place)
+        characters = await self._characters_at(place)
+        if characters.awaits_check:
+            await characters.check_for_outsiders(self.services.platforms, place)
+            characters = await self._characters_at(place)
         return soul_suggestions(characters, typed)
+
+    async def _characters_at(self, place: Place) -> Characters:
+        async with self.services.database.reading() as tx:
+            return await self.services.characters.at(tx, place)
 
     async def receive(self, event: Event) -> None:
         await self._held.receive(event)

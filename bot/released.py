@@ -24,6 +24,7 @@ from bot.ports.chat import Chat, Traits
 from bot.ports.events import Command, Event, Message, Person, Place, Press
 from bot.ports.evidence import Evidence
 from bot.ports.model import Model, Tier
+from bot.ports.model import profile_of as _profile
 from bot.ports.posts import Post
 from bot.registry import REGISTRY
 from bot.runtime import connections, delivery, engine, idle, logins, retention
@@ -342,10 +343,6 @@ export, ask_forget, run_soul, run_voices = map(_handler, ("export", "forget", "a
 
 def _access(settings: Settings) -> access.Access:
     return access.Access(settings, lambda platform: _TRAITS.get(platform, Traits(platform)))
-
-
-def _profile(model: Any) -> Profile:
-    return getattr(model, "profile", None) or profile_of(model)
 
 
 def _patience(scene: Any) -> float:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from bot.config.errors import CommandError
-from bot.conversation.characters import ARCHETYPE, PERSONA, Characters, made_soul, workspace_key
+from bot.conversation.characters import ARCHETYPE, PERSONA, Characters, made_soul
 from bot.conversation.locked import LockedConversation
 from bot.ports.events import Command, Person
 from bot.ports.posts import Post
@@ -121,14 +121,14 @@ async def _offer(locked: LockedConversation, person: Person, made: MadeCharacter
     locked.access.require_admin(place, person, f"offer a {made.kind} to other channels")
     if not place.workspace:
         raise CommandError("This conversation belongs to no server. Make it in one of a server's channels.")
-    reachable = await locked.tx.characters.within_reach(workspace_key(place), place.channel_key, place.audience)
+    reachable = await locked.tx.characters.within_reach(place.workspace_key, place.channel_key, place.audience)
     offered = [each.name for each in reachable if each.offered_to and each.kind == made.kind and each.id != made.id]
     withdraw = f"`{COMMAND_FOR[made.kind]} withdraw NAME`"
     if made.name in offered:
         raise CommandError(f"Another {made.kind} named {made.name} is on offer. End that first, with {withdraw}.")
     if len(offered) >= most:
         raise CommandError(f"A workspace may have {most} {made.kind}s on offer. Make room with {withdraw}.")
-    await locked.tx.characters.offer(made.id, workspace_key(place))
+    await locked.tx.characters.offer(made.id, place.workspace_key)
 
 
 async def _look_again(locked: LockedConversation) -> None:

@@ -17,7 +17,8 @@ from bot.conversation import questions, session
 from bot.conversation.jobs import Job
 from bot.conversation.locked import LockedConversation
 from bot.conversation.tasks import QueuedTask, finish, queue
-from bot.files.attachments import MAX_DOWNLOAD_SECONDS, MAX_FILE_BYTES
+from bot.files.attachments import MAX_FILE_BYTES, download
+from bot.files.parsed import UnreadableError
 from bot.ports.chat import ChatError
 from bot.ports.events import Attachment, Command, Message, Press, Request
 from bot.ports.posts import Button, Post
@@ -161,10 +162,9 @@ async def _download(job: Job, file: Attachment) -> bytes:
     if file.size > MAX_FILE_BYTES:
         raise CommandError(f"The file is over {MAX_FILE_BYTES >> 20} MB. Send a card as JSON, or a soul as text.")
     try:
-        async with asyncio.timeout(MAX_DOWNLOAD_SECONDS):
-            return await (await job.platforms.chat(job.place)).download(file, MAX_FILE_BYTES)
-    except (ChatError, TimeoutError) as error:
-        raise CommandError(f"The file could not be downloaded. {str(error) or 'Send it again.'}") from None
+        return await download(await job.platforms.chat(job.place), file)
+    except UnreadableError as error:
+        raise CommandError(f"The file {error}") from None
 
 
 def _read_soul(file_name: str, data: bytes, name: str, longest: int) -> Archetype:

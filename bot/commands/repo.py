@@ -18,7 +18,7 @@ _LONGEST_NAME = 100
 async def handle(locked: LockedConversation, command: Command, text: str) -> None:
     """Only names that the operator has listed: chat text never becomes a path or a URL."""
     repositories, channel = locked.repositories, await locked.channel()
-    before = [*repositories.linked(channel), *repositories.servers_of(channel)]
+    before = repositories.all_linked(channel)
     verb, names = _parsed(text)
     state = f"This channel is linked to {listed(before)}." if before else "No repository is linked."
     available = (

@@ -15,7 +15,7 @@ _PANELS_LISTED = 10
 async def handle(locked: LockedConversation, command: Command, text: str) -> None:
     channel, model = await locked.channel(), locked.model
     soul = locked.characters.soul_of(channel)
-    linked = [*locked.repositories.linked(channel), *locked.repositories.servers_of(channel)]
+    linked = locked.repositories.all_linked(channel)
     lines = [
         f"**Soul:** {soul.name if soul else 'none'}",
         f"**Mode:** {'serious' if soul and channel.muted else 'in character' if soul else 'plain'}",

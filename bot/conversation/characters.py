@@ -3,7 +3,6 @@
 `locked.characters` and `job.characters` are for one place, and include the characters made in chat that it may use.
 """
 
-import asyncio
 import copy
 import math
 import time
@@ -13,7 +12,6 @@ from pathlib import Path
 
 from bot.config.errors import CommandError
 from bot.conversation.platforms import Platforms
-from bot.ports.chat import ChatError
 from bot.ports.codec import Codec
 from bot.ports.events import Place
 from panel_agents.personas import Cast, Persona
@@ -29,7 +27,6 @@ ARCHETYPE: Codec[Archetype] = Codec(Archetype)
 PERSONA: Codec[Persona] = Codec(Persona)
 
 RECHECK_SECONDS = 30  # how long a platform's word on a channel's outsiders stands
-_CHECK_PATIENCE = 5
 _CHANNELS_REMEMBERED = 10_000
 
 
@@ -56,7 +53,7 @@ class Characters:
 
     async def at(self, tx: Transaction, place: Place) -> "Characters":
         """With the place's own characters, and those offered to its workspace unless outsiders may be present."""
-        found = await tx.characters.within_reach(workspace_key(place), place.channel_key, place.audience)
+        found = await tx.characters.within_reach(place.workspace_key, place.channel_key, place.audience)
         own = [made for made in found if made.audience in (place.channel_key, place.audience)]
         offered = [made for made in found if made.audience not in (place.channel_key, place.audience)]
         has_outsiders, checked_at = self._outsiders.get(place.channel_key, (True, -math.inf))
@@ -67,11 +64,7 @@ class Characters:
 
     async def check_for_outsiders(self, platforms: Platforms, place: Place) -> None:
         """Asks the platform, so no transaction may be open."""
-        try:
-            async with asyncio.timeout(_CHECK_PATIENCE):
-                has_outsiders = await (await platforms.chat(place)).has_outsiders(place)
-        except (ChatError, TimeoutError, KeyError, AttributeError):  # this process or its adapter may not know
-            has_outsiders = True
+        has_outsiders = await platforms.may_have_outsiders(place)
         self._outsiders.pop(place.channel_key, None)
         self._outsiders[place.channel_key] = has_outsiders, time.monotonic()
         if len(self._outsiders) > _CHANNELS_REMEMBERED:
@@ -102,7 +95,3 @@ def as_attached(soul: Archetype) -> str:
 
 def made_soul(made: MadeCharacter) -> Archetype:
     return replace(ARCHETYPE.load(made.payload), made=made.id)
-
-
-def workspace_key(place: Place) -> str:
-    return f"{place.platform}/{place.workspace}"

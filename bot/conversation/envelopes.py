@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from bot.ports.codec import Codec
-from bot.ports.events import Added, Deleted, Edited, Event, Message, Place
+from bot.ports.events import Added, Attachment, Message, Place, Request
 from bot.ports.posts import Post
 from storage.database import Transaction
 
@@ -69,32 +69,32 @@ class Undelivered:
     type: Literal["undelivered"] = "undelivered"
 
 
+InboxEvent = Request | Added  # an edit or a deletion takes effect on arrival, and is never stored
 Receipt = Landed | ThreadOpened | ThreadDelayed | Undelivered
 
-INCOMING: Codec[Event | Receipt] = Codec(Annotated[Event | Receipt, Field(discriminator="type")])
+INCOMING: Codec[InboxEvent | Receipt] = Codec(Annotated[InboxEvent | Receipt, Field(discriminator="type")])
 OUTGOING: Codec[Post | ThreadRequest] = Codec(Post | ThreadRequest)
 PLACE: Codec[Place] = Codec(Place)
+FILES: Codec[tuple[Attachment, ...]] = Codec(tuple[Attachment, ...])  # as a panel's log holds them
 
 
 async def wake(tx: Transaction, place: Place, at: float) -> None:
     await tx.conversations.wake(place.key, place.channel_key, place.platform, PLACE.dump(place), at)
 
 
-async def add_to_inbox(tx: Transaction, place: Place, event: Event, now: float) -> bool:
+async def add_to_inbox(tx: Transaction, place: Place, event: InboxEvent, now: float) -> bool:
     """Puts an event in a conversation's inbox and wakes it. False for a repeat."""
     await wake(tx, place, now)
     return await tx.inbox.add(place.key, _inbox_id(event), INCOMING.dump(event), event.at)
 
 
-def _inbox_id(event: Event) -> str:
+def _inbox_id(event: InboxEvent) -> str:
     """The same for an event and its repeat."""
     match event:
         case Message():
             return event.id
         case Added():
             return "added"
-        case Edited() | Deleted():
-            raise TypeError("An edit or a deletion takes effect on arrival, and is never stored.")
         case _:
             return f"{event.type}:{event.id}"
 

@@ -5,9 +5,9 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from bot.conversation.envelopes import OUTGOING, PLACE, add_to_inbox
+from bot.conversation.envelopes import OUTGOING, PLACE, InboxEvent, add_to_inbox
 from bot.ports.chat import Traits
-from bot.ports.events import Command, Event, Message, Request
+from bot.ports.events import Command, Message, Request
 from bot.ports.model import profile_of
 from bot.ports.posts import Post
 from panel_agents.log import Entry
@@ -59,7 +59,7 @@ class LockedConversation:
     async def tell(self, request: Request, text: str) -> None:
         await self.answer(request, Post(text, private_to=request.author.id))
 
-    async def forward(self, event: Event, conversation: str) -> None:
+    async def forward(self, event: InboxEvent, conversation: str) -> None:
         if other := await self.tx.conversations.get(conversation):
             await add_to_inbox(self.tx, PLACE.load(other.place), event, self.now)
 

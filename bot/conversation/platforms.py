@@ -4,10 +4,11 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 
-from bot.ports.chat import Chat, Traits
+from bot.ports.chat import Chat, ChatError, Traits
 from bot.ports.events import Place
 
 _WAIT_FOR_PLATFORM = 10
+_WAIT_FOR_OUTSIDERS = 5
 
 
 class Platforms:
@@ -22,6 +23,14 @@ class Platforms:
                 async with asyncio.timeout(_WAIT_FOR_PLATFORM):
                     await self.opened[place.platform].wait()
         return self.chats[place.platform]
+
+    async def may_have_outsiders(self, place: Place) -> bool:
+        """True unless the platform says that no other organisation is here. No transaction may be open."""
+        try:
+            async with asyncio.timeout(_WAIT_FOR_OUTSIDERS):
+                return await (await self.chat(place)).has_outsiders(place)
+        except (ChatError, TimeoutError, KeyError, AttributeError):  # this process or its adapter may not know
+            return True
 
     def traits(self, platform: str) -> Traits:
         """An adapter that states none gets the defaults."""

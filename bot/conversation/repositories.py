@@ -42,6 +42,9 @@ class Repositories:
     def servers_of(self, channel: Channel) -> tuple[str, ...]:
         return tuple(name for name in self.servers if _SERVER + name in self._stored(channel))
 
+    def all_linked(self, channel: Channel) -> list[str]:
+        return [*self.linked(channel), *self.servers_of(channel)]
+
     def as_stored(self, names: Iterable[str]) -> str:
         return ",".join(_SERVER + name if name in self.servers else name for name in names)
 

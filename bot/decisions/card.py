@@ -22,8 +22,8 @@ async def show_card(
     tx = locked.tx
     is_shared = await tx.decisions.shared_copy(decision.id) is not None
     replaced = await tx.decisions.superseded_by(decision.id)
-    details = {"Why": decision.why, "Dissent": decision.dissent, "Would reopen it": decision.reopen}
-    lines = [f"**{label}:** {clipped(one_line(text), _DETAIL_CHARS)}" for label, text in details.items() if text]
+    grounds = wording.grounds(decision).items()
+    lines = [f"**{label}:** {clipped(one_line(text), _DETAIL_CHARS)}" for label, text in grounds]
     if decision.owner:
         lines.append(f"**Owner:** {decision.owner}")
     if decision.outcome or decision.review_at:

@@ -8,7 +8,7 @@ from bot.conversation.locked import LockedConversation
 from bot.conversation.tasks import finish, schedule
 from bot.decisions import wording
 from bot.decisions.scheduling import Unattended
-from bot.decisions.sharing import from_elsewhere, showable, workspace_of
+from bot.decisions.sharing import from_elsewhere, showable
 from bot.ports.events import Command, Place
 from storage.database import Transaction
 from storage.subjects.decisions import Decision
@@ -46,7 +46,7 @@ async def list_decisions(locked: LockedConversation, command: Command, words: st
 
 
 async def _shared(tx: Transaction, place: Place, words: str) -> list[Decision]:
-    return from_elsewhere(place, await tx.decisions.search(workspace_of(place), words, _COPIES_READ, True))
+    return from_elsewhere(place, await tx.decisions.search(place.workspace_key, words, _COPIES_READ, True))
 
 
 async def _answer(locked: LockedConversation, command: Command, words: str, shared: list[str]) -> None:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from bot.calls.toolbox import Handler, fitting
 from bot.conversation.jobs import Job
 from bot.decisions import wording
-from bot.decisions.sharing import from_elsewhere, showable, workspace_of
+from bot.decisions.sharing import from_elsewhere, showable
 from bot.ports.tools import Offer, Reader
 from panel_agents.citations import Ledger
 from panel_agents.log import Source
@@ -34,7 +34,7 @@ async def offer(job: Job, reader: Reader) -> Offer:
     most = _FEW if is_brief else LATEST
     async with job.database.reading() as tx:
         latest = await tx.decisions.standing(audience, most + 1)
-        has_shared = bool(await tx.decisions.standing(workspace_of(job.place), 1))
+        has_shared = bool(await tx.decisions.standing(job.place.workspace_key, 1))
         notes, related = [], []
         if not reader.panel:
             notes = await tx.notes.of_audience(audience)
@@ -57,7 +57,7 @@ async def offer(job: Job, reader: Reader) -> Offer:
 async def _search(job: Job, ledger: Ledger, arguments: SearchDecisions) -> str:
     async with job.database.reading() as tx:
         own = await _best(tx, job.place.audience, arguments.words)
-        copies = from_elsewhere(job.place, await _best(tx, workspace_of(job.place), arguments.words))
+        copies = from_elsewhere(job.place, await _best(tx, job.place.workspace_key, arguments.words))
     found = [
         *((decision, wording.for_model(decision)) for decision in own),
         *((copy, wording.for_model_as_shared(copy, channel)) for copy, channel in await showable(job, copies)),

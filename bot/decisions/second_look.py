@@ -1,6 +1,5 @@
 """Puts a decision to a panel again. What was decided, and what has changed since, travels in the question."""
 
-import re
 from dataclasses import replace
 
 from bot.conversation.locked import LockedConversation
@@ -16,7 +15,6 @@ from panel_agents.transcript import clipped, one_line
 from storage.subjects.decisions import Decision
 
 _MOST_OF_A_KIND = 4
-_ADDRESS = re.compile(r"https?://\S+", re.I)
 
 
 async def look_again(locked: LockedConversation, request: Request, decision: Decision) -> None:
@@ -24,7 +22,10 @@ async def look_again(locked: LockedConversation, request: Request, decision: Dec
     token = getattr(request, "token", "")
     command = Command(request.id, request.place, request.author, request.at, "voices", token=token)
     before = await locked.tx.panels.started_from(locked.key, 1, *Phase)
-    await request_panel(locked, command, PanelRequest(await _question(locked, decision), Mode.DECIDE))
+    # Most of these words are a model's or a commit's, so no link in them may be opened.
+    await request_panel(
+        locked, command, PanelRequest(await _question(locked, decision), Mode.DECIDE, is_by_a_model=True)
+    )
     after = await locked.tx.panels.started_from(locked.key, 1, *Phase)
     if after and (not before or after[0].id != before[0].id):  # else the team is being asked to replace a waiting panel
         looked = replace(decision, outcome=wording.LOOKED_AGAIN, outcome_at=locked.now, second_look=after[0].id)
@@ -44,17 +45,14 @@ async def _question(locked: LockedConversation, decision: Decision) -> str:
     changes += [f"The team decided: {_short(each.text)}" for each in later if each.id > decision.id]
     notes = [each for each in await locked.tx.notes.of_audience(decision.audience) if each.at > decision.at]
     changes += [f"Noted: {_short(each.point)}" for each in notes[-_MOST_OF_A_KIND:] if each.point]
-    details = {"Why": decision.why, "Dissent": decision.dissent, "Would reopen it": decision.reopen}
-    question = wording.TEXTS.render(
+    return wording.TEXTS.render(
         "second-look",
         subject=wording.subject(decision),
         day=day_of(decision.at),
         choice=_short(decision.text, 600),
-        details="".join(f"\n{label}: {_short(text, 300)}" for label, text in details.items() if text),
+        details="".join(f"\n{label}: {_short(text, 300)}" for label, text in wording.grounds(decision).items()),
         changes="\n".join(f"- {change}" for change in changes) or "- Nothing that is on record here.",
     )
-    # A link in a question is opened as a person's wish, and most of these words are a model's or a commit's.
-    return _ADDRESS.sub("(a link)", question)
 
 
 def _short(text: str, limit: int = 200) -> str:

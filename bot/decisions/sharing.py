@@ -13,11 +13,6 @@ from storage.subjects.decisions import Decision
 MOST_SHARED_FOUND = 5
 
 
-def workspace_of(place: Place) -> str:
-    """The audience of shared copies. No place has this key."""
-    return f"{place.platform}/{place.workspace}"
-
-
 async def share(locked: LockedConversation, decision: Decision) -> None:
     if not locked.place.workspace:
         raise CommandError("This conversation belongs to no server or workspace, so there is nobody to share with.")
@@ -26,7 +21,7 @@ async def share(locked: LockedConversation, decision: Decision) -> None:
             Decision(
                 *(decision.question, decision.text, decision.at, decision.author, decision.link),
                 channel=decision.channel,
-                audience=workspace_of(locked.place),
+                audience=locked.place.workspace_key,
                 conversation=decision.audience,
                 copy_of=decision.id,
             )
@@ -39,14 +34,9 @@ def from_elsewhere(place: Place, copies: list[Decision]) -> list[Decision]:
 
 async def showable(job: Job, copies: list[Decision]) -> list[tuple[Decision, str]]:
     """Each with its channel's name. None is shown unless the platform says that no other organisation is here."""
-    if not copies:
+    if not copies or await job.platforms.may_have_outsiders(job.place):
         return []
     chat = await job.platforms.chat(job.place)
-    try:
-        if not hasattr(chat, "has_outsiders") or await chat.has_outsiders(job.place):
-            return []
-    except ChatError:
-        return []
     names = {channel: await _name(chat, channel) for channel in {copy.channel for copy in copies}}
     return [(copy, names[copy.channel]) for copy in copies]
 

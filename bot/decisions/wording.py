@@ -29,6 +29,12 @@ def outcome(decision: Decision) -> str:
     return f"{_OUTCOMES[decision.outcome]} {day_of(decision.outcome_at)}" if decision.outcome else ""
 
 
+def grounds(decision: Decision) -> dict[str, str]:
+    """Those that were given, by their labels."""
+    given = {"Why": decision.why, "Dissent": decision.dissent, "Would reopen it": decision.reopen}
+    return {label: text for label, text in given.items() if text}
+
+
 def listed(record: Decision) -> str:
     """A line of `decisions`."""
     kind = f"**Decided by {record.author}** (no. {record.id})" if record.author else "**Panel's advice**"

@@ -94,7 +94,7 @@ async def read_attachments(
 
 async def open_attachment(chat: Chat, attachment: Attachment, pictures: int = 0) -> Document:
     limits = Limits(MAX_PDF_PAGES, MAX_PDF_SECONDS, MAX_PDF_MEMORY_BYTES)
-    return await read_document(await _download(chat, attachment), pictures=pictures, limits=limits)
+    return await read_document(await download(chat, attachment), pictures=pictures, limits=limits)
 
 
 def file_block(name: str, text: str) -> str:
@@ -126,7 +126,7 @@ def _fair_share(lengths: list[int], room: int) -> int:
     return max(lengths, default=0)
 
 
-async def _download(chat: Chat, attachment: Attachment) -> bytes:
+async def download(chat: Chat, attachment: Attachment) -> bytes:
     too_large = UnreadableError(f"is over the limit of {_size(MAX_FILE_BYTES)} for a file. Send the part that matters.")
     if attachment.size > MAX_FILE_BYTES:
         raise too_large
@@ -146,8 +146,7 @@ async def _download_with_retries(chat: Chat, attachment: Attachment) -> bytes:
         try:
             return await chat.download(attachment, MAX_FILE_BYTES)
         except ChatError as error:
-            passing = error.fault in (ChatFault.UNSURE, ChatFault.RATE_LIMITED)
-            if not passing or error.retry_after >= MAX_DOWNLOAD_SECONDS:
+            if not error.may_pass or error.retry_after >= MAX_DOWNLOAD_SECONDS:
                 raise
             await asyncio.sleep(max(error.retry_after, RETRY_SECONDS))
     return await chat.download(attachment, MAX_FILE_BYTES)

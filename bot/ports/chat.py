@@ -26,6 +26,11 @@ class ChatError(Exception):
         self.fault = fault
         self.retry_after = retry_after
 
+    @property
+    def may_pass(self) -> bool:
+        """Whether the same request is worth another try."""
+        return self.fault in (ChatFault.UNSURE, ChatFault.RATE_LIMITED)
+
 
 @dataclass(frozen=True)
 class Traits:

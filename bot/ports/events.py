@@ -19,6 +19,11 @@ class Place:
     private: bool = False  # a thread that some readers of its channel cannot see
 
     @property
+    def workspace_key(self) -> str:
+        """Whom a shared decision or an offered character is for. No conversation has this key."""
+        return f"{self.platform}/{self.workspace}"
+
+    @property
     def channel_key(self) -> str:
         return f"{self.platform}/{self.workspace}/{self.channel}"
 
@@ -78,6 +83,11 @@ class Message:
     def whole_text(self) -> str:
         """What a person sees. Commands and cues are looked for in `text` alone, which is all that its author typed."""
         return "\n\n".join(filter(None, [self.text, self.embedded]))
+
+    @property
+    def is_kept_from_bot(self) -> bool:
+        """An aside, unless it calls the bot all the same."""
+        return is_aside(self.text) and not self.mentions_bot
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from collections.abc import Awaitable, Callable, Iterator
 from bot.config import logs
 from bot.config.backoff import Backoff
 from bot.conversation.access import Access
-from bot.conversation.envelopes import PLACE, add_to_inbox
+from bot.conversation.envelopes import PLACE
 from bot.conversation.platforms import Platforms
-from bot.ports.chat import ChatError, ChatFault
+from bot.ports.chat import ChatError
 from bot.ports.events import Message
 from panel_agents.pause import DAY
 from storage.database import Database
@@ -33,15 +33,15 @@ class CatchUp:
         access: Access,
         retention_days: float,
         clock: Callable[[], float],
-        take_missed: Callable[[Conversation, list[Message], str], Awaitable[None]] | None = None,
+        take_missed: Callable[[Conversation, list[Message], str], Awaitable[None]],
     ) -> None:
-        """`take_missed` gets what was read back, and the last id read. Without it, all of that goes into the inbox."""
+        """`take_missed` gets what was read back, and the last id read."""
         self._database = database
         self._platforms = platforms
         self._access = access
         self._retention_days = retention_days
         self._clock = clock
-        self._take_missed = take_missed or self._add_all_to_inbox
+        self._take_missed = take_missed
 
     async def fall_behind(self, platform: str) -> None:
         now = self._clock()
@@ -110,7 +110,7 @@ class CatchUp:
             if error.retry_after:
                 async with self._database.transaction(conversation.key) as tx:
                     await tx.conversations.read_later(conversation.key, self._clock() + error.retry_after)
-            if error.fault in (ChatFault.UNSURE, ChatFault.RATE_LIMITED):
+            if error.may_pass:
                 return error
         except StorageError:
             raise
@@ -118,14 +118,6 @@ class CatchUp:
             log.exception("Could not read back")  # it would fail the same way for ever, and block the conversation
         await self._take_missed(conversation, missed, latest)
         return None
-
-    async def _add_all_to_inbox(self, conversation: Conversation, missed: list[Message], latest: str) -> None:
-        async with self._database.transaction(conversation.key) as tx:
-            current = await tx.conversations.get(conversation.key, lock=True)
-            await tx.conversations.caught_up(conversation, latest)
-            for message in missed:
-                if current and message.at > current.reset_at:  # a reset may have come while we were reading
-                    await add_to_inbox(tx, PLACE.load(conversation.place), message, self._clock())
 
     async def _unseen(self, conversation: Conversation, page: list[Message]) -> list[Message]:
         retention = self._retention_days * DAY

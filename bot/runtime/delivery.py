@@ -43,7 +43,6 @@ _FEWEST_TRIES = 5  # for a post that is past its deadline only because the bot w
 _WORTH_TELLING = 5  # seconds of delay to a thread
 _RENDERED_IN_PLACE = 3000  # characters; a longer post is rendered in a thread, outside the transaction
 _WITHHELD = "A message was not posted."
-_PASSING = (ChatFault.UNSURE, ChatFault.RATE_LIMITED)
 _Rendered = tuple[Post | ThreadRequest, list[Post]]
 
 
@@ -178,7 +177,7 @@ class _LaneSender:
             part = parts[min(number, len(parts) - 1)]
             sent = await self._chat.find(place, part, f"{row.key}-{number}", after, row.tried_at)
         except ChatError as error:
-            if error.fault in _PASSING:
+            if error.may_pass:
                 raise
             sent = None  # where history cannot be read, a repeat is better than a loss
         if sent:
@@ -204,7 +203,7 @@ class _LaneSender:
 
     async def _recover(self, place: Place, row: Outgoing, item: Post | ThreadRequest, error: ChatError) -> None:
         now = self._clock()
-        if error.fault in _PASSING and (now < row.queued_at + GIVE_UP_AFTER or self._backoff.failures < _FEWEST_TRIES):
+        if error.may_pass and (now < row.queued_at + GIVE_UP_AFTER or self._backoff.failures < _FEWEST_TRIES):
             wait = self._backoff.next_wait()
             wait = error.retry_after or wait
             async with self._database.transaction(self._lane) as tx:

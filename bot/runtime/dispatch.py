@@ -8,12 +8,12 @@ from bot.commands.agent_soul import pass_answer_to_channel
 from bot.commands.decided import offer_to_record
 from bot.config.errors import UNEXPECTED, CommandError
 from bot.conversation import questions
-from bot.conversation.envelopes import INCOMING, Consumer, Receipt
+from bot.conversation.envelopes import INCOMING, Consumer, InboxEvent, Receipt
 from bot.conversation.locked import LockedConversation
 from bot.conversation.texts import TEXTS
 from bot.panel import replies
 from bot.panel.delivered import take_receipt
-from bot.ports.events import Added, Command, Deleted, Edited, Event, Message, Press, Request, is_aside
+from bot.ports.events import Added, Command, Message, Press, Request
 from bot.ports.posts import Post
 from souls.sentinels import sentinel
 from storage.sql import StorageError
@@ -22,7 +22,7 @@ from storage.sql import StorageError
 class UnhandledEventError(Exception):
     """Consuming one event met a bug. It must not block those behind it."""
 
-    def __init__(self, row: int, event: Event | Receipt | None) -> None:
+    def __init__(self, row: int, event: InboxEvent | Receipt | None) -> None:
         super().__init__(row)
         self.row = row
         self.event = event
@@ -71,11 +71,9 @@ async def give_up_on(locked: LockedConversation, unhandled: UnhandledEventError)
         await locked.tell(event, UNEXPECTED)
 
 
-async def _consume(locked: LockedConversation, event: Event | Receipt) -> Consumer:
+async def _consume(locked: LockedConversation, event: InboxEvent | Receipt) -> Consumer:
     if isinstance(event, Added):
         await locked.post(Post(TEXTS.render("introduction")))
-        return Consumer.NOBODY
-    if isinstance(event, Edited | Deleted):
         return Consumer.NOBODY
     if not isinstance(event, Request):
         await take_receipt(locked, event)
@@ -97,7 +95,7 @@ async def _consume_request(locked: LockedConversation, request: Request) -> Cons
     if isinstance(request, Press):
         await questions.take_press(locked, request)
         return Consumer.QUESTION
-    if is_aside(request.text) and not request.mentions_bot:
+    if request.is_kept_from_bot:
         return Consumer.NOBODY
 
     address = await replies.address_of(locked, request)

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from bot.config.backoff import Backoff
 from bot.conversation.platforms import Platforms
-from bot.ports.chat import ChatError, ChatFault
+from bot.ports.chat import ChatError
 from bot.ports.codec import Codec
 from bot.ports.events import Command, Event, Message, Place, Press
 from bot.runtime.catch_up import PAGE
@@ -118,7 +118,7 @@ class HeldEvents:
             earlier = await chat.history(place, 1, before=id)
             return await chat.history(place, PAGE, after=earlier[0].id if earlier else "")
         except ChatError as error:
-            if error.fault in (ChatFault.UNSURE, ChatFault.RATE_LIMITED):
+            if error.may_pass:
                 raise
             log.warning("Could not read back a message that had found no room: %s", error)
         except Exception:

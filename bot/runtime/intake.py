@@ -110,7 +110,7 @@ class Intake:
 
     async def _take_message(self, message: Message) -> bool:
         """Whether it now waits in the inbox."""
-        if is_aside(message.text) and not message.mentions_bot:
+        if message.is_kept_from_bot:
             return False
         try:
             async with self._database.transaction(message.place.key, urgent=True) as tx:

@@ -10,7 +10,7 @@ from bot.conversation.locked import LockedConversation, already_locked, lock_con
 from bot.conversation.services import Services
 from bot.panel.replies import overhear
 from bot.panel.stored import current_panel
-from bot.ports.events import Message, Place, is_aside
+from bot.ports.events import Message, Place
 from bot.runtime.dispatch import UnhandledEventError, consume_inbox, consume_unstored, give_up_on
 from panel_agents.panel import Phase
 from panel_agents.pause import holds_the_floor
@@ -79,7 +79,7 @@ async def set_aside(services: Services, place: Place, unhandled: UnhandledEventE
 
 
 async def _take_one_missed(services: Services, tx: Transaction, place: Place, message: Message) -> None:
-    if (is_aside(message.text) and not message.mentions_bot) or await tx.inbox.consumers(place.key, [message.id]):
+    if message.is_kept_from_bot or await tx.inbox.consumers(place.key, [message.id]):
         return
     if await is_addressed(tx, message):
         await add_to_inbox(tx, place, message, services.clock())

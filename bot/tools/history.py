@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from bot.calls.toolbox import RESULT_CHARS, Handler, fitting
+from bot.conversation.envelopes import FILES
 from bot.conversation.excerpts import note_reading
 from bot.conversation.history import History, Said
 from bot.conversation.jobs import Job, SupersededError
@@ -16,7 +17,6 @@ from bot.conversation.texts import TEXTS
 from bot.files.attachments import MAX_FILES, open_attachment, shown_name
 from bot.files.documents import UnreadableError, abridged
 from bot.files.search import matching_lines
-from bot.ports.codec import Codec
 from bot.ports.events import Attachment, Place
 from bot.ports.evidence import EvidenceError
 from bot.ports.tools import Offer, Reader
@@ -25,7 +25,6 @@ from panel_agents.log import Asked, Heard, Source
 from panel_agents.memory import day_of
 
 QUESTION = "question"  # in place of a message's id, for the files of a panel's question that was not typed as one
-_FILES: Codec[tuple[Attachment, ...]] = Codec(tuple[Attachment, ...])
 _ID = re.compile(r"\d{1,20}(?:[.-]\w{1,32})?", re.ASCII)
 _LONGEST_ON_A_PAGE = 6500
 _PAGE = 50
@@ -155,7 +154,7 @@ class HistoryTools:
         async with self._job.database.reading() as tx:
             entries = [entry for entry in await tx.panels.log(self._panel) if isinstance(entry, Asked | Heard)]
         given = [
-            Said(entry.message_id or QUESTION, entry.sent_at, "", "", _FILES.load(entry.files))
+            Said(entry.message_id or QUESTION, entry.sent_at, "", "", FILES.load(entry.files))
             for entry in entries
             if entry.files
         ]

@@ -17,7 +17,7 @@ class Decision(Record):
     channel: str = ""
     audience: str = ""
     panel: int = 0
-    conversation: str = ""  # where its review and its notices are posted
+    conversation: str = ""  # where its review and its notices are posted; for a shared copy, the original's audience
     author_id: str = ""
     owner: str = ""
     owner_id: str = ""
@@ -77,6 +77,13 @@ class Decisions(Subject):
 
     async def unshare(self, id: int) -> None:
         await self._sql("DELETE FROM records WHERE copy_of = ? AND copy_of > 0", id)
+
+    async def retire(self, channel: str, audience: str = "") -> None:
+        """Ends the sharing and the watching of a channel's decisions, or of those of one of its audiences."""
+        copies = "channel = ? AND copy_of > 0 AND ? IN ('', conversation)"
+        await self._sql(f"DELETE FROM records WHERE {copies}", channel, audience)
+        own = "SELECT id FROM records WHERE channel = ? AND ? IN ('', audience)"
+        await self._sql(f"UPDATE watches SET is_on = 0 WHERE decision IN ({own})", channel, audience)
 
     async def standing(self, audience: str, limit: int) -> list[Decision]:
         """Newest first."""

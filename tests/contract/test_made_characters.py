@@ -7,6 +7,7 @@ import pytest
 from bot.chat.keeping import offer_to_keep
 from bot.conversation import characters
 from bot.conversation.locked import lock_conversation
+from bot.ports.events import Place
 from tests.contract.test_revisions import is_stored
 from tests.contract.test_soul_selection import attached
 from tests.souls.cards import card_json, card_png
@@ -255,7 +256,7 @@ async def test_autocomplete_knows_a_channels_own_souls_and_leaves_a_description_
 
 
 @pytest.mark.on("discord")
-async def test_an_offered_soul_can_be_muted_and_picked_straight_after_a_restart(stage):
+async def test_an_offered_soul_can_be_picked_suggested_and_muted_straight_after_a_restart(stage):
     other = await stage.driver.channel("other")
     await make(stage)
     await stage.command("agent-soul offer tuple-wick", who="Maya")
@@ -265,6 +266,10 @@ async def test_an_offered_soul_can_be_muted_and_picked_straight_after_a_restart(
     await stage.start()
     await stage.choose(stage.last(other), stage.last(other).choices[0])
     assert attached(stage, other) == ["tuple-wick"]
+
+    await stage.start()
+    place = Place(*(await stage.sql("SELECT key FROM channels WHERE key LIKE ?", f"%{other.channel}"))[0][0].split("/"))
+    assert "tuple-wick" in dict(await stage.bot.suggest_souls_at(place, "tup"))
 
     await stage.start()
     await stage.say("serious mode", other)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from bot.ports.events import Deleted, Place
 from storage.subjects.decisions import Decision
 from tests.contract.test_forget import ask_to_forget, files_holding, tables_holding
 from tests.stage.decisions import card, chat_prompt, decide, listed, recommended
@@ -118,3 +119,18 @@ async def test_forget_leaves_no_word_of_a_decision_in_the_file(stage):
     await stage.press(await ask_to_forget(stage), "Erase", "Maya")
 
     await until(lambda: not files_holding(stage, "ebrafish"), "the index to be scrubbed")
+
+
+@pytest.mark.on("discord")
+async def test_a_deleted_channels_decisions_are_kept_and_no_longer_shared(stage):
+    other = await stage.driver.channel("other")
+    number = await decide(stage, "backfill at night")
+    await stage.command(f"greenroom decisions {number} share")
+    ((key,),) = await stage.sql("SELECT channel FROM records WHERE copy_of = 0")
+
+    await stage.bot.receive(Deleted(Place(*key.split("/"), "123"), (), stage.clock()))
+    assert "Shared from" in await listed(stage, "backfill", other)
+    await stage.bot.receive(Deleted(Place(*key.split("/")), (), stage.clock()))
+
+    assert "Shared from" not in await listed(stage, "backfill", other)
+    assert await stage.sql("SELECT id FROM records") == [(number,)]

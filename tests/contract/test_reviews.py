@@ -59,7 +59,7 @@ async def test_a_second_look_is_told_the_decision_and_what_changed_and_its_outco
 
     asked = stage.calls("research")[-1].text.partition("still stand?")[2]
     assert all(words in asked for words in ("we decided: split it", "Half the team has left."))
-    assert "example.com" not in asked
+    assert not stage.told("I did not read", thread)  # as it would be if the link were tried, since links are off
     assert "put to a panel again" in await listed(stage)
 
     await stage.say("Dmitri, what about the indexes?", thread)

@@ -6,7 +6,7 @@ from bot.conversation.envelopes import Consumer, wake
 from bot.conversation.history import version_of
 from bot.conversation.services import Services
 from bot.decisions.recording import follow_up_here
-from bot.ports.events import Deleted, Edited, is_aside
+from bot.ports.events import Deleted, Edited
 from bot.runtime.revisions.panels import end_in_deleted_place, revise_panels
 from bot.runtime.revisions.passages import erase_our_post, revise_passages
 from bot.runtime.revisions.rewriting import Revision, Rewriting
@@ -42,8 +42,7 @@ async def _edit(rewriting: Rewriting, edit: Edited) -> bool:
     message, version = edit.message, version_of(edit.message)
     if not await rewriting.tx.revisions.note(rewriting.channel, message.id, version, edit.at, rewriting.now):
         return False
-    is_withdrawn = is_aside(message.text) and not message.mentions_bot
-    await _revise(rewriting, Revision(message.id, None if is_withdrawn else message, message.at), version)
+    await _revise(rewriting, Revision(message.id, None if message.is_kept_from_bot else message, message.at), version)
     return True
 
 
@@ -76,6 +75,8 @@ async def _delete_place(rewriting: Rewriting) -> None:
         for panel in await tx.revisions.empty(key):
             await end_in_deleted_place(rewriting, panel)
         await rewriting.void_calls(key)
+    # Where an audience is gone, nobody is left who could stop sharing its decisions.
+    await tx.decisions.retire(rewriting.channel, place.key if place.thread else "")
     if place.thread and (decisions := await tx.decisions.followed_in(rewriting.channel, place.key)):
         await wake(tx, place.parent, rewriting.now)
         await follow_up_here(await rewriting.lock(rewriting.channel), decisions)
