@@ -3,10 +3,8 @@
 import asyncio
 import random
 import sys
-import tempfile
-import time
-from collections.abc import AsyncIterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
 from pathlib import Path
 
 from rich.console import Console
@@ -14,8 +12,8 @@ from rich.progress import Progress
 
 from adapters.cli import wiring
 from adapters.cli.home import prepare_home, read_settings, show
-from bot.calls.budget import Budget, BudgetError, Payer
-from bot.calls.client import Caller, ModelClient
+from adapters.cli.scratch_client import scratch_client
+from bot.calls.budget import Budget, BudgetError
 from bot.calls.prices import MICRO, dollars
 from bot.config.errors import SetupError
 from bot.config.settings import Settings
@@ -28,7 +26,6 @@ from panel_agents.panel import Panel
 from panel_agents.personas import Cast
 from panel_agents.tasks.prompting import Setting
 from souls.identity import read_identity
-from storage.sqlite.database import Sqlite
 
 _TYPICAL_OUTPUT_TOKENS = 700  # thinking included
 
@@ -53,13 +50,14 @@ async def _evaluate(settings: Settings, problems: Sequence[Problem], marking_siz
     async with AsyncExitStack() as stack:
         model = await wiring.open_model(settings)
         stack.push_async_callback(model.close)
+        await wiring.check_model(model)  # which also learns what a server's model can do, and whether it is free
         identity, members = read_identity(settings.home), Cast(settings.home / "personas").members()
         blank = Setting(Panel([]), members, identity, model.profile)
         trials = [Trial(problem, challenge, blank) for problem in problems for challenge in Challenge]
         cases = [(case, case.request(identity, model.profile.short_prompts)) for case in read_cases()[:marking_size]]
         _agree_cost(settings, model, [*suites.pressure_requests(trials), *(request for _, request in cases)], yes)
 
-        line = await stack.enter_async_context(_own_line(settings, model))
+        line, _ = await stack.enter_async_context(scratch_client(settings, model, "eval"))
         with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
             bar = progress.add_task("Asking", total=len(trials) * len(Arm) + len(cases))
             runner = suites.Runner(line, lambda: progress.advance(bar))
@@ -89,17 +87,3 @@ def _agree_cost(settings: Settings, model: Model, requests: Sequence[Request], y
     sys.stdout.flush()
     if likely and not yes and sys.stdin.isatty() and not wiring.agrees("Go ahead? [Y/n] "):
         raise SetupError("Nothing was run. A smaller --size costs less.")
-
-
-@asynccontextmanager
-async def _own_line(settings: Settings, model: Model) -> AsyncIterator[ModelClient]:
-    """Billed to a scratch database, so that it runs beside the bot and takes nothing from a channel's budget."""
-    cap = settings.daily_budget_usd
-    settings = settings.model_copy(update={"channel_daily_budget_usd": cap, "person_daily_budget_usd": cap})
-    with tempfile.TemporaryDirectory() as folder:
-        database = await Sqlite.open(Path(folder) / "eval.db")
-        try:
-            caller = Caller(settings, database, model, Budget(settings, model), time.time)
-            yield ModelClient(caller, Payer("eval", "eval"), "eval", 0, "eval")
-        finally:
-            await database.close()

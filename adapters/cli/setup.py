@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import SecretStr
 
-from adapters.cli import checks, model_checks, setup_server
+from adapters.cli import checks, live, model_checks, setup_server
 from adapters.cli.home import prepare_home, read_settings, show
 from adapters.cli.prompts import ask, require_shape, save
 from adapters.discord import checks as discord
@@ -42,7 +42,7 @@ _SLACK_APP = "   Under Basic Information > App-Level Tokens, make a token (xapp-
 
 
 def run() -> bool:
-    """False if a token was refused and no good one followed, or Slack was left with one of its two."""
+    """False if a token was refused and no good one followed, Slack was left with one of its two, or a check failed."""
     settings = read_settings()
     prepare_home(settings)
     interview, command = _Interview(settings), _command()
@@ -62,6 +62,7 @@ def run() -> bool:
         show(f"\nStill without a good value: {', '.join(sorted(interview.refused))}. Run `{command} setup` again.")
     elif has_discord or has_slack:
         show(f"\nNext, `{command} doctor` checks everything and `{command} run` starts the bot.")
+        return live.offer()
     else:
         show(f"\nNo platform is connected. `{command} chat` talks in this terminal.")
     return not interview.refused

@@ -70,9 +70,9 @@ def prose_pattern(request: Request, facts: Facts) -> str:
     if not (is_speech and request.sentences and facts.is_own and facts.has_few_parameters and not facts.thinks):
         return ""
     opening = re.sub(r"[^\w ,'-]", lambda found: "" if found[0] in '"\\]^' else f"[{found[0]}]", request.opening)
-    lead, most = f"{opening} " if opening else "", request.sentences[1]
+    lead, (fewest, most) = f"{opening} " if opening else "", request.sentences
     if not request.ends_on_question:
-        return f"^{lead}{_WORDS}[.!?]( {_WORDS}[.!?])*$"
+        return f"^{lead}{_WORDS}[.!?]( {_WORDS}[.!?]){{{max(fewest - 1, 0)},}}$"
     # If no question has come by the last sentence, that one is made to begin as a question.
     before = f"({_WORDS}[.!] )"
     return f"^{lead}({before}{{0,{max(most - 2, 0)}}}|{before}{{{most - 1}}}{_ASKING} ){_WORDS}[?]$"

@@ -21,7 +21,7 @@ FAULTS = {
     "error in stream": (ErrorInStream(), "overloaded", 8),
     "ends early": (EndsEarly(), "broke off", 8),
     "dropped": (Dropped(), "broke off", 8),
-    "cut off": (CutOff(), "cut off", 2),
+    "cut off": (CutOff(""), "cut off", 2),  # with words before the limit, a chat answer is posted
     "invalid": (CutOff(reason="schema_enforcement_failed"), "not in the form", 2),
     "empty": (" ", "empty", 2),
     "refusal": (Refusal(PARTIAL), "declined", 1),
