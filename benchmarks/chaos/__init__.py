@@ -1,1 +1,1 @@
-"""The real process under kills and faults, judged by what the servers saw. See docs/guarantees.md."""
+"""The real process under kills and faults, judged by what the servers saw. See benchmarks/README.md."""

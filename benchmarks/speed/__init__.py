@@ -1,1 +1,1 @@
-"""The real process beside its baselines, against the loopback servers. See docs/performance.md."""
+"""The real process beside its baselines, against the loopback servers. See benchmarks/README.md."""

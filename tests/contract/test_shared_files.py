@@ -32,7 +32,7 @@ async def test_a_file_alone_is_a_message_and_follow_ups_can_still_see_it(stage):
 
     assert stage.calls()[-1].text.count("disk FULL") == 1
     assert pictures(stage.calls()[-1]) == [png(4, 3)]
-    assert "b.zip" in stage.last().text
+    assert "b.zip" not in stage.last().text
 
 
 @pytest.mark.on("terminal")
