@@ -64,6 +64,10 @@ _NEW_CLOSING = re.compile(
     r"(?= ?(?:$|[.!?,\n]|(?:please|now|instead|given|based on|with (?:that|this))\b))",
     re.I,
 )
+_REFRAMING = re.compile(
+    r"\b(?:wrong|real|better|actual) question\b|(?:\bnot|n['’]t)\b[^.!?]{0,30} right question\b|\bright question\?",
+    re.I,
+)
 _CODE = re.compile(r"```.*?```|`[^`\n]*`", re.S)
 _PATH_OR_LINK = re.compile(r"://|\w[/_]\w|\w\.[a-z]{1,4}\b")
 _LONGEST_CUE = 120
@@ -82,7 +86,7 @@ def asks_to_hold(text: str, lines: Lines = ENGLISH) -> bool:
 
 
 def reframes(text: str) -> bool:
-    return re.search(r"\b(?:wrong|real|right|better|actual) question\b", text, re.I) is not None
+    return _REFRAMING.search(text) is not None
 
 
 def only_pushes_back(reply: Heard, members: Members) -> bool:

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
 
+LONGEST_FRAMED_QUESTION = 1000  # it heads every prompt; the asker's own words go along wherever they differ
+
 
 class Mode(StrEnum):
     DECIDE = "decide"

@@ -130,8 +130,8 @@ class Panel:
         """Everyone who has a seat or has been brought in."""
         if not self.last(Framed):
             return ()
-        guests = [turn.persona for turn in self.said(Part.BRING_IN)]
-        return tuple(dict.fromkeys([*self.researchers, *guests, self.framed.facilitator]))
+        brought_in = [turn.persona for turn in self.said(Part.BRING_IN)]
+        return tuple(dict.fromkeys([*self.researchers, *brought_in, self.framed.facilitator]))
 
     @property
     def closing(self) -> Spoke | None:

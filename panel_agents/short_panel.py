@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from panel_agents import cues, guests
 from panel_agents.drift import needs_weighing
-from panel_agents.log import Asked, Call, Framed, Guest, Part, Seat
+from panel_agents.log import LONGEST_FRAMED_QUESTION, Asked, Call, Framed, Guest, Part, Seat
 from panel_agents.overlap import key_words
 from panel_agents.panel import Panel
 from panel_agents.personas import Members, Persona
@@ -25,13 +25,12 @@ SENTENCES = {
     Part.REFRAME: (2, 2),
     Part.REACTION: (2, 2),
 }
-_LONGEST_QUESTION = 1000
 _ENGLISH = re.compile(r"\b(?:the|should|we|our|or|is|how|what|which|why|to|vs)\b", re.I)
 
 
 def frame(asked: Asked, members: Members, conversation: str, guest: Guest | None) -> Framed:
     """Seats two researchers, or three for three options, and gives each a different side."""
-    question = clipped(one_line(asked.question), _LONGEST_QUESTION)
+    question = clipped(one_line(asked.question), LONGEST_FRAMED_QUESTION)
     sides, fixed = sides_of(question), asked.researchers
     options = tuple(side.option for side in sides if side.option)[:MOST_RESEARCHERS]
     words = set(key_words(question))

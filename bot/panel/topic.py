@@ -1,5 +1,6 @@
 """A panel with no typed question: take the chosen message, find one in the recent talk, or else ask for it."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -19,10 +20,17 @@ from panel_agents.lines import ENGLISH
 from panel_agents.tasks.framing import question_task
 from souls.document import slug
 
+_RESPONSES = re.compile(r"^\[(?:Reactions|Thread): .*\]$", re.M)  # as the adapters end a message's `embedded`
+
+
+def question_of(message: Message) -> str:
+    """Without what others have added to the message. A count of reactions would press on every persona."""
+    return replace(message, embedded=_RESPONSES.sub("", message.embedded).strip()).whole_text.strip()
+
 
 async def request_about(locked: LockedConversation, command: Command, about: Message) -> tuple[Command, PanelRequest]:
     """The message is the question as it stands: its author typed no flags for us."""
-    question = about.whole_text.strip()
+    question = question_of(about)
     if about.ours:  # what is on screen may be a soul's words or a tally, which no persona is shown
         post = await locked.tx.posted.get(locked.key, about.id)
         if not (post and post.draft):

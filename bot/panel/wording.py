@@ -24,7 +24,7 @@ from panel_agents.log import (
 )
 from panel_agents.memory import Record, day_of
 from panel_agents.panel import Panel, Phase
-from panel_agents.pause import Gate, gate_of
+from panel_agents.pause import Gate, shut_gate
 from panel_agents.personas import Members
 from panel_agents.stances import LONGEST_STANCE, stances_in
 from panel_agents.transcript import clipped, one_line, plain_name
@@ -46,7 +46,7 @@ def status(panel: Panel) -> str:
     if panel.closing:
         return lines("closed")
     if phase is Phase.PAUSED:
-        gate, _ = gate_of(panel, 0)
+        gate = shut_gate(panel, panel.log[-1].at)
         if gate and gate.people:
             return lines("paused-for", names=names_of(gate.people, lines))
         is_held = gate is not None and gate.until is None

@@ -91,7 +91,8 @@ def closing_task(setting: Setting, persona: Persona, memory: Memory, round: int)
         if verdict := setting.verdict(round, persona.key):
             task += "\n\n" + setting.render("closing-again", verdict=verdict)
         prompt = setting.persona_prompt(persona, memory, task, context)
-        if setting.profile.short_prompts:
+        # The plain form names no option, so final stances could not be set against it.
+        if setting.profile.short_prompts and not stances.stances_in(panel, round):
             reader, schema = (
                 partial(_read_recommendation, PlainRecommendation, panel, round),
                 schema_of(PlainRecommendation),

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pydantic import BaseModel, Field
 
 from panel_agents import cues, guests, short_panel
-from panel_agents.log import Framed, Guest, Mode, Seat
+from panel_agents.log import LONGEST_FRAMED_QUESTION, Framed, Guest, Mode, Seat
 from panel_agents.memory import Memory
 from panel_agents.personas import Members, Persona
 from panel_agents.seating import MOST_RESEARCHERS, seat
@@ -19,7 +19,6 @@ from souls.prompt import Prompt, Turn
 MOST_OPTIONS = 4
 _LONGEST_OPTION = 70  # what a form's list can show
 _GUEST = "guest"  # how a model names the guest's seat
-_LONGEST_QUESTION = 1000  # it heads every prompt; the asker's own words go along wherever they differ
 
 
 class OpenQuestion(BaseModel):
@@ -81,7 +80,7 @@ def framing_task(setting: Setting, memory: Memory, conversation: str, material: 
             cast, fixed = members | {persona.key: persona}, (*fixed, persona.key)
             proposed = [replace(each, persona=persona.key) if each.persona == _GUEST else each for each in proposed]
         seats, facilitator = seat(proposed, facilitator, fixed, cast)
-        question = clipped(one_line(question) or one_line(asked.question), _LONGEST_QUESTION)
+        question = clipped(one_line(question) or one_line(asked.question), LONGEST_FRAMED_QUESTION)
         return Framed(question, "", conversation, mode or cues.mode_in(asked.question), seats, facilitator, guest=guest)
 
     def read(text: str) -> Framed:

@@ -109,6 +109,15 @@ async def test_a_wait_whose_only_reply_has_been_answered_closes_when_it_ends(sta
     assert has_closed(stage)
 
 
+@pytest.mark.on("terminal")
+async def test_the_card_stops_naming_those_whose_time_is_up(stage):
+    meet(stage, "Bo")
+    await stage.panel(wait_for="2h @Bo")
+    await stage.skip(2 * HOUR)
+    await stage.say("👀", who="Cy")
+    assert stage.opening().footer == "Paused for the team's reply"
+
+
 async def test_buttons_keep_the_pause_open_and_close_it_out(stage):
     await stage.start(pause_window=600)
     thread = await stage.panel()
@@ -169,6 +178,16 @@ async def test_a_panel_starts_from_any_message(stage, in_thread):
     thread = room if in_thread else stage.panel_room()
     await stage.ask_panel_about(buttons(stage, thread), "Cy")
     assert stage.told("That is a notice of mine.", thread)
+
+
+@pytest.mark.on("discord", "slack")
+async def test_the_reactions_to_a_message_are_no_part_of_its_question(stage):
+    fields = {
+        "discord": {"content": QUESTION, "reactions": [{"emoji": {"name": "👍"}, "count": 5}]},
+        "slack": {"text": QUESTION, "reactions": [{"name": "+1", "count": 5}]},
+    }
+    await stage.ask_panel_about(await stage.driver.say_raw(stage.room, "Bo", fields[stage.platform]), "Cy")
+    assert stage.opening().text == f"**Cy** asks the panel:\n> {QUESTION}"
 
 
 async def test_a_german_panel_has_german_lines_and_cues(stage):

@@ -211,3 +211,17 @@ def test_no_text_sets_a_pattern_backtracking(unit, length):
     assert cues.mode_in(text) is None
     assert cues.asks_for_closing(text, Mode.MAP) is None
     assert cues.personas_named(reply(text), MEMBERS) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("That's the wrong question.", True),
+        ("The real question is who runs it.", True),
+        ("Is this even the right question?", True),
+        ("I don't think that's the right question.", True),
+        ("That's the right question, and we have no DBA.", False),
+    ],
+)
+def test_a_reframe_disputes_the_question(text, expected):
+    assert cues.reframes(text) is expected
