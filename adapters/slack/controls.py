@@ -43,7 +43,7 @@ def view(form: Form, pressed: Json) -> Json:
     return {
         "type": "modal",
         "title": _plain(form.title, MAX_TITLE),
-        "submit": _plain("Send", MAX_TITLE),
+        "submit": _plain(form.submit or "Send", MAX_TITLE),
         "blocks": [*blocks, *map(_input, form.fields)],
         "private_metadata": json.dumps(pressed),
     }

@@ -145,7 +145,8 @@ def _paper(panel: Panel) -> Form:
     picks = (replace(field("option"), options=_options(panel)), field("sureness", *SURENESS)) if has_options else ()
     reason = replace(field("reason"), is_required=not has_options, longest=LONGEST_REASON)
     signature = replace(field("signed", "unsigned", _SIGNED), is_required=False)
-    return Form(clipped(lines("form-title"), 24), (*picks, reason, signature), lines("form-note"))
+    title, submit = (clipped(lines(key), 24) for key in ("form-title", "button-vote"))
+    return Form(title, (*picks, reason, signature), lines("form-note"), submit)
 
 
 def _filled_in(panel: Panel, answer: Message | Press, fields: dict[str, str], has_forms: bool) -> Ballot:

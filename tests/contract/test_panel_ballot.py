@@ -127,6 +127,14 @@ async def test_a_question_with_no_options_takes_only_remarks(stage):
     assert stage.last(thread).text.endswith("Over to you.")
 
 
+@pytest.mark.on("slack")
+async def test_the_forms_own_button_is_in_the_panels_language(stage):
+    stage.script.on("frame", framing(language="German", options=OPTIONS))
+    await stage.command(f"voices --ballot {QUESTION}", inline=True)
+    view = await stage.driver.press(stage.last(), "Abstimmen", "Bo")
+    assert view["submit"]["text"] == "Abstimmen"
+
+
 @pytest.mark.on("terminal")
 async def test_a_bad_ballot_is_refused_with_its_fix(stage):
     thread = await open_ballot(stage)
