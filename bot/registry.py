@@ -26,6 +26,7 @@ from bot.conversation.commands import CommandSet
 from bot.conversation.services import Registry
 from bot.decisions import adopting, buttons, listing, notes, notices, recall, reviews, watch
 from bot.panel.ballot import BallotQuestion
+from bot.panel.follow_up import hear_answer
 from bot.panel.mode import ModeQuestion
 from bot.panel.opening import ReplaceQuestion
 from bot.panel.pausing import PauseQuestion
@@ -55,4 +56,5 @@ REGISTRY = Registry(
     questions=Kinds(_QUESTIONS),
     sources=(history.offer, repository.offer, history.offer_date, recall.offer, on_demand.pasted, on_demand.servers),
     after_recommendation=adopting.offer_to_adopt,
+    after_work=hear_answer,
 )

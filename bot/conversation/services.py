@@ -38,6 +38,8 @@ class Registry:
     sources: Sequence["EvidenceSource"]
     # Gets the panel's id, the invitation that follows its closing, and whether that was a tie.
     after_recommendation: Callable[["LockedConversation", int, str, bool], Awaitable[None]] | None = None
+    # Gets the panel's id, and the draft of an answer to a request for work that was made in its discussion.
+    after_work: Callable[["LockedConversation", int, str], Awaitable[None]] | None = None
 
 
 @keeps_old_members

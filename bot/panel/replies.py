@@ -60,7 +60,7 @@ async def overhear(locked: LockedConversation, message: Message) -> bool:
     stored = await current_panel(locked)
     if not stored or len(stored.panel.log) >= MOST_ENTRIES or not (message.whole_text.strip() or message.attachments):
         return False
-    if sum(heard.is_app for heard in stored.panel.all(Heard)) >= MOST_FROM_APPS:
+    if sum(heard.is_app for heard in stored.panel.all(Heard) if heard.author.id) >= MOST_FROM_APPS:
         await stored.warn([stored.panel.lines("enough-from-apps", count=MOST_FROM_APPS)])
         return False
     heard = _heard(message, Address(to_us=False))

@@ -223,6 +223,21 @@ async def test_a_guest_never_takes_the_name_of_one_whom_the_team_has_kept(stage)
     assert {"Quinn", "Robin"} <= set(stage.speakers()[-5:])
 
 
+@pytest.mark.on("discord", "slack")
+async def test_the_panel_hears_the_assistants_work_until_that_is_deleted(stage):
+    thread = await stage.panel()
+    stage.script.on("route", {"intent": "work", "persona": "none"}, times=1)
+    stage.script.on("draft", "Two readers are left: CHECKLIST.")
+    await stage.say("List the readers", thread, "Bo")
+    work = stage.last(thread)
+    assert "Paused" in stage.opening().footer
+
+    await stage.say("Only two, then.", thread)
+    assert "CHECKLIST" in stage.calls("recommendation")[0].text
+    await stage.delete_messages(work)
+    assert "CHECKLIST" not in str(await stage.sql("SELECT payload FROM panel_entries"))
+
+
 @everywhere
 async def test_a_request_for_work_goes_to_the_assistant_with_the_discussion_and_its_files(stage, tmp_path):
     await link(stage, shop(tmp_path))

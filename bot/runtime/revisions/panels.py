@@ -11,10 +11,12 @@ from bot.conversation.locked import LockedConversation
 from bot.conversation.small_print import quote
 from bot.files.documents import abridged
 from bot.panel import wording
+from bot.panel.follow_up import answer_id
 from bot.panel.mode import withdraw_mode_question
 from bot.panel.opening import tell_asker
 from bot.panel.request import LONGEST_QUESTION, read_request
 from bot.panel.stored import StoredPanel, load_panel
+from bot.panel.topic import question_of
 from bot.ports.events import Command, Message, Person
 from bot.ports.posts import Post
 from bot.runtime.revisions.panel_log import (
@@ -43,8 +45,11 @@ _TO_THE_PANEL = "(to the panel)"  # begins an opening's draft
 async def revise_panels(rewriting: Rewriting, revision: Revision) -> list[Revision]:
     """Returns the openings that now read differently, since others may have overheard the question there."""
     tx, since, openings = rewriting.tx, revision.stored_since, []
+    ours = await tx.posted.get(rewriting.place.key, revision.id)
+    names = [revision.id, *([answer_id(ours.draft)] if ours and ours.draft and not ours.panel else [])]
+    naming = [id for name in names for id in await tx.revisions.panels_naming(rewriting.channel, name, since)]
     untraced = await tx.excerpts.untraced_panels(rewriting.channel, since) if revision.sent_at else []
-    for id in dict.fromkeys([*await tx.revisions.panels_naming(rewriting.channel, revision.id, since), *untraced]):
+    for id in dict.fromkeys([*naming, *untraced]):
         locked, stored = await _open(rewriting, id)
         log, asked = list(stored.panel.log), stored.panel.asked
         is_question = asked.message_id == revision.id or (id in untraced and asked.sent_at == revision.sent_at)
@@ -58,7 +63,7 @@ async def revise_panels(rewriting: Rewriting, revision: Revision) -> list[Revisi
                 take_back(log, read.reply, is_deleted=False)
         must_void = log != stored.panel.log
         for position, reply in stored.panel.positions(Heard).items():
-            if reply.message_id == revision.id:
+            if reply.message_id in names:
                 must_void |= revise_reply(log, position, reply, revision.message)
         is_ended = not revision.message and (is_question or stored.row.opening == revision.id)
         await _store(rewriting, stored, log, must_void)
@@ -95,7 +100,7 @@ def _as_overheard(stored: StoredPanel, asked: Asked) -> Message:
 def _question_in(locked: LockedConversation, asked: Asked, message: Message | None) -> str:
     if not message:
         return DELETED
-    question = message.whole_text.strip()
+    question = question_of(message)
     if asked.about_at:
         has_preview = question.startswith(asked.question) and asked.question.startswith(message.text.strip())
         if has_preview or message.author.is_bot:  # an app may update its message for ever
