@@ -153,7 +153,7 @@ def _restarted(settings: Settings, platform: str) -> AbstractAsyncContextManager
 
 def _ask_first(targets: Sequence[_Target], models: Sequence[Requests], yes: bool) -> None:
     for target in targets:
-        show(f"{target.title}: about 16 posts and a thread, which ping nobody and are removed afterwards.")
+        show(f"{target.title}: about 15 posts and a thread, which ping nobody and are removed afterwards.")
     if models:
         show(
             f"{', '.join(model.name for model in models)}: up to six small requests each, usually about a cent. "

@@ -12,6 +12,7 @@ from souls.identity import DEFAULT_IDENTITY
 from tests.servers.claude import Status, Stream, UseTools
 from tests.servers.discord.model import Can, Kind
 from tests.servers.discord.webhooks import add_webhook
+from tests.servers.openai import Gateway, Ollama, OpenAIServer
 from tests.servers.slack import rules
 from tests.servers.slack.server import Fault
 from tests.servers.slack.workspace import BOT_USER, Refusal
@@ -25,9 +26,9 @@ ONE_MODEL = {"GREENROOM_MODEL": "claude-haiku-5-5", "GREENROOM_FAST_MODEL": "cla
 
 
 def shape_of(call):
-    if call.tools:
+    if call.results or call.tools:
         return "result" if call.results else "tool"
-    if any(block["type"] == "image" for block in call.body["messages"][0]["content"]):
+    if any(node.get("type") in ("image", "image_url") for node in rules.nodes(call.body["messages"])):
         return "image"
     return "schema" if call.schema else "streamed" if "Count" in call.last else "plain"
 
@@ -245,6 +246,31 @@ async def test_a_models_fault_fails_its_shape_alone(operator, settings, answers,
 
     assert [(name, fix in problem) for name, problem in failures] == [(subject, True)], output
     assert left(operator) == []
+
+
+ABLE = ("completion", "tools", "vision")
+
+
+@pytest.mark.parametrize(
+    ("kind", "answers", "asked", "fixes"),
+    [
+        (Ollama(capabilities=ABLE), {}, 6, []),
+        (Ollama(), {}, 3, []),
+        (Ollama(capabilities=ABLE), {"tool": "No."}, 5, ["GREENROOM_MODEL_ABILITIES without +tools"]),
+        (Ollama(capabilities=ABLE), {"image": "Red"}, 6, ["GREENROOM_MODEL_ABILITIES without +vision"]),
+        (Gateway(), {}, 0, ["OPENAI_API_KEY"]),
+    ],
+)
+async def test_an_openai_style_model_is_asked_only_what_it_can_do(operator, kind, answers, asked, fixes):
+    server = await OpenAIServer(answering(**answers), kind).start()
+    model = {"GREENROOM_MODEL": f"openai:{kind.model}", "OPENAI_BASE_URL": server.url}
+    try:
+        failures, output = await check(operator, ONLY_SLACK | NO_MODEL | model)
+    finally:
+        await server.stop()
+
+    assert all(fix in problem for fix, (_, problem) in zip(fixes, failures, strict=True)), output
+    assert (len(server.calls), server.violations, "cost $0.0000" in output) == (asked, [], True), output
 
 
 async def test_a_dear_model_is_asked_no_more_once_it_has_used_its_cents(operator):

@@ -41,6 +41,8 @@ class Methods:
 
     def users_conversations(self, arguments):
         kinds = {_KINDS[kind] for kind in arguments["types"].split(",")}
+        for kind in kinds:
+            self.server.require_scope(rules.READ_SCOPES[kind])
         joined = [one for one in self.workspace.channels.values() if one.member and one.kind in kinds]
         page, more = self._page(joined, arguments, 999)
         return {"channels": [{"id": channel.id, "name": channel.name} for channel in page]} | more

@@ -29,7 +29,7 @@ METHOD_SCOPES = {
     "files.delete": "files:write",
     "files.getUploadURLExternal": "files:write",
     "files.info": "files:read",
-    "users.conversations": "channels:read",
+    "users.conversations": READ_SCOPES,
     "users.info": "users:read",
     "views.open": None,
 }

@@ -171,9 +171,10 @@ class SlackServer(Events):
         if token != self.tokens["app" if method == "apps.connections.open" else "bot"]:
             raise Refusal("not_allowed_token_type")
         scope = rules.METHOD_SCOPES[method]
-        self.require_scope(
-            scope[self.workspace.visible(arguments["channel"]).kind] if isinstance(scope, dict) else scope
-        )
+        if not isinstance(scope, dict):
+            self.require_scope(scope)
+        elif "channel" in arguments:
+            self.require_scope(scope[self.workspace.visible(arguments["channel"]).kind])
 
     async def _respond(self, request):
         arguments = await request.json()
