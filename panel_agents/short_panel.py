@@ -62,6 +62,8 @@ def opening_of(panel: Panel, step: Speak, members: Members) -> str:
             return next(each.opening for each in panel.framed.seats if each.persona == step.persona)
         case Part.PAUSE:
             return f"{listed([turn.name for turn in panel.said(Part.TURN)])} disagree about whether"
+        case Part.REACTION if not panel.closing:
+            return "What you describe speaks for"
         case Part.REFRAME:
             return "The real question is"
         case _:

@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from adapters.common.network import network_fault
 from bot.config.errors import SetupError
 
 MISSING_EXTRA = (
@@ -73,6 +74,8 @@ def download(model: str) -> Path:
     except (errors.RepositoryNotFoundError, errors.HFValidationError):
         raise _not_found(model) from None
     except Exception as error:
+        if fault := network_fault(error, "Hugging Face"):
+            raise SetupError(fault) from error
         raise SetupError(
             f"{model} could not be downloaded ({type(error).__name__}). Check the network and the disk and run again, "
             "or set GREENROOM_LOCAL_MODEL to a folder."

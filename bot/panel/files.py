@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from bot.conversation.envelopes import FILES
 from bot.files.attachments import Material, read_attachments
-from bot.panel.opening import FILES
 from bot.panel.shared import read_replied_to, read_shared
 from bot.panel.step import Run
 from panel_agents.citations import Ledger

@@ -6,11 +6,11 @@ from bot.calls.tool_loop import ask
 from bot.chat.answer import Answer
 from bot.config.errors import StepError
 from bot.conversation import session
+from bot.conversation.envelopes import FILES
 from bot.conversation.locked import LockedConversation
 from bot.conversation.tasks import queue
 from bot.panel import wording
 from bot.panel.files import with_images
-from bot.panel.opening import FILES
 from bot.panel.step import Run, side_by_side
 from bot.panel.stored import StoredPanel
 from bot.ports.events import Message, Person

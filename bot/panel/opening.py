@@ -5,22 +5,20 @@ from typing import Literal
 
 from bot.calls.budget import BudgetError, Payer
 from bot.config.errors import CommandError
-from bot.conversation.envelopes import Milestone
+from bot.conversation.envelopes import FILES, Milestone
 from bot.conversation.locked import LockedConversation
 from bot.conversation.questions import Question, ask, settle
 from bot.panel import wording
 from bot.panel.mode import withdraw_mode_question
 from bot.panel.request import PanelRequest
 from bot.panel.stored import StoredPanel, current_panel, new_panel
-from bot.ports.codec import Codec
-from bot.ports.events import Attachment, Command, Message, Person, Press
+from bot.ports.events import Command, Message, Person, Press
 from bot.ports.posts import Button, Post
 from panel_agents.lines import ENGLISH, Lines
 from panel_agents.log import Asked, Teammate
 from panel_agents.panel import Phase
 from panel_agents.transcript import plain_name, teammate_says
 
-FILES: Codec[tuple[Attachment, ...]] = Codec(tuple[Attachment, ...])
 REPLACE = Button(ENGLISH("button-replace"), "replace")
 KEEP = Button(ENGLISH("button-keep-panel"), "keep")
 _WAITING = (Phase.PAUSED, Phase.ASKING, Phase.FAILED)

@@ -5,11 +5,11 @@ from dataclasses import replace
 from bot.chat.when_to_answer import partner_after
 from bot.config.errors import CommandError
 from bot.conversation.address import Address
+from bot.conversation.envelopes import FILES
 from bot.conversation.history import LONGEST_MESSAGE, shared_files
 from bot.conversation.locked import LockedConversation
 from bot.files.documents import abridged
 from bot.panel import wording
-from bot.panel.opening import FILES
 from bot.panel.stored import StoredPanel, current_panel, load_panel
 from bot.ports.events import Message, is_aside
 from bot.ports.posts import Post

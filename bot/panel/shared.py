@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from bot.chat import gaps
 from bot.chat.attached import files_meant
+from bot.conversation.envelopes import FILES
 from bot.conversation.excerpts import file_excerpts, note_reading, quote_excerpt, said_excerpt
 from bot.conversation.history import Said, said_of
 from bot.conversation.jobs import Job
-from bot.panel.opening import FILES
 from bot.panel.stored import StoredPanel
 from bot.ports.events import Message, Person, Place
 from bot.tools.history import QUESTION
