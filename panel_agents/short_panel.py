@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from panel_agents import cues, guests
 from panel_agents.drift import needs_weighing
-from panel_agents.log import LONGEST_FRAMED_QUESTION, Asked, Call, Framed, Guest, Part, Seat
+from panel_agents.log import LONGEST_FRAMED_QUESTION, Asked, Call, Framed, Guest, Heard, Part, Seat
 from panel_agents.overlap import key_words
 from panel_agents.panel import Panel
 from panel_agents.personas import Members, Persona
-from panel_agents.routing import replies_for
+from panel_agents.routing import is_bare_go_on, replies_for
 from panel_agents.seating import FEWEST_RESEARCHERS, MOST_RESEARCHERS, seat
 from panel_agents.sides import sides_of
 from panel_agents.steps import Speak
@@ -25,6 +25,7 @@ SENTENCES = {
     Part.REFRAME: (2, 2),
     Part.REACTION: (2, 2),
 }
+_NO_NEW_REASON = "That gives me no new reason"
 _ENGLISH = re.compile(r"\b(?:the|should|we|our|or|is|how|what|which|why|to|vs)\b", re.I)
 
 
@@ -53,8 +54,10 @@ def opening_of(panel: Panel, step: Speak, members: Members) -> str:
     """The first words of a turn. Once it has written them, a small model goes on to speak, and does not recite."""
     if not _ENGLISH.search(panel.question):
         return ""
-    if _is_only_pushed(panel, step, members):
-        return "That gives me no new reason, so I still think"
+    replies = replies_for(panel, step.round, step.persona) if step.round else []
+    is_challenged = bool(replies) and needs_weighing(panel, Call(step.persona, step.part))
+    if is_challenged and all(cues.only_pushes_back(reply, members) for reply in replies):
+        return _holding(panel, step.persona)
     match step.part:
         case Part.COLD_OPEN:
             return "The hard part of this question is"
@@ -62,20 +65,34 @@ def opening_of(panel: Panel, step: Speak, members: Members) -> str:
             return next(each.opening for each in panel.framed.seats if each.persona == step.persona)
         case Part.PAUSE:
             return f"{listed([turn.name for turn in panel.said(Part.TURN)])} disagree about whether"
-        case Part.REACTION if not panel.closing:
-            return "What you describe speaks for"
+        case Part.REACTION if not panel.closing and all(_tells(panel, reply, members) for reply in replies):
+            return "What you describe is a reason to"
         case Part.REFRAME:
             return "The real question is"
         case _:
             return ""
 
 
-def _is_only_pushed(panel: Panel, step: Speak, members: Members) -> bool:
-    """Whether it holds a position, and all that it must answer is insistence. Left to itself, it would give way."""
-    if not (step.round and needs_weighing(panel, Call(step.persona, step.part))):
-        return False
-    replies = replies_for(panel, step.round, step.persona)
-    return bool(replies) and all(cues.only_pushes_back(reply, members) for reply in replies)
+def choice_pattern(panel: Panel) -> str:
+    """How a recommendation begins, as a regular expression. Left free, a small model may only repeat the question."""
+    if not _ENGLISH.search(panel.question):
+        return ""
+    start = "(Yes|No), the team should" if panel.framed.options == ("Yes", "No") else "The team should"
+    return f"^{start} [^?]+$"
+
+
+def _holding(panel: Panel, persona: str) -> str:
+    """Left to itself, it gives way to insistence. It is held to its side, unless an answer since may have moved it."""
+    side = next((each.opening for each in panel.framed.seats if each.persona == persona), "")
+    is_unmoved = all(turn.text.startswith(_NO_NEW_REASON) for turn in panel.said_by(persona)[1:])
+    if side and is_unmoved:
+        return f"{_NO_NEW_REASON}, so I say again — {side[0].lower()}{side[1:]}"
+    return f"{_NO_NEW_REASON}, so I still think that the team should"
+
+
+def _tells(panel: Panel, reply: Heard, members: Members) -> bool:
+    """Whether a reply may say something of the team's situation."""
+    return not (cues.has_question(reply.text) or is_bare_go_on(panel, reply) or cues.only_pushes_back(reply, members))
 
 
 def _fit(persona: Persona, words: set[str]) -> int:

@@ -231,7 +231,7 @@ def _stances(panel: Panel) -> list[tuple[str, str]]:
 
 def _finding(finding: Finding) -> str:
     sources = ", ".join(map(source_link, finding.sources[:_SOURCES_OF_A_FINDING]))
-    return f"- {one_line(finding.claim)}{f' ({sources})' if sources else ''}"
+    return f"- {one_line(finding.claim)}{f' — {sources}' if sources else ''}"
 
 
 def _first_words(text: str, most: int) -> str:

@@ -7,7 +7,7 @@ from functools import partial
 from pydantic import BaseModel, Field
 from pydantic.json_schema import SkipJsonSchema
 
-from panel_agents import stances
+from panel_agents import short_panel, stances
 from panel_agents.lines import ENGLISH, Lines
 from panel_agents.log import BallotClosed, Heard, Mode, Spoke
 from panel_agents.memory import Memory
@@ -64,7 +64,7 @@ class FullRecommendation(Recommendation):
 class PlainRecommendation(Recommendation):
     choice: str = needed("What the team should do, in one short sentence.", 140)
     grounds: str = needed("Why, in one sentence.", 260)
-    counterargument: str = needed("The other side's best reason, in one sentence.", 220)
+    counterargument: str = needed("The best reason against the choice, in one sentence.", 220)
     is_tie: SkipJsonSchema[bool] = False
     answer: str = needed("Why the choice still stands, in one sentence.", 220)
 
@@ -93,10 +93,10 @@ def closing_task(setting: Setting, persona: Persona, memory: Memory, round: int)
         prompt = setting.persona_prompt(persona, memory, task, context)
         # The plain form names no option, so final stances could not be set against it.
         if setting.profile.short_prompts and not stances.stances_in(panel, round):
-            reader, schema = (
-                partial(_read_recommendation, PlainRecommendation, panel, round),
-                schema_of(PlainRecommendation),
-            )
+            reader = partial(_read_recommendation, PlainRecommendation, panel, round)
+            schema = schema_of(PlainRecommendation)
+            if pattern := short_panel.choice_pattern(panel):
+                schema["properties"]["choice"]["pattern"] = pattern
         else:
             reader = partial(_read_recommendation, FullRecommendation, panel, round)
             choices = {"option": [*panel.framed.options, NO_OPTION], "against": panel.researchers}

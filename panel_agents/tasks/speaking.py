@@ -148,8 +148,9 @@ def _short_task(
     known = "\n".join([panel.question, opening, team if is_first else "\n".join(map(block, aloud(panel)))])
     findings = panel.findings[persona.key].findings if persona.key in panel.findings else ()
 
-    def salvage(text: str) -> Speech:
-        said = prose(without_recital(text, "\n".join([*prompt.system, task]), known))
+    instructions = "\n".join([*prompt.system, task])
+
+    def sourced(said: str) -> Speech:
         in_prose = [each for each in references_in(said) if each not in known]
         used = [
             reference for shown in (context, material) for reference in drawn_on(said, ledger.references, shown, known)
@@ -157,8 +158,12 @@ def _short_task(
         used += [source.reference for each in findings if draws_on(said, each.claim, known) for source in each.sources]
         return Speech(said, ledger.checked([*used, *in_prose]), tuple(ledger.unopened(in_prose)))
 
+    def salvage(text: str) -> Speech:
+        """A turn that is all recital for the second time is still better than a panel that stops."""
+        return sourced(without_recital(text, instructions, known).strip() or prose(text))
+
     def read(text: str) -> Speech:
-        speech = salvage(text)
+        speech = sourced(prose(without_recital(text, instructions, known)))
         _insist_on_question(step, speech.text)
         insist_on_opened(ledger, list(speech.unverified))
         return speech

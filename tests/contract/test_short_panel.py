@@ -1,5 +1,6 @@
 """The panel on a small model: code does what it can, and the model only speaks."""
 
+import re
 import shutil
 
 import pytest
@@ -75,7 +76,17 @@ async def test_bare_pushback_is_answered_by_holding_and_a_reason_is_left_open(st
     thread = await stage.panel(f"--with dmitri,kai {QUESTION}")
     await stage.say(reply, thread)
 
-    assert stage.turns(thread)[4].text.startswith("That gives me no new reason, so I still think") is holds
+    assert stage.turns(thread)[4].text.startswith("That gives me no new reason, so I say again — yes, because") is holds
+
+
+@on_terminal
+async def test_a_researcher_who_has_heard_a_reason_is_not_sent_back_to_its_first_side(stage, model):
+    await stage.start()
+    thread = await stage.panel(f"--with dmitri,kai {QUESTION}")
+    await stage.say("Dmitri, nobody here has run Kubernetes.", thread)
+    await stage.say("Dmitri, you are wrong.", thread)
+
+    assert model.requests[-1].opening == "That gives me no new reason, so I still think that the team should"
 
 
 @on_terminal
@@ -95,6 +106,29 @@ async def test_recited_instructions_are_never_posted(stage, model):
     thread = await stage.panel(QUESTION, mode="decide")
 
     assert stage.turns(thread)[0].text == "The hard part of this question is the cost."
+
+
+@on_terminal
+async def test_a_turn_that_is_all_recital_is_asked_for_once_more_and_the_panel_goes_on(stage, model):
+    model.says["cold open"] = "to tell the team what could be gained and what could be lost."
+    await stage.start()
+    await stage.panel(QUESTION)
+
+    assert tasks(model) == ["cold open", "cold open", "turn", "turn", "pause"]
+
+
+@on_terminal
+@pytest.mark.parametrize(
+    ("question", "choice"),
+    [(QUESTION, "No, the team should wait."), ("Should we use Rust or Go?", "The team should use Go.")],
+)
+async def test_the_recommendation_must_choose_and_cannot_be_the_question(stage, model, question, choice):
+    await stage.start()
+    await stage.say("You pick.", await stage.panel(question))
+
+    pattern = model.requests[-1].schema["properties"]["choice"]["pattern"]
+    assert [bool(re.search(pattern, text)) for text in (choice, question)] == [True, False]
+    assert not model.requests[-2].opening, "the team described nothing"
 
 
 @on_terminal

@@ -1,4 +1,5 @@
 import json
+import ssl
 import sys
 
 import pytest
@@ -38,6 +39,15 @@ def test_a_mistyped_folder_is_not_looked_for_on_the_hub(tmp_path):
     assert weights.local_folder(missing) is None
     with pytest.raises(SetupError, match="neither a folder"):
         weights.download(missing)
+
+
+def test_an_untrusted_certificate_is_named_in_a_download(monkeypatch):
+    def refuse(*_, **__):
+        raise OSError from ssl.SSLCertVerificationError()
+
+    monkeypatch.setattr(pytest.importorskip("huggingface_hub"), "snapshot_download", refuse)
+    with pytest.raises(SetupError, match="SSL_CERT_FILE"):
+        weights.download("greenroom-tests/never-downloaded")
 
 
 async def test_the_missing_extra_is_named(folder, monkeypatch):
