@@ -70,6 +70,11 @@ class WeighNote(QueuedTask):
             self.command, f"The note is not kept, as it could not be weighed. {cause} `retry` tries again."
         )
 
+    async def stop(self, locked: LockedConversation, id: int) -> None:
+        await finish(locked, id)
+        if self.command.token:  # or the platform would go on showing the command as awaited
+            await locked.tell(self.command, "The note is not kept.")
+
     def _as_a_reply(self) -> Panel:
         """A panel in which the note answers someone who knows nothing of the team."""
         author, question = Teammate(self.command.author.id, self.command.author.name), TEXTS.render("note-question")

@@ -63,3 +63,14 @@ async def test_notes_are_bounded_and_one_that_could_not_be_weighed_can_be_retrie
     ):
         await stage.command(f"greenroom note {text}")
         assert refusal in stage.last().text
+
+
+@pytest.mark.on("discord")
+async def test_a_note_that_is_stopped_while_it_is_weighed_says_that_it_is_not_kept(stage):
+    gate = stage.script.hold("*")
+    await stage.command("greenroom note We have no ops person", wait=False)
+    await gate.reached()
+    await stage.mention("stop")
+
+    assert stage.told("The note is not kept.")
+    assert not await stage.sql("SELECT 1 FROM notes")
