@@ -24,7 +24,7 @@ from bot.commands import (
 )
 from bot.conversation.commands import CommandSet
 from bot.conversation.services import Registry
-from bot.decisions import adopting, buttons, listing, notes, notices, recall, reviews, watch
+from bot.decisions import adopting, buttons, linking, listing, notes, notices, recall, reviews, watch
 from bot.panel.ballot import BallotQuestion
 from bot.panel.follow_up import hear_answer
 from bot.panel.mode import ModeQuestion
@@ -43,6 +43,7 @@ _COMMANDS = (
 _TASKS = (
     *(Answer, WriteMemo, SoulLine, agent_soul.FindSoul, making.MakeCharacter, FindQuestion, forget.Forget),
     *(listing.ListWithShared, notes.WeighNote, reviews.Review, watch.StartRound, watch.Round, notices.Notice),
+    linking.LinkToCard,
 )
 _QUESTIONS = (
     *(ModeQuestion, TopicQuestion, ReplaceQuestion, PauseQuestion, BallotQuestion),

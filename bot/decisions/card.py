@@ -7,6 +7,7 @@ from bot.conversation.locked import LockedConversation
 from bot.conversation.small_print import linked, quote
 from bot.decisions import buttons, wording
 from bot.decisions.dates import spelt_out
+from bot.decisions.linking import link_to_card
 from bot.ports.events import Request
 from bot.ports.posts import Button, Post
 from panel_agents.memory import day_of
@@ -50,7 +51,9 @@ async def show_card(
     ]
     text = "\n\n".join(filter(None, [f"{heading}\n{quote(decision.text)}", "\n".join(lines), *problems]))
     post = Post(text, footer=" · ".join(filter(None, small_print)), may_be_quoted=True)
-    await questions.ask(locked, buttons.DecisionQuestion(decision.id), post, tuple(choices), in_answer_to=request)
+    id, post = await questions.attach(locked, buttons.DecisionQuestion(decision.id), post, tuple(choices))
+    await locked.answer(request, post, name=questions.post_name(id))
+    await link_to_card(locked, decision, id)
 
 
 async def _may_supersede(locked: LockedConversation, decision: Decision) -> Decision | None:

@@ -134,3 +134,15 @@ async def test_a_deleted_channels_decisions_are_kept_and_no_longer_shared(stage)
 
     assert "Shared from" not in await listed(stage, "backfill", other)
     assert await stage.sql("SELECT id FROM records") == [(number,)]
+
+
+@pytest.mark.on("discord", "slack")
+async def test_a_decision_from_a_slash_command_links_to_its_card(stage):
+    await stage.command("greenroom decided backfill at night")
+    await stage.command("greenroom decisions 1 share")
+    await stage.skip(60)
+
+    links = [link for (link,) in await stage.sql("SELECT link FROM records")]
+    assert len(links) == 2
+    assert all(card(stage).id.replace(".", "") in link for link in links)
+    assert links[0] in await chat_prompt(stage)
