@@ -38,6 +38,10 @@ def rejects_effort(error: APIStatusError) -> bool:
     return error.status_code == 400 and "effort" in str(error.api_message).lower()
 
 
+def names_workspace(error: APIStatusError) -> bool:
+    return bool(_SAYS_WORKSPACE.search(f"{error.error_code} {error.api_message}"))
+
+
 def in_stream(error: dict[str, Any]) -> ModelError:
     if error.get("type") == "overloaded_error":
         return ModelError(ModelFault.TRANSIENT, _OVERLOADED)
@@ -95,7 +99,7 @@ def _diagnose(error: APIStatusError, model: str, setting: str) -> tuple[ModelFau
         return ModelFault.TRANSIENT, f"Claude had a server error (HTTP {status})."
     if _SAYS_SPENT.search(said):
         return ModelFault.SETUP, _SPENT
-    if _SAYS_WORKSPACE.search(said):
+    if names_workspace(error):
         return ModelFault.SETUP, _WORKSPACE
     if status == 401:
         return ModelFault.SETUP, "Claude did not accept the API key. The operator should check ANTHROPIC_API_KEY."

@@ -134,7 +134,7 @@ class Claude:
                 info = await self._client.models.retrieve(model)
         except anthropic.APIStatusError as error:
             lists_no_models = error.status_code in (404, 405, 501) and model not in str(error.api_message)
-            if lists_no_models and not self._is_anthropic:
+            if lists_no_models and not (self._is_anthropic or faults.names_workspace(error)):
                 return
             fault = faults.rejected(error, model, tier, setting)
             raise (UnreachableError if fault.fault is ModelFault.TRANSIENT else SetupError)(str(fault)) from None
