@@ -61,6 +61,8 @@ class OpenAIStyle:
             max_retries=0,
             timeout=openai.Timeout(None, connect=CONNECT_SECONDS),  # a model may reason for minutes in silence
             http_client=openai.DefaultAioHttpClient(**client_options(url)),
+            # llama-server drops a connection after a stream without saying so. Without TLS a new one costs nothing.
+            default_headers={"Connection": "close"} if url.startswith("http:") else None,
         )
 
     @property

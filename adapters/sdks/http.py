@@ -65,7 +65,8 @@ def never_sent(error: BaseException, service: str, model: str) -> ModelError | N
 
 
 def is_timeout(error: BaseException) -> bool:
-    return any(isinstance(cause, TimeoutError | httpx2.TimeoutException) for cause in _causes(error))
+    """The SDKs' transport reports a connection that was closed as a timeout too, so only the first cause tells."""
+    return any(isinstance(cause, TimeoutError) for cause in _causes(error))
 
 
 def retry_after(headers: Mapping[str, str]) -> float:

@@ -100,6 +100,7 @@ class OpenAIServer:
         self.violations = []
         self.requests = []  # the path and the key of everything that was asked
         self.is_down = False
+        self._streamed_on = set()
 
     async def start(self):
         app = web.Application(client_max_size=32 * 2**20)
@@ -116,6 +117,9 @@ class OpenAIServer:
     async def _handle(self, request):
         key = request.headers.get("authorization", "").removeprefix("Bearer ")
         self.requests.append((request.path, key))
+        if isinstance(self.kind, LlamaServer) and request.transport in self._streamed_on:
+            request.transport.close()
+            return web.Response()
         if self.is_down:
             return _error(Status(503, message="Loading model"))
         if self.kind.key and key != self.kind.key:
@@ -154,6 +158,7 @@ class OpenAIServer:
                 return _error(Status(400, message="Reduce the messages.", error_code="context_length_exceeded"))
             case Hang(text=""):
                 await asyncio.Event().wait()
+        self._streamed_on.add(request.transport)
         return await Completion(request, call, self.kind.prompt_tokens(call)).send(answer)
 
 

@@ -72,7 +72,10 @@ class Ollama:
 
 @dataclass
 class LlamaServer:
-    """It answers under any name, ignores tools that its template lacks, and refuses a prompt that is too long."""
+    """It answers under any name, ignores tools that its template lacks, and refuses a prompt that is too long.
+
+    It takes no further request on a connection that has carried a stream.
+    """
 
     model: str = "/models/Llama-8B-Q4_0.gguf"
     parameters: int = 8_000_000_000

@@ -68,6 +68,11 @@ async def test_a_hang_is_given_up(server, connect, answer):
     assert "took too long" in str(await failure(connect(deadline=0.1)))
 
 
+async def test_one_call_can_follow_another_at_once_on_llama_server(connect):
+    model = connect(LlamaServer())
+    assert [(await model.complete(ask())).text for _ in range(3)] == ["Hello there."] * 3
+
+
 async def test_a_server_that_is_down_costs_nothing(connect):
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
