@@ -38,7 +38,6 @@ from bot.ports.posts import Speaker
 from panel_agents.personas import Cast
 from souls.identity import read_identity
 
-_COMMAND = "greenroom doctor --live CHANNEL"
 _TO_LOOK_AT = """\
   - The persona has a name and a picture of its own.
   - The table lines up, the code is unchanged, and the link has no preview.
@@ -56,15 +55,16 @@ class _Target:
     posts: Posts
 
 
-def offer() -> bool:
+def offer(program: str = "greenroom") -> bool:
     """The end of `setup`. False if the check was run and found something to fix."""
-    show(f"\n`{_COMMAND}` tries real posts in a scratch channel, and removes them.")
+    command = f"{program} doctor --live CHANNEL"
+    show(f"\n`{command}` tries real posts in a scratch channel, and removes them.")
     if not sys.stdin.isatty() or not (channel := _answer("To run it now, name the channel (Enter to skip): ")):
         return True
     try:
         return run(channel)
     except SetupError as error:
-        show(f"{error}\nYour settings are saved. To try again, run `{_COMMAND}`.")
+        show(f"{error}\nYour settings are saved. To try again, run `{command}`.")
         return False
 
 
