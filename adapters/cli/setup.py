@@ -62,7 +62,7 @@ def run() -> bool:
         show(f"\nStill without a good value: {', '.join(sorted(interview.refused))}. Run `{command} setup` again.")
     elif has_discord or has_slack:
         show(f"\nNext, `{command} doctor` checks everything and `{command} run` starts the bot.")
-        return live.offer()
+        return live.offer(command)
     else:
         show(f"\nNo platform is connected. `{command} chat` talks in this terminal.")
     return not interview.refused
