@@ -37,7 +37,7 @@ class History:
             start = int(place.thread)
             if start > int(after) if after else len(found) < limit and (not before or start < int(before)):
                 found = [*await self._starter(place), *found][:limit]
-        return [await self._parser.message(message, place) for message in found]
+        return await self._parser.messages(found, place)
 
     async def find(self, place: Place, part: Post, after: str, since: float) -> Sent | None:
         if interaction := InteractionToken.read(part.token):

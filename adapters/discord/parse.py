@@ -55,37 +55,55 @@ class Parser:
         return is_spoken(message)
 
     async def message(self, data: Json, place: Place) -> Message:
-        message = self.without_lookups(data, place)
-        if not message.ours:
-            message = replace(message, embedded=await self._named(message.embedded, data, place))
+        return await self._looked_up(data, place, {})
+
+    async def messages(self, page: list[Json], place: Place) -> list[Message]:
+        """Each author's permissions are worked out once."""
+        authors: dict[tuple[str, str], Person] = {}
+        return [await self._looked_up(data, place, authors) for data in page]
+
+    def without_lookups(self, data: Json, place: Place) -> Message:
+        """All of a message that takes no request. Its mentions are still ids, and its author has no permissions."""
+        embedded = "" if self.is_ours(data) else self._embedded(data)
         if is_notice(data):
-            return message
+            return self._message(data, place, _DISCORD, Plain(""), embedded)
+        author = person_of(_author_of(data), data.get("member"))
+        return self._message(data, place, author, Plain(data["content"]), embedded)
+
+    async def _looked_up(self, data: Json, place: Place, authors: dict[tuple[str, str], Person]) -> Message:
+        embedded = "" if self.is_ours(data) else await self._named(self._embedded(data), data, place)
+        if is_notice(data):
+            return self._message(data, place, _DISCORD, Plain(""), embedded)
         author = _author_of(data)
         users = {user["id"]: user for user in data.get("mentions", ())}
         for user, member in [(author, data.get("member")), *((user, user.get("member")) for user in users.values())]:
             if member:
                 self._directory.note_member(place.workspace, user, member)
         plain = await self.plain(data["content"], place, users)
-        person = await self._directory.person(place, author)
-        return replace(
-            message, author=person, text=plain.text, mentions_bot=plain.mentions_bot, mentioned=plain.mentioned
-        )
+        who = (author["id"], author["username"])  # one webhook speaks under many names
+        if who not in authors:
+            authors[who] = await self._directory.person(place, author)
+        return self._message(data, place, authors[who], plain, embedded)
 
-    def without_lookups(self, data: Json, place: Place) -> Message:
-        """All of a message that takes no request. Its mentions are still ids, and its author has no permissions."""
-        ours, is_reply = self.is_ours(data), data["type"] == MessageType.reply.value
-        shown = embedded_text(data) or ("" if data["content"] or data.get("attachments") else _UNREADABLE)
+    def _message(self, data: Json, place: Place, author: Person, plain: Plain, embedded: str) -> Message:
+        is_reply = data["type"] == MessageType.reply.value
         return Message(
             data["id"],
             place,
-            _DISCORD if is_notice(data) else person_of(_author_of(data), data.get("member")),
+            author,
             time_of(data["id"]),
-            "" if is_notice(data) else data["content"],
+            plain.text,
+            mentions_bot=plain.mentions_bot,
+            mentioned=plain.mentioned,
             reply_to=(data.get("message_reference") or {}).get("message_id", "") if is_reply else "",
             attachments=tuple(attachment_of(data, file) for file in files_in(data)),
-            ours=ours,
-            embedded="" if ours else "\n\n".join(filter(None, [shown, responses(data, self._rest.user_id)])),
+            ours=self.is_ours(data),
+            embedded=embedded,
         )
+
+    def _embedded(self, data: Json) -> str:
+        shown = embedded_text(data) or ("" if data["content"] or data.get("attachments") else _UNREADABLE)
+        return "\n\n".join(filter(None, [shown, responses(data, self._rest.user_id)]))
 
     async def _named(self, text: str, data: Json, place: Place) -> str:
         """Embedded text with names for its ids. A mention in there calls nobody, the bot included."""

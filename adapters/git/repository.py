@@ -11,8 +11,6 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from adapters.git import revisions
 from adapters.git.command import Output, git
 from adapters.git.links import WebHost
@@ -216,6 +214,8 @@ def _decode(data: bytes) -> str:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError:
         # Among every encoding there is, a few accents are too little to go on.
+        from charset_normalizer import from_bytes
+
         guess = from_bytes(data[:65_536], cp_isolation=["cp1252", "cp1251", "cp932", "gb18030", "cp949"]).best()
         return data.decode(guess.encoding if guess else "utf-8", errors="replace")
 

@@ -11,8 +11,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate, pairwise
 
-from wcwidth import iter_graphemes
-
 from adapters.markdown.cuts import Cut, graded_cuts
 from adapters.markdown.outline import Fence, outline_of
 
@@ -140,12 +138,12 @@ class _Splitter:
         return self._forced_cut(start, reach, fallback)
 
     def _allows(self, start: int, cut: Cut) -> bool:
-        whole_graphemes = all(len(list(iter_graphemes(self.text[at - 1 : at + 1]))) == 2 for at in cut)
+        whole_graphemes = all(len(_graphemes(self.text[at - 1 : at + 1])) == 2 for at in cut)
         return whole_graphemes and self._fits(self._piece(start, cut.end))
 
     def _forced_cut(self, start: int, reach: int, fallback: Cut | None) -> Cut:
         """Inside a word that no part could hold: between graphemes, or inside one that is itself too long."""
-        graphemes = list(iter_graphemes(self.text[start : reach + 1]))
+        graphemes = _graphemes(self.text[start : reach + 1])
         boundaries = [start + length for length in accumulate(map(len, graphemes[:-1]))]
         for end in reversed(boundaries[-_TRIES:]):
             if self._keeps_fences(start, end) and self._fits(self._piece(start, end)):
@@ -182,3 +180,9 @@ def _reopening(fence: Fence) -> str:
     margin = fence.margin and re.sub(r"(?:^|(?<=> )) {4,}", as_list_items, fence.margin.expandtabs(4))
     gap = " " if fence.language.startswith("~") else ""
     return f"{margin}{fence.marker}{gap}{fence.language}\n"
+
+
+def _graphemes(text: str) -> list[str]:
+    from wcwidth import iter_graphemes  # its tables take 2 MB
+
+    return list(iter_graphemes(text))

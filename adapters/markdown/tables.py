@@ -2,8 +2,6 @@
 
 import re
 
-from wcwidth import wcswidth
-
 from adapters.markdown.outline import outline_of
 
 PHONE_COLUMNS = 34  # of monospaced text, before a phone wraps it
@@ -46,6 +44,8 @@ def _overflows(source: str, columns: int, margin: int) -> bool:
 
 
 def _as_grid(rows: list[list[str]]) -> list[str] | None:
+    from wcwidth import wcswidth  # its tables take 2 MB
+
     cells = [cell for row in rows for cell in row]
     # Wide characters and emoji do not line up in a chat's code font.
     if any(_MARKUP.search(cell) or wcswidth(cell) != len(cell) for cell in cells):
