@@ -73,11 +73,16 @@ def opening_of(panel: Panel, step: Speak, members: Members) -> str:
             return ""
 
 
+def is_yes_or_no(panel: Panel) -> bool:
+    """Whether the first researcher argued for yes, and the second for no."""
+    return panel.framed.is_short and panel.framed.options == ("Yes", "No")
+
+
 def choice_pattern(panel: Panel) -> str:
     """How a recommendation begins, as a regular expression. Left free, a small model may only repeat the question."""
     if not _ENGLISH.search(panel.question):
         return ""
-    start = "(Yes|No), the team should" if panel.framed.options == ("Yes", "No") else "The team should"
+    start = "(Yes|No), the team should" if is_yes_or_no(panel) else "The team should"
     return f"^{start} [^?]+$"
 
 

@@ -9,7 +9,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from panel_agents import short_panel, stances
 from panel_agents.lines import ENGLISH, Lines
-from panel_agents.log import BallotClosed, Heard, Mode, Spoke
+from panel_agents.log import BallotClosed, Heard, Mode, Part, Spoke
 from panel_agents.memory import Memory
 from panel_agents.panel import Panel
 from panel_agents.personas import Persona
@@ -17,7 +17,7 @@ from panel_agents.tasks.framing import option_named
 from panel_agents.tasks.prompting import Setting
 from panel_agents.tasks.stance import NO_OPTION
 from panel_agents.tasks.task import MalformedError, Task, extra, full_schema_of, needed, parse, schema_of
-from panel_agents.transcript import aloud, bold_line, one_line, plain_name
+from panel_agents.transcript import aloud, bold_line, clipped, one_line, plain_name
 from souls.document import first_sentences
 
 ROLES = {Mode.DECIDE: ENGLISH("role-recommendation"), Mode.MAP: ENGLISH("role-map")}
@@ -69,6 +69,13 @@ class PlainRecommendation(Recommendation):
     answer: str = needed("Why the choice still stands, in one sentence.", 220)
 
 
+# Asked for the case against its own choice, a small model argues for it, and then answers with the case against.
+class YesOrNo(BaseModel):
+    choice: str = needed("What the team should do, in one short sentence.", 140)
+    reason: str = needed("Why, in one sentence.", 260)
+    second_reason: str = needed("Another reason for the same choice, in one sentence.", 220)
+
+
 class Angle(BaseModel):
     persona: str = Field(description="Whose angle it is: the one who first voiced it, persona or teammate.")
     name: str = needed("A title of two to five words.", 50)
@@ -95,6 +102,8 @@ def closing_task(setting: Setting, persona: Persona, memory: Memory, round: int)
         if setting.profile.short_prompts and not stances.stances_in(panel, round):
             reader = partial(_read_recommendation, PlainRecommendation, panel, round)
             schema = schema_of(PlainRecommendation)
+            if setting.profile.enforces_schemas and short_panel.is_yes_or_no(panel):
+                reader, schema = partial(_read_yes_or_no, panel, round), schema_of(YesOrNo)
             if pattern := short_panel.choice_pattern(panel):
                 schema["properties"]["choice"]["pattern"] = pattern
         else:
@@ -151,6 +160,22 @@ def _read_recommendation(form: type[Recommendation], panel: Panel, round: int, t
     return Closing(
         "\n\n".join(paragraphs), choice, grounds, counterargument, reopen, None if answer.is_tie else dissenters
     )
+
+
+def _read_yes_or_no(panel: Panel, round: int, text: str) -> Closing:
+    """The counterargument is the losing side's own first sentence."""
+    answer = parse(YesOrNo, text)
+    if not answer.choice.startswith(("Yes", "No")):
+        raise MalformedError("`choice` must begin with Yes or No.")
+    yes, no = panel.said(Part.TURN)[:2]
+    loser = no if answer.choice.startswith("Yes") else yes
+    whole = PlainRecommendation(
+        choice=answer.choice,
+        grounds=answer.reason,
+        counterargument=f"“{clipped(first_sentences(one_line(loser.text), 1), 350)}” ({loser.name})",
+        answer=answer.second_reason,
+    )
+    return _read_recommendation(PlainRecommendation, panel, round, whole.model_dump_json())
 
 
 def _read_map(text: str, speakers: dict[str, str], lines: Lines) -> Closing:

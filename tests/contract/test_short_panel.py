@@ -132,6 +132,20 @@ async def test_the_recommendation_must_choose_and_cannot_be_the_question(stage, 
 
 
 @on_terminal
+@pytest.mark.parametrize(
+    ("choice", "against"),
+    [("Yes", "“No, because I have looked.” (Kai)"), ("No", "“Yes, because I have looked.” (Dmitri)")],
+)
+async def test_the_counterargument_is_the_losing_sides_own(stage, model, choice, against):
+    model.says["recommendation"] = f"{choice}, the team should know."
+    await stage.start()
+    thread = await stage.panel(f"--with dmitri,kai {QUESTION}")
+    await stage.say("You pick.", thread)
+
+    assert against in stage.turns(thread)[-1].text
+
+
+@on_terminal
 async def test_the_terminal_is_shown_words_as_they_are_written_and_then_clears_them(stage, model, monkeypatch):
     shown = []
     monkeypatch.setattr(PlainScreen, "writing", lambda self, post: shown.append((post.speaker.role, post.text)))

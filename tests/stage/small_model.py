@@ -42,6 +42,9 @@ class SmallModel:
     async def complete(self, request, on_text=None):
         self.requests.append(request)
         fields = (request.schema or {}).get("properties", {})
+        if "second_reason" in fields:
+            choice = self.says.get("recommendation", "No, the team should wait.")
+            return Reply(json.dumps({"choice": choice, "reason": "Early.", "second_reason": "Dear."}), Usage("tiny"))
         if "choice" in fields:
             return Reply(json.dumps(RECOMMENDATION), Usage("tiny"))
         if "angles" in fields:
