@@ -52,7 +52,7 @@ def frame(asked: Asked, members: Members, conversation: str, guest: Guest | None
 
 def opening_of(panel: Panel, step: Speak, members: Members) -> str:
     """The first words of a turn. Once it has written them, a small model goes on to speak, and does not recite."""
-    if not _ENGLISH.search(panel.question):
+    if not is_english(panel):
         return ""
     replies = replies_for(panel, step.round, step.persona) if step.round else []
     is_challenged = bool(replies) and needs_weighing(panel, Call(step.persona, step.part))
@@ -73,6 +73,11 @@ def opening_of(panel: Panel, step: Speak, members: Members) -> str:
             return ""
 
 
+def is_english(panel: Panel) -> bool:
+    """The words that code puts in a model's mouth are English."""
+    return _ENGLISH.search(panel.question) is not None
+
+
 def is_yes_or_no(panel: Panel) -> bool:
     """Whether the first researcher argued for yes, and the second for no."""
     return panel.framed.is_short and panel.framed.options == ("Yes", "No")
@@ -80,7 +85,7 @@ def is_yes_or_no(panel: Panel) -> bool:
 
 def choice_pattern(panel: Panel) -> str:
     """How a recommendation begins, as a regular expression. Left free, a small model may only repeat the question."""
-    if not _ENGLISH.search(panel.question):
+    if not is_english(panel):
         return ""
     start = "(Yes|No), the team should" if is_yes_or_no(panel) else "The team should"
     return f"^{start} [^?]+$"

@@ -23,6 +23,10 @@ class Side:
     opening: str = ""  # the first words of its turn, which commit it
     option: str = ""  # empty if the question does not name it
 
+    @property
+    def title(self) -> str:
+        return self.option or self.brief.removeprefix("will argue for ").capitalize()
+
 
 _YES_AND_NO = (
     Side("will argue that the answer is yes", "Yes, because", "Yes"),

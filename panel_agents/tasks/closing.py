@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import partial
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, RootModel
 from pydantic.json_schema import SkipJsonSchema
 
 from panel_agents import short_panel, stances
@@ -13,17 +13,20 @@ from panel_agents.log import BallotClosed, Heard, Mode, Part, Spoke
 from panel_agents.memory import Memory
 from panel_agents.panel import Panel
 from panel_agents.personas import Persona
+from panel_agents.sides import sides_of
 from panel_agents.tasks.framing import option_named
 from panel_agents.tasks.prompting import Setting
 from panel_agents.tasks.stance import NO_OPTION
 from panel_agents.tasks.task import MalformedError, Task, extra, full_schema_of, needed, parse, schema_of
 from panel_agents.transcript import aloud, bold_line, clipped, one_line, plain_name
 from souls.document import first_sentences
+from souls.prompt import Prompt
 
 ROLES = {Mode.DECIDE: ENGLISH("role-recommendation"), Mode.MAP: ENGLISH("role-map")}
 MAP_ENDING = ENGLISH("map-ending")
 FEWEST_ANGLES = 2
 MOST_ANGLES = 5
+_QUESTION = r"^[^?\n]{10,160}[?？؟]$"
 _PREFERENCE = re.compile(
     r"\b(it (all )?depends on (whether|wh(at|ich|o)|how|your)"
     r"|(I|we) (would )?(recommend|prefer)|my (recommendation|pick)"
@@ -82,12 +85,21 @@ class Angle(BaseModel):
     view: str = needed("Two short sentences, or three, that state the view fairly, and advise nothing.", 400)
     open_question: str = Field(
         description="What it leaves unanswered, as a question.",
-        json_schema_extra={"pattern": r"^[^?\n]{10,160}[?？؟]$"},
+        json_schema_extra={"pattern": _QUESTION},
     )
 
 
 class SpaceMap(BaseModel):
     angles: list[Angle] = Field(min_length=FEWEST_ANGLES, max_length=MOST_ANGLES)
+
+
+class View(BaseModel):
+    view: str = needed("The speaker's view, in one short sentence.", 300)
+    open_question: str = Field(description="A doubt about that view.", json_schema_extra={"pattern": _QUESTION})
+
+
+class Views(RootModel[dict[str, View]]):
+    """By the persona who holds each."""
 
 
 def closing_task(setting: Setting, persona: Persona, memory: Memory, round: int) -> Task[Closing]:
@@ -113,6 +125,9 @@ def closing_task(setting: Setting, persona: Persona, memory: Memory, round: int)
         return Task("recommendation", prompt, reader, max_tokens=setting.fit(1500, 600), schema=schema)
 
     speakers = {turn.persona: turn.name for turn in panel.all(Spoke)}
+    if setting.profile.short_prompts and panel.framed.is_short:
+        task = setting.render("views-by-side", question=panel.question)
+        return _map_of_sides(panel, setting.persona_prompt(persona, memory, task, context), speakers)
     speakers |= {} if setting.profile.short_prompts else _teammates(panel)
     prompt = setting.persona_prompt(persona, memory, setting.render("space-map", question=panel.question), context)
     schema = schema_of(SpaceMap, {"persona": list(speakers)})
@@ -130,6 +145,26 @@ def closing_task(setting: Setting, persona: Persona, memory: Memory, round: int)
         return closing
 
     return Task("space map", prompt, read, salvage, max_tokens=2000, schema=schema)
+
+
+def _map_of_sides(panel: Panel, prompt: Prompt, speakers: dict[str, str]) -> Task[Closing]:
+    """One angle for each side, named by code. A small model would leave a side out, or give two the same name."""
+    sides = zip(panel.framed.seats, sides_of(panel.question), strict=False)
+    titles, fields = {seat.persona: side.title for seat, side in sides}, schema_of(View)["properties"]
+    if short_panel.is_english(panel):
+        fields["view"]["pattern"] = "^The idea is [^?{}]+$"
+        fields["open_question"]["pattern"] = "^(What|How|Which|Would|Can|Will) [^?{}]{5,160}[?]$"
+    view = {"type": "object", "properties": fields, "required": [*fields]}
+    schema = {"type": "object", "properties": dict.fromkeys(titles, view), "required": [*titles]}
+
+    def read(text: str) -> Closing:
+        views = parse(Views, text).root
+        if missing := [key for key in titles if key not in views]:
+            raise MalformedError(f"It leaves out {', '.join(missing)}.")
+        angles = [Angle(persona=key, name=title, **dict(views[key])) for key, title in titles.items()]
+        return _read_map(SpaceMap(angles=angles).model_dump_json(), speakers, panel.lines)
+
+    return Task("space map", prompt, read, max_tokens=600, schema=schema)
 
 
 def _teammates(panel: Panel) -> dict[str, str]:

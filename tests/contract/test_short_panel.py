@@ -96,7 +96,10 @@ async def test_a_wrong_question_is_reframed_and_a_map_closes(stage, model):
     await stage.say("That is the wrong question.", thread)
 
     assert tasks(model)[4:] == ["reframe", "list the views"]
-    assert MAP_ENDING.strip("*") in stage.turns(thread)[-1].text
+    *_, closing = turns = stage.turns(thread)
+    assert MAP_ENDING.strip("*") in closing.text
+    headings = re.findall(r"^\W*(The \w+ answer)\W+(\w+)$", closing.text, re.M)
+    assert headings == [("The simplest answer", turns[1].author), ("The boldest answer", turns[2].author)]
 
 
 @on_terminal

@@ -47,6 +47,8 @@ class SmallModel:
             return Reply(json.dumps({"choice": choice, "reason": "Early.", "second_reason": "Dear."}), Usage("tiny"))
         if "choice" in fields:
             return Reply(json.dumps(RECOMMENDATION), Usage("tiny"))
+        if task_of(request) == "list the views" and "angles" not in fields:
+            return Reply(json.dumps(dict.fromkeys(fields, ANGLE)), Usage("tiny"))
         if "angles" in fields:
             speakers = request.schema["$defs"]["Angle"]["properties"]["persona"]["enum"][-2:]
             angles = [{"persona": each, "name": f"After {each}", **ANGLE} for each in speakers]
