@@ -7,11 +7,12 @@ from adapters.cli.evidence import reads_links
 from bot.calls.toolbox import RESEARCH, RESULT_CHARS
 from bot.config.settings import Settings
 from bot.tools.pasted import MOST_LINKS
-from tests.contract.test_passages import SmallModel, files_in
+from tests.contract.test_passages import files_in
 from tests.servers.forge import TOKEN, publish
 from tests.servers.web import Site
 from tests.stage.repository import git, link, reads, shop
 from tests.stage.script import research
+from tests.stage.small_model import SmallModel
 
 on_terminal = pytest.mark.on("terminal")
 
@@ -183,7 +184,8 @@ async def test_without_tools_each_researcher_is_handed_passages_of_another_repos
 
     await stage.panel("Should we retry invoices?", mode="decide")
 
-    assert sorted(file for prompt in small_model.research for file in files_in(prompt)) == ["docs/a.py", "shop/a.py"]
+    dealt = [file for prompt in small_model.prompts("turn") for file in files_in(prompt)]
+    assert sorted(dealt) == ["docs/a.py", "shop/a.py"]
 
 
 @pytest.mark.on("discord")
