@@ -8,7 +8,6 @@ from bot.ports.chat import ChatError, ChatFault
 BAD_TOKEN = frozenset(
     {"account_inactive", "invalid_auth", "not_allowed_token_type", "not_authed", "token_expired", "token_revoked"}
 )
-PASSING = (ChatFault.UNSURE, ChatFault.RATE_LIMITED)
 BAD_LAYOUT = frozenset({"block_mismatch", "invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long"})
 
 _NO_POSTING = "Slack does not let me post here. Ask an admin to allow it in the channel's posting permissions."

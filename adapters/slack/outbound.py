@@ -10,7 +10,7 @@ from typing import TypeVar
 from adapters.slack import files, history, notifications
 from adapters.slack.api import Api, Json
 from adapters.slack.budget import EditBudget
-from adapters.slack.faults import BAD_LAYOUT, PASSING, SlackError, refused
+from adapters.slack.faults import BAD_LAYOUT, SlackError, refused
 from adapters.slack.private import send_privately
 from adapters.slack.reader import Reader
 from adapters.slack.render import appearance, labelled, render, without_layout, without_styles
@@ -40,7 +40,7 @@ class Outbound:
         try:
             sent = await self._send_text(place, part, key)
         except SlackError as error:
-            if not part.is_secret or error.fault in PASSING:
+            if not part.is_secret or error.may_pass:
                 raise
             return Sent("", self._api.now())  # even a notice of the failure would give the person away
         await self._attach(place, part, part.files)

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from adapters.slack.api import Api
-from adapters.slack.faults import PASSING, SlackError
+from adapters.slack.faults import SlackError
 from bot.config.errors import SetupError
 
 _BOT_FIX = "Copy the Bot User OAuth Token (xoxb-...) from the app's OAuth & Permissions page."
@@ -47,7 +47,7 @@ async def identify(api: Api) -> Identity:
     try:
         found = await api.call("auth.test")
     except SlackError as error:
-        if error.fault in PASSING:
+        if error.may_pass:
             raise
         raise SetupError(f"Slack refused SLACK_BOT_TOKEN ({error.code}). {_BOT_FIX}") from None
     return Identity(
@@ -60,6 +60,6 @@ async def socket_url(api: Api, app_token: str) -> str:
     try:
         return str((await api.call("apps.connections.open", token=app_token))["url"])
     except SlackError as error:
-        if error.fault in PASSING:
+        if error.may_pass:
             raise
         raise SetupError(f"Slack refused SLACK_APP_TOKEN ({error.code}). {_APP_FIX}") from None
