@@ -4,7 +4,7 @@ import re
 
 from bot.ports.events import Person
 
-_AWAITED = re.compile(r"\bwait[\s=]+((?:@[\w-]+[\s,]*)+)")
+_AWAITED = re.compile(r"""\bwait[\s="'“‘]+((?:(?:@[\w-]+|\d[\d.]* ?[a-z]+|and\b)[\s,]*)+)""", re.IGNORECASE)
 _AT_SIGN = re.compile(r"(?<![\w@])@")
 _IN_NAME = re.compile(r"[\w-]")
 

@@ -77,6 +77,14 @@ async def test_a_panel_can_wait_for_someone_who_has_not_spoken_yet():
     assert command.mentioned == (reply.author,)
 
 
+@pytest.mark.parametrize(
+    "flag", ["--wait @Ana and @Bo", "--wait 1.5 hours, @Ana @Bo", "--wait @Ana 2d @Bo", '--wait="@Ana @Bo"']
+)
+async def test_people_yet_to_speak_are_known_however_the_wait_is_written(flag):
+    (command,) = (await run(f"/voices {flag} Is @dataclass slow?")).events
+    assert [person.name for person in command.mentioned] == ["Ana", "Bo"]
+
+
 async def test_a_number_presses_its_button_once():
     host = await run("/voices\n3\n/voices\n/as Ana 2\n2", RecordingHost(asking))
     assert [event.type for event in host.events] == ["command", "message", "command", "press", "message"]
