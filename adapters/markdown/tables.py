@@ -1,12 +1,15 @@
-"""Tables for platforms that do not render them."""
+"""Tables that keep every word, also on platforms that do not render them."""
 
 import re
 
-from adapters.markdown.outline import outline_of
+from markdown_it.token import Token
+
+from adapters.markdown.outline import LINE_END, code_spans, outline_of
 
 PHONE_COLUMNS = 34  # of monospaced text, before a phone wraps it
 _MOST_GROWTH = 8  # times a table's own size; as a list, it repeats its header in every row
 _MARKUP = re.compile(r"[`*\[<\\~&]|__|://")
+_PIPE = re.compile(r"(?<!\\)\|")
 
 
 def readable_tables(text: str) -> str:
@@ -38,9 +41,33 @@ def readable_tables(text: str) -> str:
     return "".join([*result, text[position:]])
 
 
+def without_stray_pipes(text: str, tokens: list[Token]) -> str:
+    """A pipe in code, or one too many, starts a cell beyond the header's, and the parser drops those."""
+    lines = LINE_END.split(text)
+    columns = 0
+    for token in tokens:
+        if token.type == "table_open":
+            columns = 0
+        elif token.type == "th_open":
+            columns += 1
+        elif token.type == "tr_open" and columns and token.map:
+            lines[token.map[0]] = _within_columns(lines[token.map[0]].rstrip(), columns)
+    return "\n".join(lines)
+
+
+def _within_columns(row: str, columns: int) -> str:
+    for start, end in reversed(list(code_spans(row, 0, len(row)))):
+        row = row[:start] + _PIPE.sub(r"\\|", row[start:end]) + row[end:]
+    first_word = len(row) - len(row.lstrip(" \t>"))
+    between = [pipe.start() for pipe in _PIPE.finditer(row, first_word + 1, len(row) - 1)]
+    for stray in reversed(between[columns - 1 :]):
+        row = f"{row[:stray]}\\{row[stray:]}"
+    return row
+
+
 def _overflows(source: str, columns: int, margin: int) -> bool:
     rows = (line[margin:].strip().removeprefix("|").removesuffix("|") for line in source.splitlines())
-    return any("".join(re.split(r"(?<!\\)\|", row)[columns:]).strip() for row in rows)
+    return any("".join(_PIPE.split(row)[columns:]).strip() for row in rows)
 
 
 def _as_grid(rows: list[list[str]]) -> list[str] | None:

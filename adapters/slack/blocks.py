@@ -8,22 +8,20 @@ import re
 
 from markdown_it.tree import SyntaxTreeNode
 
-from adapters.markdown.outline import code_spans
-from adapters.markdown.tables import readable_tables
+from adapters.markdown.tables import readable_tables, without_stray_pipes
 from adapters.slack import inline
 from adapters.slack.api import Json
 
 MAX_INDENT = 6
 MAX_ROWS, MAX_COLUMNS = 100, 20
 _LANGUAGE = re.compile(r"[\w+#.-]{1,30}", re.ASCII)
-_PIPE = re.compile(r"(?<!\\)\|")
 
 
 def blocks(markdown: str, lead: list[Json]) -> list[Json]:
     """`lead` is rich-text elements that go before the first word."""
     tree = inline.parse(markdown)
     tables = [node for node in tree.walk() if node.type == "table"]
-    if tables and (mended := _without_stray_pipes(markdown, tables)) != markdown:
+    if tables and (mended := without_stray_pipes(markdown, tree.to_tokens())) != markdown:
         markdown, tree = mended, inline.parse(mended)
     if len(tables) > 1 or not all(map(_fits, tables)):  # a message holds one table block
         tree = inline.parse(readable_tables(markdown))
@@ -35,23 +33,6 @@ def blocks(markdown: str, lead: list[Json]) -> list[Json]:
 
 def _rows(table: SyntaxTreeNode) -> list[SyntaxTreeNode]:
     return [row for group in table.children for row in group.children]
-
-
-def _without_stray_pipes(markdown: str, tables: list[SyntaxTreeNode]) -> str:
-    """A pipe in code, or one too many, starts a cell beyond the header's, and the parser drops those."""
-    lines = re.split(r"\r\n?|\n", markdown)
-    for table in tables:
-        for row in _rows(table)[1:]:
-            assert row.map is not None
-            line = lines[row.map[0]].rstrip()
-            for start, end in reversed(list(code_spans(line, 0, len(line)))):
-                line = line[:start] + _PIPE.sub(r"\\|", line[start:end]) + line[end:]
-            first_word = len(line) - len(line.lstrip(" \t>"))
-            between = [pipe.start() for pipe in _PIPE.finditer(line, first_word + 1, len(line) - 1)]
-            for stray in reversed(between[len(row.children) - 1 :]):
-                line = f"{line[:stray]}\\{line[stray:]}"
-            lines[row.map[0]] = line
-    return "\n".join(lines)
 
 
 def _fits(table: SyntaxTreeNode) -> bool:

@@ -43,6 +43,20 @@ def test_text_stays_text(text):
     assert words(Post(text)) == text
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[TODO]: kept",
+        "| a | b |\n|-|-|\n| `x | y` | kept |",
+        "| a | b |\n|-|-|\n| 1 | 2 | kept |",
+        "".join(f"{'  ' * depth}- item\n" for depth in range(12)) + "\nkept",
+        ">" * 30 + " kept",
+    ],
+)
+def test_no_words_are_lost_to_the_parser(text):
+    assert "kept" in words(Post(text))
+
+
 def test_a_frame_is_literal():
     assert words(Post("Hi.", frame="Soul: *yoda*\n---")) == "Soul: *yoda*\n---\n\nHi."
 
