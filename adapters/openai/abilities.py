@@ -40,6 +40,7 @@ class Facts:
     thinks: bool = True
     parameters: float = 0
     may_reason_in_text: bool = False  # and with no opening tag, so that it would pass for the answer
+    keeps_reasoning_apart: bool = False  # whatever the model, so a closing tag in the text is part of the answer
     is_own: bool = False  # it runs on the operator's hardware
     has_grammar: bool = False  # a schema binds every token, so it leaves no way to call a tool
     cuts_prompts: bool = False  # it shortens an overlong prompt, where others refuse it
@@ -99,7 +100,7 @@ async def learn(client: openai.AsyncOpenAI, name: str, setting: str) -> Facts:
     is_known = client.base_url.host in _KNOWN_HOSTS
     may_reason_in_text = not is_known and bool(_REASONERS.search(name))
     if models is None:
-        return Facts(may_reason_in_text=may_reason_in_text)
+        return Facts(may_reason_in_text=may_reason_in_text, keeps_reasoning_apart=is_known)
     root = str(client.base_url).rstrip("/").removesuffix("/v1")
     # OpenRouter takes a way of routing after a colon, and Google lists its models under a folder.
     spellings = (name, f"{name}:latest", f"models/{name}", *([name.partition(":")[0]] if "/" in name else []))
@@ -118,7 +119,7 @@ async def learn(client: openai.AsyncOpenAI, name: str, setting: str) -> Facts:
             return await _of_ollama(client, root, str(entry["id"]), shown)
     facts = _of_entry(entry)
     listed = facts.context or await asyncio.to_thread(listed_context, OPENAI + name, str(client.base_url))
-    return replace(facts, context=listed, may_reason_in_text=may_reason_in_text)
+    return replace(facts, context=listed, may_reason_in_text=may_reason_in_text, keeps_reasoning_apart=is_known)
 
 
 def _of_entry(entry: Json) -> Facts:

@@ -99,8 +99,10 @@ class OpenAIStyle:
         if facts.cuts_prompts and likely_tokens(request, facts) + LEAST_OUTPUT > facts.context:
             raise faults.would_be_cut(Usage(self.name()), facts.context)
         reasoning = self._reasoning or (Reasoning.UNKNOWN if facts.may_reason_in_text else Reasoning.MARKED)
-        is_quoted = bool(prose_pattern(request, facts))
-        completion = StreamedCompletion(request, self.worst_case(request), on_text, reasoning, is_quoted=is_quoted)
+        worst, is_quoted = self.worst_case(request), bool(prose_pattern(request, facts))
+        completion = StreamedCompletion(
+            request, worst, on_text, reasoning, is_quoted=is_quoted, is_apart=facts.keeps_reasoning_apart
+        )
         deadline = self._deadline * (_OWN_HARDWARE_FACTOR if facts.is_own else 1)
         async with self._as_model_errors(), asyncio.timeout(deadline), await self._open(request) as stream:
             async for chunk in stream:

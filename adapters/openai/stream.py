@@ -36,8 +36,10 @@ class StreamedCompletion:
         reasoning: Reasoning,
         *,
         is_quoted: bool,
+        is_apart: bool,
     ) -> None:
         self._is_quoted = is_quoted  # prose that was asked for as a JSON string, with no quote or escape inside
+        self._is_apart = is_apart  # any reasoning is sure to be outside the text, so none is looked for in it
         self.reasoning = reasoning
         self._request = request
         self._worst = worst
@@ -59,7 +61,7 @@ class StreamedCompletion:
             delta = choice.get("delta") or {}
             piece = self._filter.feed(_text_of(delta.get("content")))
             if self._filter.has_reasoned or any(map(delta.get, _REASONING_FIELDS)):
-                self.reasoning = Reasoning.MARKED
+                self.reasoning, self._is_apart = Reasoning.MARKED, True
             self._say(piece.replace('"', "") if self._is_quoted else piece)
             for call in delta.get("tool_calls") or ():
                 self._extend_call(call)
@@ -132,6 +134,8 @@ class StreamedCompletion:
         """Empty if all that was written may be reasoning."""
         text = "".join(self._pieces)
         if text.startswith('{"'):  # a grammar left it no room to reason, so this shows nothing of its habits
+            return text
+        if self._is_apart:
             return text
         if (answer := after_unopened_reasoning(text)) != text:
             self.reasoning = Reasoning.UNOPENED
