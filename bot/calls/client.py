@@ -98,6 +98,8 @@ class Caller:
                 log.warning("%s: %s", purpose, error)
                 if error.stand_in and not (once or refusal):
                     request, refusal = replace(request, model=error.stand_in), str(error)
+                elif refusal and error.fault is ModelFault.SETUP:  # its fix would name a setting that is not at fault
+                    raise StepError(f"{refusal} {request.model} could not be asked in its place.") from None
                 elif error.fault is ModelFault.CUT_OFF and not (once or enlarged):
                     request, enlarged = self._with_room_to_finish(request), True
                 elif once or error.fault is not ModelFault.TRANSIENT or not await retries.wait(error.retry_after):
