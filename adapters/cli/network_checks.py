@@ -22,10 +22,12 @@ def mistakes() -> list[str]:
         if name in saved and name not in variables_in_use()
     ]
     proxies = getproxies()
-    for scheme in ("https", "http") if "https" in proxies else ("all", "http"):
-        kind, is_named, _ = proxies.get(scheme, "").lower().partition("://")
-        if is_named and kind not in ("http", "https"):
-            found.append(f"{scheme.upper()}_PROXY is not an HTTP proxy. Set HTTPS_PROXY to one that is.")
+    unset = [scheme for scheme in ("https", "http") if scheme not in proxies]
+    for variable, schemes in (("https", ["https"]), ("all", unset), ("http", ["http"])):
+        kind, is_named, _ = proxies.get(variable, "").lower().partition("://")
+        if schemes and is_named and kind not in ("http", "https"):
+            names = " and ".join(f"{scheme.upper()}_PROXY" for scheme in schemes)
+            found.append(f"{variable.upper()}_PROXY is not an HTTP proxy. Set {names} to one that is.")
     if path := os.environ.get("SSL_CERT_FILE"):
         try:
             ssl.create_default_context(cafile=path)
