@@ -44,11 +44,12 @@ def read_entries(home: Path, repositories: Collection[str]) -> list[Entry]:
         raise SetupError(f'{path} must look like {{"mcpServers": {{"NAME": {{"command": …, "tools": […]}}}}}}.')
     entries: list[Entry] = []
     for name, fields in servers.items():
+        if isinstance(fields, dict) and fields.get("disabled") is True:
+            continue
         try:
             if name.lower() in (*repositories, *(entry.name for entry in entries), *_RESERVED):
                 raise ValueError("a repository, another server or a word of `repo` has that name. Rename it")
-            if not (isinstance(fields, dict) and fields.get("disabled") is True):
-                entries.append(_entry(name.lower(), fields, home))
+            entries.append(_entry(name.lower(), fields, home))
         except ValueError as fault:
             raise SetupError(f"{path}, server “{name}”: {fault}.") from None
     return entries
