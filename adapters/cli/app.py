@@ -103,7 +103,7 @@ def copy_to_cluster() -> None:
 
 @app.command()
 def setup() -> None:
-    """Connect Claude, Discord and Slack. Each token is checked, then saved in .env."""
+    """Connect a model, Discord and Slack. Each token is checked, then saved in .env."""
     with _plain_errors():
         from adapters.cli import setup
 
