@@ -10,6 +10,7 @@ import openai
 from rapidfuzz import process
 
 from bot.calls.listed import listed_context
+from bot.calls.toolbox import RESULT_CHARS
 from bot.config.errors import SetupError
 from bot.config.model_settings import OPENAI
 from souls.profile import Profile, local_profile
@@ -27,7 +28,6 @@ _CONTEXT_FOR_TOOLS = 16_000
 _CHARS_PER_TOKEN = 2.6  # code and prose mixed, with a margin
 _MOST_PROMPT_CHARS = 280_000
 _SMALL_PROMPT_CHARS = 8000
-_ONE_RESULT_CHARS = 16_000
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class Facts:
             vision=self.vision,
             is_free=self.is_own,
             patience=300 if self.is_own else 0,
-            context_chars=room - _ONE_RESULT_CHARS // 2,
+            context_chars=room - RESULT_CHARS // 2,
         )
 
 

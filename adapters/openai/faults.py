@@ -12,6 +12,7 @@ from adapters.sdks.text import TOO_LONG
 from bot.ports.model import ModelError, ModelFault, Usage
 
 SERVER = "the model's server"
+_DECLINED = "The model declined to answer. Try putting it another way."
 _SPENT = "The account at the model's server is out of credit or at its spending limit. The operator can raise it there."
 
 # Each server has its own codes, or none, so the wording is all there is to go on.
@@ -75,7 +76,7 @@ def cannot_search(model: str) -> ModelError:
 
 
 def refused(usage: Usage) -> ModelError:
-    return ModelError(ModelFault.REFUSED, "The model declined to answer. Try putting it another way.", usage=usage)
+    return ModelError(ModelFault.REFUSED, _DECLINED, usage=usage)
 
 
 def cut_off(usage: Usage, written: str) -> ModelError:
@@ -105,7 +106,7 @@ def _diagnose(status: int, said: str, model: str, setting: str) -> tuple[ModelFa
     if status in (408, 409) or status >= 500:
         return ModelFault.TRANSIENT, f"The model's server had an error (HTTP {status})."
     if _SAYS_FILTERED.search(said):
-        return ModelFault.REFUSED, "The model declined to answer. Try putting it another way."
+        return ModelFault.REFUSED, _DECLINED
     if status == 401:
         return ModelFault.SETUP, "The model's server did not accept the key. The operator should check OPENAI_API_KEY."
     if status == 403:
