@@ -32,8 +32,7 @@ _ENGLISH = re.compile(r"\b(?:the|should|we|our|or|is|how|what|which|why|to|vs)\b
 def frame(asked: Asked, members: Members, conversation: str, guest: Guest | None) -> Framed:
     """Seats two researchers, or three for three options, and gives each a different side."""
     question = clipped(one_line(asked.question), LONGEST_FRAMED_QUESTION)
-    sides, fixed = sides_of(question), asked.researchers
-    options = tuple(side.option for side in sides if side.option)[:MOST_RESEARCHERS]
+    options, fixed = options_in(question), asked.researchers
     words = set(key_words(question))
     ranked = sorted(members.values(), key=lambda persona: (-_fit(persona, words), -persona.grounding))
     proposed = _of_two_camps([each for each in ranked if not each.facilitates], max(len(options), FEWEST_RESEARCHERS))
@@ -42,12 +41,19 @@ def frame(asked: Asked, members: Members, conversation: str, guest: Guest | None
         members, fixed, proposed = members | {persona.key: persona}, (*fixed, persona.key), proposed[:-1]
     host = next((each.key for each in ranked if each.facilitates), "")
     seats, host = seat([Seat(key, "") for key in proposed], host, fixed, members)
-    seats = tuple(
-        replace(each, brief=side.brief, contrarian=number == 1, opening=side.opening)
-        for number, (each, side) in enumerate(zip(seats, sides, strict=False))
-    )
-    mode = cues.mode_in(asked.question)
+    seats, mode = with_sides(seats, question), cues.mode_in(asked.question)
     return Framed(question, "", conversation, mode, seats, host, options=options, guest=guest, is_short=True)
+
+
+def options_in(question: str) -> tuple[str, ...]:
+    return tuple(side.option for side in sides_of(question) if side.option)[:MOST_RESEARCHERS]
+
+
+def with_sides(seats: tuple[Seat, ...], question: str) -> tuple[Seat, ...]:
+    return tuple(
+        replace(each, brief=side.brief, contrarian=number == 1, opening=side.opening)
+        for number, (each, side) in enumerate(zip(seats, sides_of(question), strict=False))
+    )
 
 
 def opening_of(panel: Panel, step: Speak, members: Members) -> str:

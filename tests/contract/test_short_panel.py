@@ -39,6 +39,18 @@ async def test_two_researchers_take_opposite_sides_and_every_call_is_a_post(stag
     assert "Yes, because" not in second
 
 
+@pytest.mark.on("discord")
+async def test_an_edited_question_gives_the_seats_its_new_sides(stage, model):
+    await stage.start()
+    question = await stage.mention("voices Should we use Canary or Redis?")
+    assert "Canary" in str(await stage.sql("SELECT payload FROM panel_entries WHERE payload LIKE '%seats%'"))
+
+    await stage.edit(question, "voices Should we use Kafka or Redis?", mention=True)
+    framed = str(await stage.sql("SELECT payload FROM panel_entries WHERE payload LIKE '%seats%'"))
+    assert "Canary" not in framed
+    assert "My choice is Kafka" in framed
+
+
 @on_terminal
 async def test_every_prompt_begins_alike_and_the_first_is_short(stage, model):
     await stage.start()

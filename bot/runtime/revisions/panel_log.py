@@ -12,6 +12,7 @@ from bot.files.attachments import blocks_in
 from bot.files.documents import abridged
 from bot.ports.events import Message
 from bot.runtime.revisions.rewriting import DELETED, Revision
+from panel_agents import short_panel
 from panel_agents.log import (
     Asked,
     BallotOpened,
@@ -42,9 +43,14 @@ def revise_question(log: list[Entry], question: str, message: Message | None) ->
         if isinstance(entry, Asked):
             log[position] = replace(entry, question=question, files=_files_left(entry.files, message))
         elif is_changed and isinstance(entry, Framed):
-            log[position] = replace(entry, question=question)
-            if not has_begun and not panel.last(BallotOpened):  # they were framed for the old words
-                log[position] = replace(entry, question=question, options=(), underdog="")
+            framed = replace(entry, question=question)
+            if entry.is_short:  # its sides quote the question
+                framed = replace(framed, seats=short_panel.with_sides(entry.seats, question))
+            if (entry.is_short or not has_begun) and not panel.last(BallotOpened):  # they fit the old words
+                framed = replace(
+                    framed, options=short_panel.options_in(question) if entry.is_short else (), underdog=""
+                )
+            log[position] = framed
         elif is_changed and not has_begun and isinstance(entry, Researched | OpeningDrafted):
             log[position] = Revised(at=entry.at)
 
