@@ -11,7 +11,7 @@ _TAGS = {
     "<reasoning>": "</reasoning>",
     "[THINK]": "[/THINK]",
 }
-_UNOPENED_END = re.compile(r"(?<![` ])</think>(?!`)|</think>\n")
+_UNOPENED_END = re.compile(r"""(?<![` ])(?!(?<=["'“‘])</think>["'”’])</think>(?!`)|</think>\n""")  # not a quoted tag
 
 
 class WithoutReasoning:

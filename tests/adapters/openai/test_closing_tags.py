@@ -24,3 +24,11 @@ async def test_a_host_that_keeps_reasoning_apart_has_no_answer_cut_and_goes_on_s
     server.respond, heard = lambda call: Stream(["It is ", "a lock."]), []
     await model.complete(ask(), heard.append)
     assert heard == ["It is ", "a lock."]
+
+
+async def test_a_tag_between_quotes_does_not_end_reasoning_on_any_server(server, model):
+    server.respond = lambda call: CODE
+    assert (await model.complete(ask())).text == CODE
+
+    server.respond = lambda call: 'They said "why"</think>It is a lock.'
+    assert (await model.complete(ask())).text == "It is a lock."
