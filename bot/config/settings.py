@@ -32,9 +32,17 @@ def _items(separators: str) -> BeforeValidator:
     def split(value: Any) -> Any:
         if not isinstance(value, str):
             return value
-        return [item for part in re.split(separators, value) if (item := part.strip("[]\"' \t"))]
+        parts = re.split(separators, value)
+        return [item for part in parts if (item := _unwrapped(part))]
 
     return BeforeValidator(split)
+
+
+def _unwrapped(item: str) -> str:
+    """Without a list's brackets and quotes. An IPv6 address keeps its own brackets."""
+    address = re.search(r"(?:\w+://)?\[[\da-fA-F.]*:[\da-fA-F:.]+\](?::\d+)?", item)
+    bare = item.strip("[]\"' \t")
+    return address[0] if address and address[0].strip("[]") == bare else bare
 
 
 def _lowered(value: Any) -> Any:

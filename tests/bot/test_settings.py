@@ -26,6 +26,12 @@ def test_a_list_of_ids_is_read_however_it_is_separated(written, ids):
     assert load_settings({}, written(f"GREENROOM_ALLOWED_PEOPLE={ids}")).allowed_people == ("U1", "U2")
 
 
+@pytest.mark.parametrize("form", ["{},{},{}", '["{}", "{}", "{}"]', "[{}, {}, {}]"])
+def test_an_ipv6_address_keeps_its_brackets(written, form):
+    hosts = ("[fd00::7]:8080", "wiki:81", "[::1]")
+    assert load_settings({}, written(f"GREENROOM_LINK_HOSTS={form.format(*hosts)}")).link_hosts == hosts
+
+
 def test_a_pasted_mention_stands_for_its_id(written):
     file = written("GREENROOM_PANEL_USERS=<@12>, <@&34>, <@U5|ana>, Managers\nGREENROOM_ALLOWED_CHANNELS=<#C6|general>")
     settings = load_settings({}, file)
