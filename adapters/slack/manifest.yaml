@@ -18,15 +18,15 @@ features:
   slash_commands:
     - command: /agent-soul
       description: Give this channel a voice
-      usage_hint: "[name | random | show all | off]"
+      usage_hint: "[name | random | show all | create | off]"
       should_escape: true
     - command: /voices
       description: Put a question to a panel of experts
-      usage_hint: "[--decide | --map] [--with dmitri,kai] question"
+      usage_hint: "[--decide | --map] [--ballot] [--with dmitri,kai] question"
       should_escape: true
     - command: /greenroom
       description: Help, status and controls
-      usage_hint: "[help | status | usage | stop | retry | export]"
+      usage_hint: "[help | status | decisions | note | stop | retry | export]"
       should_escape: true
 oauth_config:
   scopes:
