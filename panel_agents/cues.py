@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from panel_agents.lines import ENGLISH, Lines
 from panel_agents.log import Heard, Mode
@@ -208,9 +209,14 @@ def _are_names(word: str, members: Members) -> bool:
 
 
 def _name_pattern(persona: Persona) -> re.Pattern[str]:
+    return _either_name(persona.name, persona.key)
+
+
+@lru_cache(maxsize=256)
+def _either_name(name: str, key: str) -> re.Pattern[str]:
     # Only Latin letters extend a name, so that it is found inside Chinese or Japanese text.
     letter = r"[0-9A-Za-zÀ-ɏ]"
-    return re.compile(rf"(?<!{letter})(?:{re.escape(persona.name)}|{re.escape(persona.key)})(?!{letter})", re.I)
+    return re.compile(rf"(?<!{letter})(?:{re.escape(name)}|{re.escape(key)})(?!{letter})", re.I)
 
 
 def _only(phrase: str, text: str) -> bool:

@@ -35,6 +35,7 @@ _PROBE, _PROBE_BYTES = "probe", 2**16
 
 
 S = TypeVar("S", bound=Subject)
+Listener = Callable[[Signals], None]
 
 
 class _OnDemand(Generic[S]):
@@ -79,9 +80,12 @@ class Transaction:
 
 class Database(ABC):
     beyond_scrubbing = ""  # tells users where deleted text stays although `scrub` has succeeded
+    shares_commits = False  # a transaction sees those before it at once, and ends only when they too are on disk
 
     def __init__(self) -> None:
-        self.listeners: list[Callable[[Signals], None]] = []
+        self.listeners: list[Listener] = []  # told after the commit
+        # Told before a shared commit, so that their work can join it. That commit may yet fail.
+        self.early_listeners: list[Listener] = []
 
     @abstractmethod
     def connection(self, signals: Signals | None) -> AbstractAsyncContextManager[Sql]:
@@ -101,6 +105,8 @@ class Database(ABC):
         try:
             async with self.writing(signals, conversation) as sql:
                 yield Transaction(sql, signals)
+                if self.shares_commits:
+                    _tell(self.early_listeners, signals)
         except Exception:
             signals.woken.clear()  # the conversation's own row may have been rolled back
             raise
@@ -128,8 +134,12 @@ class Database(ABC):
             await sql("DELETE FROM replies WHERE conversation = ?", _PROBE)
 
     def tell_listeners(self, signals: Signals) -> None:
-        for listener in self.listeners:
-            Context().run(listener, signals)  # a task that it starts is no part of the job that committed
+        _tell(self.listeners if self.shares_commits else self.early_listeners + self.listeners, signals)
 
     def writing(self, signals: Signals, conversation: str) -> AbstractAsyncContextManager[Sql]:
         return self.connection(signals)
+
+
+def _tell(listeners: list[Listener], signals: Signals) -> None:
+    for listener in listeners:
+        Context().run(listener, signals)  # a task that it starts is no part of the job that committed

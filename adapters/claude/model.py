@@ -116,14 +116,17 @@ class Claude:
     async def _open(self, request: Request, model: str) -> anthropic.AsyncStream[Any]:
         effort = model not in self._without_effort
         body = build_body(request, model, effort=effort, remind_of_schema=not self._is_anthropic)
+        # `messages.create` would walk and copy the whole body first, although it is already plain JSON.
+        content = json.dumps(body | {"stream": True}, ensure_ascii=False, separators=(",", ":")).encode()
         try:
-            stream: anthropic.AsyncStream[Any] = await self._client.messages.create(**body, stream=True)
+            return await self._client.post(
+                "/v1/messages", content=content, cast_to=object, stream=True, stream_cls=anthropic.AsyncStream[Any]
+            )
         except anthropic.APIStatusError as error:
             if not (effort and faults.rejects_effort(error)):
                 raise
             self._without_effort.add(model)
             return await self._open(request, model)
-        return stream
 
     async def _check(self, tier: Tier) -> None:
         model, setting = self.name(tier), self._setting or faults.MODEL_SETTING[tier]

@@ -24,6 +24,8 @@ class Models:
     def profile(self) -> Profile:
         """One job calls both tiers, so its prompts have to suit both."""
         main, fast = (self.profile_for(self._tiers[tier]) for tier in Tier)
+        if main == fast:
+            return main
         return replace(
             main,
             prompt_chars=min(main.prompt_chars, fast.prompt_chars),

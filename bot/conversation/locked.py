@@ -23,6 +23,10 @@ if TYPE_CHECKING:
 Logs = dict[int, list[Entry]]  # committed entries already read, by panel
 
 
+class NoConversationError(LookupError):
+    pass
+
+
 @keeps_old_members
 class LockedConversation:
     def __init__(self, services: "Services", tx: Transaction, conversation: Conversation, logs: Logs) -> None:
@@ -104,7 +108,7 @@ async def lock_conversation(
     async with services.database.transaction(key) as tx:
         conversation = await tx.conversations.get(key, lock=True)
         if conversation is None:
-            raise LookupError(f"No conversation {key}")
+            raise NoConversationError(f"No conversation {key}")
         yield await already_locked(services, tx, conversation, read)
     if logs is not None:
         logs.update(read)  # only now is all of it known to be committed

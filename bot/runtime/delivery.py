@@ -54,18 +54,18 @@ class Delivery:
         self._runners = Runners(self._deliver)
 
     async def run(self) -> None:
-        self._database.listeners.append(self._on_commit)
+        self._database.early_listeners.append(self._on_signals)
         await self.look_again()
         await self._runners.fatal
 
     async def look_again(self) -> None:
         lanes = await read_patiently(self._database, lambda tx: tx.outbox.lanes())
-        self._on_commit(Signals(lanes=set(lanes)))
+        self._on_signals(Signals(lanes=set(lanes)))
 
     async def drain(self, seconds: float) -> None:
         await self._runners.drain(seconds)
 
-    def _on_commit(self, signals: Signals) -> None:
+    def _on_signals(self, signals: Signals) -> None:
         for lane in signals.lanes:
             if self._platforms.delivers(lane):
                 self._runners.nudge(lane)

@@ -4,6 +4,7 @@ import asyncio
 from contextlib import suppress
 from typing import Protocol
 
+from bot.conversation.locked import NoConversationError
 from bot.conversation.services import Services
 from bot.runtime.engine import Engine
 from bot.runtime.runners import Runners, read_patiently
@@ -26,19 +27,19 @@ class LocalScheduler:
         self._platforms = services.platforms.chats.keys()
         self._clock = services.clock
         self._engine = engine
-        self._runners = Runners(engine.advance)
+        self._runners = Runners(self._advance)
         self._next: float | None = None
         self._changed = asyncio.Event()
 
     async def run(self) -> None:
-        self._database.listeners.append(self._on_commit)
+        self._database.early_listeners.append(self._on_signals)
         timer = asyncio.create_task(self._keep_time())
         try:
             done, _ = await asyncio.wait([timer, self._runners.fatal], return_when=asyncio.FIRST_COMPLETED)
             done.pop().result()
         finally:
             timer.cancel()
-            self._database.listeners.remove(self._on_commit)
+            self._database.early_listeners.remove(self._on_signals)
 
     def look_again(self) -> None:
         """For when the clock has jumped."""
@@ -48,7 +49,11 @@ class LocalScheduler:
         self._engine.draining = True
         await self._runners.drain(seconds)
 
-    def _on_commit(self, signals: Signals) -> None:
+    async def _advance(self, key: str, nudge: asyncio.Event) -> None:
+        with suppress(NoConversationError):  # we were told early, and the commit that would have made it failed
+            await self._engine.advance(key, nudge)
+
+    def _on_signals(self, signals: Signals) -> None:
         now = self._clock()
         for key, at in signals.woken.items():
             if at <= now:

@@ -22,6 +22,8 @@ _STATEMENTS_KEPT = 512
 
 
 class Sqlite(Database):
+    shares_commits = True
+
     def __init__(
         self, path: Path, connection: sqlite3.Connection, thread: aiosqlite.Connection, file_lock: FileLock | None
     ) -> None:
