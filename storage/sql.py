@@ -23,7 +23,7 @@ class DamagedError(StorageError):
 
 @dataclass
 class Signals:
-    """Whom a transaction has given something to do. They are told once it has committed."""
+    """Whom a transaction has given something to do. See `Database.listeners` for when they are told."""
 
     woken: dict[str, float] = field(default_factory=dict)  # conversation -> when
     lanes: set[str] = field(default_factory=set)

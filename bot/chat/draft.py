@@ -1,5 +1,6 @@
 """The request for a neutral draft. Nothing here knows of any soul, so its bytes cannot depend on one."""
 
+import asyncio
 import math
 from dataclasses import dataclass
 
@@ -63,7 +64,13 @@ async def prepare(
     place, is_short, began = message.place, job.profile.short_prompts, job.clock()
     earlier, remembered = await _session_lines(job, session)
     known = max((line.sent_at for line in earlier), default=0)
-    talk = await job.history.leading_to(place, message.at, reset_at, message.id, known)
+    reading = asyncio.create_task(job.history.leading_to(place, message.at, reset_at, message.id, known))
+    try:
+        if gathered is None and not (message.reply_to or place.thread):  # it points at nothing, so it need not wait
+            gathered = await _evidence(job, session, earlier, message, [], ledger)
+        talk = await reading
+    finally:
+        reading.cancel()
     overheard = [said for said in talk.said if said.at > known and not (said.is_chat_answer and earlier)]
     replied_to, is_reply_unseen = await _replied_to(job, message, talk.said)
     # A change to the message itself, or to one that the session holds, is found where that is stored.
@@ -71,10 +78,8 @@ async def prepare(
     await note_reading(job, [*overheard, *with_pictures, *filter(None, [replied_to])], began)
 
     if gathered is None:
-        pointed_at = (replied_to, next((said for said in talk.said if said.id == place.thread), None))
-        words = (message.whole_text, *(said.block for said in pointed_at if said and said.version))
-        reader = Reader(ledger or Ledger(), asked=words, asked_before=await _with_links(job, session, earlier))
-        gathered = await gather(job, reader, CHAT)
+        root = next((said for said in talk.said if said.id == place.thread), None)
+        gathered = await _evidence(job, session, earlier, message, [*filter(None, [replied_to, root])], ledger)
     instructions = (draft_instructions(is_short), gathered.instructions)
     looked_up = [Turn("user", text) for text in (extra, disarm(gathered.material)) if text]
 
@@ -128,6 +133,19 @@ async def _session_lines(job: Job, session: Session) -> tuple[list[SessionLine],
         latest = await tx.sessions.lines(session.id, start)
         first = [SessionLine("user", await tx.sessions.line(session.id, 0))] if start and job.place.thread else []
     return latest, [*first, SessionLine("user", gaps.GAP), *latest] if start else latest
+
+
+async def _evidence(
+    job: Job,
+    session: Session,
+    earlier: list[SessionLine],
+    message: Message,
+    pointed_at: list[Said],
+    ledger: Ledger | None,
+) -> Gathered:
+    words = (message.whole_text, *(said.block for said in pointed_at if said.version))
+    reader = Reader(ledger or Ledger(), asked=words, asked_before=await _with_links(job, session, earlier))
+    return await gather(job, reader, CHAT)
 
 
 async def _with_links(job: Job, session: Session, earlier: list[SessionLine]) -> tuple[str, ...]:

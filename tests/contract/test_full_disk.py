@@ -3,6 +3,7 @@
 import pytest
 
 from bot.runtime import held
+from storage.sql import Signals
 from storage.sqlite.database import Sqlite
 from tests.stage.stage import until
 
@@ -63,3 +64,13 @@ async def test_a_restart_reads_back_the_mentions_that_were_held(stage):
 
     assert "SECOND" in stage.calls("draft")[-1].last
     assert len(stage.posts()) == 2
+
+
+async def test_a_new_conversation_whose_first_commit_fails_is_not_tried_for_ever(stage, caplog):
+    for listener in stage.database.early_listeners:
+        listener(Signals(woken={"discord/never/stored": 0}))
+
+    await stage.mention("FIRST")
+
+    assert len(stage.posts()) == 1
+    assert not [record for record in caplog.records if record.levelname == "ERROR"]

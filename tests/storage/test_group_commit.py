@@ -146,6 +146,34 @@ async def test_nobody_is_told_before_the_commit_even_by_a_cancelled_transaction(
     assert told == [(["a"], ["a"])]
 
 
+async def test_the_work_of_an_early_listener_joins_the_commit_and_ends_only_once_that_is_on_disk(database, statements):
+    async def follow_up():
+        seen = await read(database, "a")
+        return seen.key, on_disk(database)
+
+    def start(signals):
+        if "a" in signals.woken:
+            work.extend(map(asyncio.create_task, (write(database, "b"), follow_up())))
+
+    work = []
+    database.early_listeners.append(start)
+    await write(database, "a")
+
+    assert await together(*work) == [None, ("a", ["a", "b"])]
+    assert [statement for statement, _ in statements].count("COMMIT") == 1
+
+
+async def test_an_early_listener_hears_nothing_of_a_transaction_that_is_undone(database):
+    async def refuse():
+        raise LookupError
+
+    told = []
+    database.early_listeners.append(told.append)
+    await together(write(database, "a", refuse))
+
+    assert told == []
+
+
 async def test_a_failed_commit_fails_all_who_wrote_or_read_in_its_group(database):
     outcomes = await together(write(database, "a"), break_the_commit(database), read(database, "a"))
 
