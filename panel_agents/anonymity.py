@@ -11,6 +11,8 @@ from collections.abc import Iterable
 SOMEONE = "[someone]"
 
 _CODE = re.compile(r"(```.*?```|`[^`\n]+`)", re.S)
+# No other thread runs during one search, so long prose is searched in pieces, cut after a sentence where it has one.
+_PIECE = re.compile(r".{1,2000}(?:\Z|(?<=\n)|(?<=[.!?] ))|.{1,2000}(?<= )|.{1,2000}", re.S)
 _DEPARTMENT = r"(?:engineering|product|design|data|security|platform|infrastructure|research|technology|sales|finance)"
 _OFFICER = (
     rf"(?:C[ETFOI]O|(?-i:CPO|CISO|[SE]?VP)|vice president|co-?founder|chief \w+ officer)s?(?: of {_DEPARTMENT})?"
@@ -98,7 +100,8 @@ def anonymised(text: str, names: Iterable[str]) -> str:
             prose = pattern.sub(replacement, prose)
         return _SEVERAL.sub(SOMEONE, prose)
 
-    return "".join(piece if index % 2 else strip(piece) for index, piece in enumerate(_CODE.split(text)))
+    parts = enumerate(_CODE.split(text))
+    return "".join(part if index % 2 else "".join(map(strip, _PIECE.findall(part))) for index, part in parts)
 
 
 def distinct(replies: Iterable[str]) -> list[str]:

@@ -13,7 +13,7 @@ _Version = tuple[int, int, int, int]
 
 # What may be parsed while a running bot waits. Parsing Markdown costs by the line.
 _LINES_AT_ONCE = 2000
-_LEAST_LINES = 50
+_LEAST_LINES = 150
 _BYTES_A_LINE = 100
 
 
@@ -31,6 +31,9 @@ class FileCache(Generic[T]):
 
     def read_all(self, paths: Iterable[Path], *, may_wait: bool = True) -> dict[Path, T | FileError]:
         """Unless it may wait, a large batch of changes is left to a thread, and shows as that gets through it."""
+        if not may_wait and self._behind and self._behind.is_alive():
+            # After each look at a file, this thread would have to win the interpreter back from that one.
+            return {path: known[1] for path in paths if (known := self._parsed.get(path))}
         results, later, spent = {}, {}, 0
         for path in paths:
             version, known = _version(path), self._parsed.get(path)
@@ -42,7 +45,7 @@ class FileCache(Generic[T]):
                     later[path] = version
             if known:
                 results[path] = known[1]
-        if later and not (self._behind and self._behind.is_alive()):
+        if later:
             self._behind = threading.Thread(target=self._refresh, args=(later,), daemon=True)
             self._behind.start()
         return results

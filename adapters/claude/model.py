@@ -13,6 +13,7 @@ from adapters.claude import faults
 from adapters.claude.request import build_body, worst_case
 from adapters.claude.stream import StreamedMessage
 from adapters.sdks.http import CONNECT_SECONDS, client_options, host_of, is_timeout, never_sent, require_plain
+from adapters.sdks.pacing import Pacer
 from bot.config.errors import SetupError, UnreachableError
 from bot.ports.model import ModelError, ModelFault, Reply, Request, Tier, Usage
 from souls.profile import Profile
@@ -102,7 +103,9 @@ class Claude:
         # `from None` throughout: the SDK's errors quote the response, which can quote the prompt.
         try:
             async with asyncio.timeout(self._deadline), await self._open(request, model) as stream:
+                pacer = Pacer()
                 async for event in stream.raw_events(stream.response):
+                    await pacer.let_others_run()
                     if event.data.startswith("{"):
                         message.add(json.loads(event.data))
             return message.reply(structured=request.schema is not None)

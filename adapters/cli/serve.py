@@ -4,6 +4,7 @@ import asyncio
 import gc
 import logging
 import signal
+import sys
 from contextlib import AsyncExitStack, suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
@@ -86,6 +87,7 @@ async def open_services(stack: AsyncExitStack, settings: Settings, *, in_termina
         warn(problem)
     gc.freeze()  # what the imports made is never garbage, and walking it stalls the loop
     gc.set_threshold(20_000)  # fewer collections under load
+    sys.setswitchinterval(0.0005)  # beside a busy thread, the loop waits this long after each query and each write
     return services
 
 

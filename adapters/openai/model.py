@@ -15,6 +15,7 @@ from adapters.openai.abilities import Facts
 from adapters.openai.request import LEAST_OUTPUT, bound_shape, build_body, likely_tokens, prose_pattern, worst_case
 from adapters.openai.stream import Reasoning, StreamedCompletion
 from adapters.sdks.http import CONNECT_SECONDS, client_options, host_of, require_plain
+from adapters.sdks.pacing import Pacer
 from bot.calls.listed import OPENAI_URL
 from bot.config.errors import SetupError, UnreachableError
 from bot.config.model_settings import OPENAI, Abilities
@@ -105,7 +106,9 @@ class OpenAIStyle:
         )
         deadline = self._deadline * (_OWN_HARDWARE_FACTOR if facts.is_own else 1)
         async with self._as_model_errors(), asyncio.timeout(deadline), await self._open(request) as stream:
+            pacer = Pacer()
             async for chunk in stream:
+                await pacer.let_others_run()
                 if isinstance(chunk, dict):
                     completion.add(chunk)
                 if facts.is_small and facts.is_own and completion.has_its_sentences:
