@@ -1,6 +1,7 @@
 """The steps in which a panel takes in what the team has said."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 
 from bot.calls.tool_loop import ask
 from bot.chat.answer import Answer
@@ -21,6 +22,9 @@ from panel_agents.pause import gate_of, stale_days
 from panel_agents.steps import Hold, Route, Understand, Weigh
 from panel_agents.tasks.judging import challenges, reply_restating_task, routing_task, weighing_task
 from panel_agents.tasks.prompting import Setting
+
+# Long replies take a while. More threads would be no quicker, and would crowd out the event loop.
+_READER = ThreadPoolExecutor(1)
 
 
 async def hold(run: Run, step: Hold) -> None:
@@ -68,7 +72,7 @@ async def weigh(run: Run, step: Weigh) -> None:
     setting = (await run.briefing()).setting
     said = []
     if not setting.profile.short_prompts:  # a small model gives way more often with a verdict than without
-        said = await asyncio.to_thread(challenges, setting, step.round, step.persona)  # long replies take a while
+        said = await asyncio.get_running_loop().run_in_executor(_READER, challenges, setting, step.round, step.persona)
     tasks = [weighing_task(setting, step.round, step.persona, each) for each in said]
     weighed = await side_by_side(ask(run.client, task) for task in tasks)
     async with run.commit() as (_, stored):

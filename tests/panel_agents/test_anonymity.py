@@ -1,6 +1,6 @@
 import pytest
 
-from panel_agents.anonymity import anonymised, as_one_voice
+from panel_agents.anonymity import SOMEONE, anonymised, as_one_voice
 
 NAMES = ["Ana Lima (Redis team)", "Bo", "Will", "Dmitri", "dmitri", "José"]
 
@@ -73,3 +73,13 @@ def test_a_display_name_of_ordinary_words_takes_none_of_them_away(name):
 def test_repeats_and_seconding_do_not_show_how_many_replied():
     assert as_one_voice(["Split it.", "+1", "split it.", "I agree with [someone]!", "Same here"]) == "split it."
     assert as_one_voice(["+1", "me too"]) == "+1"
+
+
+@pytest.mark.parametrize("before", range(1980, 2001))
+def test_a_long_reply_is_stripped_wherever_its_pieces_end(before):
+    padding = "x" * before
+
+    assert (
+        anonymised(f"{padding}. Ana Lima says no.\n{padding}", ["Ana Lima"])
+        == f"{padding}. {SOMEONE} says no.\n{padding}"
+    )
