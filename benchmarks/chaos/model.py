@@ -72,7 +72,7 @@ class Model:
         chance = random.Random(f"{self._seed} {work}")
         if work not in self._failed and chance.random() < FAULT_RATE:
             self._failed.add(work)
-            return self._fault(work, chance)
+            return self._fault(call, work, attempt.serial, chance)
         self._attempts[work].append(attempt)
         await asyncio.sleep(chance.uniform(0, 0.2))
         answer = _answer(call, work, attempt.serial)
@@ -98,10 +98,12 @@ class Model:
                     repeats.append(f"story {work[0]}: {' '.join(map(str, work[1:]))}")
         return repeats
 
-    def _fault(self, work, chance):
+    def _fault(self, call, work, serial, chance):
         faults = PASSING | (LASTING if work[1:3] == ("turn", "mara") else {})
         if work[1] in ("frame", "route", "recommendation"):
             faults = faults | {"invalid answer": "{not json"}
+        if work[1] == "draft":  # one that meets its limit is not asked for again, but posted as far as it got
+            faults = faults | {"cut off": CutOff("".join(_answer(call, work, serial)))}
         name = chance.choice(list(LASTING if LASTING.keys() <= faults.keys() else faults))
         self.faults[name] += 1
         return faults[name]
