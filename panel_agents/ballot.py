@@ -3,12 +3,12 @@
 import random
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from panel_agents import cues
 from panel_agents.log import BallotClosed, BallotCounted, BallotOpened, Count, Heard, Intent, Reason
 from panel_agents.panel import Panel
-from panel_agents.steps import CloseBallot, OpenBallot, Plan
+from panel_agents.steps import CloseBallot, DraftOpening, OpenBallot, Plan, Research, Step
 
 DEFAULT_SECONDS = 600
 LONGEST_REASON = 500
@@ -48,6 +48,13 @@ def is_open(panel: Panel, now: float) -> bool:
     is_told = any(_ends_ballot(panel, reply) for reply in since)
     is_complete = any(entry.is_complete for entry in panel.all(BallotCounted))
     return not (is_told or is_complete) and now < opened.at + seconds_of(panel)
+
+
+def as_known_to(step: Step, panel: Panel) -> Panel:
+    """A step that runs beside the ballot never hears its reasons, so that a restart finds its prompt unchanged."""
+    if not (isinstance(step, Research | DraftOpening) and panel.last(BallotClosed)):
+        return panel
+    return Panel([replace(entry, reasons=()) if isinstance(entry, BallotClosed) else entry for entry in panel.log])
 
 
 def counted(ballots: Sequence[Ballot], options: Sequence[str]) -> BallotClosed:

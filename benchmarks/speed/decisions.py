@@ -101,7 +101,7 @@ async def watch(folder, scaled):
         Figure(
             f"{name}, a round while nothing has changed",
             f"{quiet} git calls, {ms((marks[-1][1] - marks[0][1]) / _QUIET_ROUNDS)} of CPU",
-            *("", "", "one git call for each repository", quiet == len(sources)),
+            *(f"{len(sources)} repositories", "", "one git call for each repository", quiet == len(sources)),
         ),
         Figure(
             f"{name}, after a commit that moves the lines of half",

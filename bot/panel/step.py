@@ -13,6 +13,7 @@ from bot.conversation.locked import LockedConversation
 from bot.panel.stored import StoredPanel, load_panel
 from bot.ports.tools import Reader
 from bot.tools.gather import Gathered, gather
+from panel_agents.ballot import as_known_to
 from panel_agents.citations import Ledger
 from panel_agents.flow import plan
 from panel_agents.guests import with_guest
@@ -41,7 +42,7 @@ class Run:
         self.job = job
         self.client = job.client
         self.row = row
-        self.panel = panel
+        self.panel = as_known_to(step, panel)
         self.members = with_guest(panel, job.characters.cast.members())
         self._step = step
 

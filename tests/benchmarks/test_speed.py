@@ -15,7 +15,7 @@ def bench(*arguments):
 
 
 @pytest.mark.slow
-@pytest.mark.timeout(600)
+@pytest.mark.timeout(900)
 def test_every_benchmark_prints_its_rows():
     run = bench("--scale", "0.01")
 
@@ -23,5 +23,5 @@ def test_every_benchmark_prints_its_rows():
     rows = [line.split(" | ") for line in run.stdout.splitlines() if line.startswith("|")]
     assert {len(row) for row in rows} == {6}
     judged = [row for row in rows if row[-1] in ("yes |", "**no** |")]
-    assert len(judged) == 15
+    assert len(judged) == 24
     assert all(baseline for _, _, baseline, *_ in judged)

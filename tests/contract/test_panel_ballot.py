@@ -7,6 +7,7 @@ import pytest
 from panel_agents.ballot import DEFAULT_SECONDS
 from tests.stage.repository import reads
 from tests.stage.script import QUESTION, framing, research, task_of
+from tests.stage.stage import until
 
 KEEP, SPLIT = OPTIONS = ["Keep one service", "Split it"]
 SURENESS = {"sure": "very sure", "unsure": "unsure"}
@@ -171,3 +172,26 @@ async def test_ballots_are_erased_with_their_panel(stage, ending):
         await stage.command("greenroom forget", who="Maya")
         await stage.press(stage.last(), stage.last().buttons[0], "Maya")
     assert not await stage.sql("SELECT 1 FROM ballots")
+
+
+@pytest.mark.on("discord")
+@pytest.mark.parametrize(("task", "calls"), [("research", 3), ("cold open", 1)])
+async def test_what_ran_beside_a_ballot_that_has_ended_asks_the_same_after_a_restart(stage, task, calls):
+    gate = stage.script.hold(task)
+    stage.driver.person_id("Bo")
+    stage.script.on("frame", framing(options=OPTIONS))
+    await stage.driver.command(stage.room, "Ana", "voices", f"--ballot --wait @Bo {QUESTION}")
+    thread = await until(lambda: stage.posts() and stage.driver.thread_on(stage.posts()[0]))
+    (post,) = await until(lambda: stage.told("Sealed ballot", thread))
+    await until(lambda: len(stage.calls(task)) == calls)
+    await stage.driver.fill_in(post, "Vote", "Bo", option=SPLIT, sureness="unsure", reason="The vendor ends support.")
+    await until(lambda: stage.told("The vendor ends support", thread))
+    before = {call.text for call in stage.calls(task)}
+
+    await stage.start()
+    await until(lambda: len(stage.calls(task)) == 2 * calls)
+    gate.open()
+    await stage.idle()
+
+    assert {call.text for call in stage.calls(task)} == before
+    assert "The vendor ends support" in stage.calls("turn")[0].text

@@ -30,7 +30,7 @@ async def test_an_answer_under_way_is_posted_before_the_exit(bot):
     drafting.open()
 
     assert await ending == 0
-    assert [post.text for post in bot.ports.posts()] == [ANSWER]
+    assert [post.text for post in bot.posts()] == [ANSWER]
 
 
 async def test_a_model_and_a_platform_that_hang_do_not_hold_up_the_exit(bot):
@@ -51,4 +51,4 @@ async def test_a_model_and_a_platform_that_hang_do_not_hold_up_the_exit(bot):
     if bot.platform == "slack":
         bot.driver.server.hold("chat.postMessage").set()
     await bot.start()
-    assert [post.text for post in await until(bot.ports.posts)] == [ANSWER]
+    assert [post.text for post in await until(bot.posts)] == [ANSWER]

@@ -63,9 +63,9 @@ async def test_a_piped_panel_waits_for_its_pause_and_hears_two_teammates_togethe
     assert (status, errors) == (0, "")
     landmarks = ["[2] Space Map", "The pause of marcus.", "Ana> ", "Bo> ", "Keep one service."]
     assert sorted(landmarks, key=output.index) == landmarks
-    (route,) = (call for call in claude.calls if task_of(call) == "route")
-    assert "COST" in route.text
-    assert "PAGED" in route.text
+    (closing,) = (call for call in claude.calls if task_of(call) in ("recommendation", "space map"))
+    assert "COST" in closing.text
+    assert "PAGED" in closing.text
 
 
 @pytest.mark.skipif(os.name == "nt", reason="sends a Unix signal")
