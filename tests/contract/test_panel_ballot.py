@@ -181,7 +181,7 @@ async def test_what_ran_beside_a_ballot_that_has_ended_asks_the_same_after_a_res
     stage.driver.person_id("Bo")
     stage.script.on("frame", framing(options=OPTIONS))
     await stage.driver.command(stage.room, "Ana", "voices", f"--ballot --wait @Bo {QUESTION}")
-    thread = await until(lambda: stage.posts() and stage.driver.thread_on(stage.posts()[0]))
+    thread = await until(lambda: stage.opening() and stage.driver.thread_on(stage.opening()))
     (post,) = await until(lambda: stage.told("Sealed ballot", thread))
     await until(lambda: len(stage.calls(task)) == calls)
     await stage.driver.fill_in(post, "Vote", "Bo", option=SPLIT, sureness="unsure", reason="The vendor ends support.")
