@@ -63,6 +63,7 @@ class Forget(tasks.QueuedTask):
         if await locked.tx.erasure.trim(locked.place.channel_key):
             return False
         await locked.tx.erasure.forget(locked.place.channel_key, locked.now, locked.now + self.clock_offset)
+        locked.repositories.recent.forget(locked.place.channel_key)
         await locked.interrupt()
         await tasks.schedule(locked, _TASK_NAME, replace(self, is_deleted=True), locked.now)
         return True

@@ -1,7 +1,6 @@
 """Which of the operator's repositories and MCP servers a channel may read, and what has lately been fetched."""
 
 import asyncio
-import time
 from collections.abc import Callable, Coroutine, Hashable, Iterable
 from typing import Any, TypeVar
 
@@ -24,7 +23,7 @@ class Repositories:
         self.forges = whole.forges
         self.links = whole.links
         self.servers = whole.servers
-        self.recent = Recent()
+        self.recent = Recent(KEPT_SECONDS)
         self._default = default
 
     @property
@@ -55,18 +54,25 @@ class Repositories:
 class Recent:
     """Lets all the voices of a panel read one copy of a page. It is kept in memory only."""
 
-    def __init__(self) -> None:
-        self._fetches: dict[Hashable, tuple[float, asyncio.Task[Any]]] = {}
+    def __init__(self, kept_seconds: float | None = None) -> None:
+        self._kept_seconds = kept_seconds
+        self._fetches: dict[tuple[str, Hashable], asyncio.Task[Any]] = {}
 
-    async def once(self, key: Hashable, fetch: Callable[[], Coroutine[Any, Any, T]]) -> T:
+    async def once(self, channel: str, thing: Hashable, fetch: Callable[[], Coroutine[Any, Any, T]]) -> T:
         """A failure is shared too. `fetch` must end by itself, since it outlives a caller who gives up."""
-        now = time.monotonic()
-        self._fetches = {key: kept for key, kept in self._fetches.items() if kept[0] > now - KEPT_SECONDS}
-        if key not in self._fetches:
+        if (key := (channel, thing)) not in self._fetches:
             if len(self._fetches) >= MOST_KEPT:
                 del self._fetches[next(iter(self._fetches))]
-            task = asyncio.create_task(fetch())
+            self._fetches[key] = task = asyncio.create_task(fetch())
             task.add_done_callback(lambda done: done.cancelled() or done.exception())  # nobody may be left to ask
-            self._fetches[key] = now, task
-        result: T = await asyncio.shield(self._fetches[key][1])
+            if self._kept_seconds is not None:
+                asyncio.get_running_loop().call_later(self._kept_seconds, self._expire, key)
+        result: T = await asyncio.shield(self._fetches[key])
         return result
+
+    def forget(self, channel: str) -> None:
+        """Reaches only this process. The copies in a cluster's other workers expire."""
+        self._fetches = {key: task for key, task in self._fetches.items() if key[0] != channel}
+
+    def _expire(self, key: tuple[str, Hashable]) -> None:
+        self._fetches.pop(key, None)

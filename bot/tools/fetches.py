@@ -16,7 +16,8 @@ class Fetches:
     def __init__(self, job: Job, reader: Reader) -> None:
         self.pasted_in: dict[Hashable, int] = {}  # the number of the last message that points at a thing
         self._recent = job.repositories.recent if reader.panel else Recent()
+        self._channel = job.place.channel_key
         self._readers = job.place.key, reader.panel
 
     async def once(self, thing: Hashable, part: str, fetch: Callable[[], Coroutine[Any, Any, T]]) -> T:
-        return await self._recent.once((self._readers, thing, part, self.pasted_in.get(thing)), fetch)
+        return await self._recent.once(self._channel, (self._readers, thing, part, self.pasted_in.get(thing)), fetch)

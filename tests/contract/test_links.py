@@ -1,18 +1,24 @@
 """Pasted links, pull requests and issues. Every address is that of the test's own site on loopback."""
 
+import gc
+
 import pytest
 
 from adapters.cli import wiring
 from adapters.cli.evidence import reads_links
 from bot.calls.toolbox import RESEARCH, RESULT_CHARS
 from bot.config.settings import Settings
+from bot.conversation.repositories import Recent
+from bot.ports.evidence import LinkText
 from bot.tools.pasted import MOST_LINKS
+from tests.contract.test_forget import ask_to_forget
 from tests.contract.test_passages import files_in
 from tests.servers.forge import TOKEN, publish
 from tests.servers.web import Site
 from tests.stage.repository import git, link, reads, shop
 from tests.stage.script import research
 from tests.stage.small_model import SmallModel
+from tests.stage.stage import until
 
 on_terminal = pytest.mark.on("terminal")
 
@@ -91,6 +97,30 @@ async def test_a_panel_fetches_a_link_once_cites_it_and_names_the_unread_once(st
     assert all("Two approvals." in call.text for call in (*stage.calls("research"), *stage.calls("probe")))
     assert any("ticket" in turn.footer for turn in stage.turns(thread) if turn.author == "Dmitri")
     assert shown(stage, thread).count("because it was not found") == 1
+
+
+def pages_in_memory():
+    gc.collect()
+    return {each.text for each in gc.get_objects() if type(each) is LinkText}
+
+
+@pytest.mark.on("discord")
+async def test_forget_drops_the_pages_that_a_panel_fetched(stage, site):
+    await stage.panel(f"Should we follow {site.serve('/plan', 'The zebrafish plan.')} ?")
+    assert "The zebrafish plan." in pages_in_memory()
+
+    await stage.press(await ask_to_forget(stage), "Erase", "Maya")
+
+    assert "The zebrafish plan." not in pages_in_memory()
+
+
+async def test_a_fetched_page_expires_with_no_later_fetch():
+    async def fetch():
+        return LinkText("Plan", "The axolotl plan.")
+
+    recent = Recent(kept_seconds=0)
+    assert (await recent.once("channel", "page", fetch)).text == "The axolotl plan."
+    await until(lambda: "The axolotl plan." not in pages_in_memory())
 
 
 @on_terminal
