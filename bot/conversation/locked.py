@@ -106,12 +106,17 @@ async def lock_conversation(
 ) -> AsyncIterator[LockedConversation]:
     read = dict(logs or {})
     async with services.database.transaction(key) as tx:
-        conversation = await tx.conversations.get(key, lock=True)
-        if conversation is None:
-            raise NoConversationError(f"No conversation {key}")
-        yield await already_locked(services, tx, conversation, read)
+        yield await lock_in(services, tx, key, read)
     if logs is not None:
         logs.update(read)  # only now is all of it known to be committed
+
+
+async def lock_in(services: "Services", tx: Transaction, key: str, logs: Logs) -> LockedConversation:
+    """Inside a transaction that is already open."""
+    conversation = await tx.conversations.get(key, lock=True)
+    if conversation is None:
+        raise NoConversationError(f"No conversation {key}")
+    return await already_locked(services, tx, conversation, logs)
 
 
 async def already_locked(

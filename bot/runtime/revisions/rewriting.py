@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from bot.conversation.envelopes import wake
-from bot.conversation.locked import LockedConversation, already_locked
+from bot.conversation.locked import LockedConversation, lock_in
 from bot.conversation.services import Services
 from bot.ports.events import Message, Place
 from panel_agents.pause import HOUR
@@ -40,10 +40,7 @@ class Rewriting:
 
     async def lock(self, key: str) -> LockedConversation:
         """Afresh each time, since panel logs are rewritten behind its back."""
-        conversation = await self.tx.conversations.get(key, lock=True)
-        if conversation is None:
-            raise LookupError(f"No conversation {key}")
-        return await already_locked(self._services, self.tx, conversation, {})
+        return await lock_in(self._services, self.tx, key, {})
 
     async def void_calls(self, key: str) -> None:
         """No call in flight there can commit, and none that was paid for is used again. The work starts over."""
