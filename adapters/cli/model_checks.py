@@ -15,6 +15,7 @@ class Report:
     summary: str
     price_is_unknown: bool
     context_is_unknown: bool
+    is_small: bool
     warnings: tuple[str, ...]
 
 
@@ -30,6 +31,7 @@ def models_in_use(settings: Settings) -> list[str]:
 async def survey(settings: Settings) -> tuple[list[str], list[str], list[str]]:
     """For every model in use: a line about it, or else its problem; and the warnings."""
     lines, problems, warnings = list[str](), list[str](), list[str]()
+    is_small = {}
     for name in models_in_use(settings):
         try:
             report = await examine(settings, name)
@@ -38,6 +40,12 @@ async def survey(settings: Settings) -> tuple[list[str], list[str], list[str]]:
         else:
             lines.append(report.summary)
             warnings += report.warnings
+            is_small[name] = report.is_small
+    if is_small.get(fast := settings.fast_model_in_use) and is_small.get(settings.model) is False:
+        warnings.append(
+            f"{fast} is so small that {settings.model} too gets short prompts and short panels."
+            " For full ones, change or remove GREENROOM_FAST_MODEL."
+        )
     if settings.web_search and any(name.startswith(OPENAI) for name in (settings.model, *settings.panel_models)):
         warnings.append("Only Claude can search the web, so GREENROOM_WEB_SEARCH does nothing for the other models.")
     return lines, list(dict.fromkeys(problems)), warnings
@@ -75,7 +83,8 @@ async def examine(settings: Settings, name: str) -> Report:
                 " OLLAMA_CONTEXT_LENGTH for Ollama, or -c for llama-server."
             )
     summary = f"{name} at {model.host}: {'; '.join(parts)}."
-    return Report(summary, basis is Basis.CEILING, bool(facts and not facts.context), tuple(warnings))
+    context_is_unknown = bool(facts and not facts.context)
+    return Report(summary, basis is Basis.CEILING, context_is_unknown, profile.short_prompts, tuple(warnings))
 
 
 def _priced(price: Price, basis: Basis) -> str:

@@ -89,6 +89,14 @@ async def test_doctor_checks_each_seats_model(operator, other, kind, name, label
     assert status == (label == "FAIL")
 
 
+@pytest.mark.parametrize(("parameters", "warns"), [(1_000_000_000, True), (8_000_000_000, False)])
+async def test_doctor_warns_of_a_fast_model_that_holds_the_main_one_back(operator, other, parameters, warns):
+    other.kind = Ollama(parameters=parameters)
+    operator.configure(OPENAI_BASE_URL=other.url, GREENROOM_FAST_MODEL="openai:llama")
+    status, output = await operator.run("doctor")
+    assert (status, "remove GREENROOM_FAST_MODEL" in output) == (0, warns)
+
+
 async def test_doctor_ignores_another_programs_openai_settings(operator, other):
     operator.configure(OPENAI_BASE_URL=other.url, OPENAI_API_KEY="not “a” key", OPENROUTER_API_KEY="sk-or-v1-abc")
     assert ((await operator.run("doctor"))[0], other.requests) == (0, [])
