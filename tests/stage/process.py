@@ -16,6 +16,11 @@ def clean_environment(**settings):
     return {name: value for name, value in os.environ.items() if not name.startswith(_NOT_INHERITED)} | settings
 
 
+def hear_ctrl_c():
+    """For `preexec_fn`. A shell starts a background job with SIGINT ignored, and children inherit that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 async def greenroom(*arguments, env, cwd, typed=""):
     """Runs a command to its end. Returns its exit status, output and errors."""
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), asyncio.subprocess.PIPE)

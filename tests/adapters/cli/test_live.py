@@ -16,7 +16,7 @@ from tests.servers.openai import Gateway, Ollama, OpenAIServer
 from tests.servers.slack import rules
 from tests.servers.slack.server import Fault
 from tests.servers.slack.workspace import BOT_USER, Refusal
-from tests.stage.process import GREENROOM, clean_environment
+from tests.stage.process import GREENROOM, clean_environment, hear_ctrl_c
 from tests.stage.stage import until
 
 NO_MODEL = {"ANTHROPIC_API_KEY": ""}
@@ -366,6 +366,7 @@ async def test_an_interruption_in_the_middle_of_a_write_leaves_nothing(operator,
         env=clean_environment(**operator.environment()),
         stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.STDOUT,
+        preexec_fn=hear_ctrl_c,
     )
     try:
         await until(lambda: operator.slack.calls("files.completeUploadExternal"), "the upload")
