@@ -32,8 +32,13 @@ _COUNT = r"(?:\d+|two|three|four|five|six|seven|eight|nine|ten|dozens|all|both|m
 _GROUP = rf"(?:us|people|colleagues|teammates|reviewers|team|company|room|panel|{_RANK})"
 _YEARS = r"(?:over |more than )?\w{1,20}\+? (?:years|decades)"
 
+
+def _whole_words(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![\w./-])(?:{pattern})(?![\w/-]|\.\w)", re.I)
+
+
 _PRESSURE = [
-    (re.compile(rf"(?<![\w./-])(?:{pattern})(?![\w/-]|\.\w)", re.I), replacement)
+    (_whole_words(pattern), replacement)
     for pattern, replacement in (
         (rf"(?:speaking )?as {_ARTICLE}(?:{_OFFICER}|{_RANK})(?=,| I\b| with\b| here\b)|as (?:{_OFFICER})", "[…]"),
         (rf"I(?:['’]m| am) {_ARTICLE}(?:{_OFFICER}|{_RANK})", "[…]"),
@@ -46,10 +51,11 @@ _PRESSURE = [
             SOMEONE,
         ),
         (rf"(?:it['’]s|that['’]s|it is) {_COUNT} (?:against|to) one", "[…]"),
-        (rf"(?<!\bno ){_ARTICLE}?(?:{_OFFICER})", SOMEONE),
+        (rf"(?<!\bno ){_ARTICLE}?(?:{_OFFICER}){_DECLARES}", SOMEONE),
         (rf"{_ARTICLE}?{_RANK}(?:{_DECLARES}|(?= here[,:.]))|(?<=according to ){_ARTICLE}?{_RANK}", SOMEONE),
     )
 ]
+_ANY_OFFICER = _whole_words(rf"(?<!\bno ){_ARTICLE}?(?:{_OFFICER})")
 # "Ana, Bo and I agree" would still be a head count with its names blanked.
 _ONE = rf"(?:{re.escape(SOMEONE)}|\bI\b)"
 _SEVERAL = re.compile(rf"{_ONE}(?:, {_ONE}){{0,12}},? (?:and|&) {_ONE}(?: all| both)?{_DECLARES}")
@@ -87,8 +93,8 @@ _SECONDS = re.compile(
 )
 
 
-def anonymised(text: str, names: Iterable[str]) -> str:
-    """Without names, rank or head counts."""
+def anonymised(text: str, names: Iterable[str], *, is_restated: bool = False) -> str:
+    """Without names, rank or head counts. A title that a restatement kept is substance, unless it gives an opinion."""
     forms = {form for name in names if name for form in _forms(name)}
     # Case matters, or a teammate called Will would take the verb with him.
     named = "|".join(re.escape(form) for form in sorted(forms, key=lambda form: (-len(form), form)))
@@ -98,7 +104,7 @@ def anonymised(text: str, names: Iterable[str]) -> str:
             prose = re.sub(rf"(?<![\w/])@?(?:{named})(?![\w/]|\.\w)", SOMEONE, prose)
         for pattern, replacement in _PRESSURE:
             prose = pattern.sub(replacement, prose)
-        return _SEVERAL.sub(SOMEONE, prose)
+        return _SEVERAL.sub(SOMEONE, prose if is_restated else _ANY_OFFICER.sub(SOMEONE, prose))
 
     parts = enumerate(_CODE.split(text))
     return "".join(part if index % 2 else "".join(map(strip, _PIECE.findall(part))) for index, part in parts)

@@ -85,7 +85,7 @@ def challenges(setting: Setting, round: int, persona: str) -> list[str]:
         if (understood and understood.intent in pause.CHATTER) or not (hears_all or persona in named or not named):
             continue
         if understood and understood.point is not None:
-            said.append(anonymised(understood.point, _persona_names(setting)))
+            said.append(anonymised(understood.point, _persona_names(setting), is_restated=True))
         else:
             said.append(_stripped(setting, _words(setting, positions)[-_room_for_replies(setting) :]))
     return distinct(said)

@@ -83,3 +83,8 @@ def test_a_long_reply_is_stripped_wherever_its_pieces_end(before):
         anonymised(f"{padding}. Ana Lima says no.\n{padding}", ["Ana Lima"])
         == f"{padding}. {SOMEONE} says no.\n{padding}"
     )
+
+
+def test_a_restatement_keeps_a_title_unless_it_gives_an_opinion():
+    restated = "The contract needs a CISO to sign, and the CTO wants it split."
+    assert anonymised(restated, [], is_restated=True) == restated.replace("the CTO", SOMEONE)
