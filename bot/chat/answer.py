@@ -103,7 +103,7 @@ async def _answer(job: Job, id: int, queued: Answer) -> None:
             await locked.set_partner(EVERYONE)
         return
     above = answered.draft if answered and not answered.panel else ""
-    persona = None if queued.panel else persona_asked(message, members, above, drafting.earlier)
+    persona = None if queued.panel else persona_asked(message, members, above, drafting.earlier, drafting.new)
     if persona:
         if persona.model:  # read again, since that model may take less, or have no tools
             job, ledger = await job.on_model(persona.model), Ledger()

@@ -76,10 +76,13 @@ class PersonaAnswer:
         return await ask(job.client, _task(prompt, ledger, cites=not is_short), gathered.toolbox)
 
     async def _point(self, panel: Panel) -> str | None:
-        """The message without who says it or how many agree. With none, the weighing strips what patterns can."""
-        text = clipped(self._message.whole_text, _LONGEST_CHALLENGE)
+        """The message and its files, without who or how many. With none, the weighing strips what patterns can."""
+        files = [each.text for each in self._drafting.new[-1].excerpts if each.kind == "file"]
+        text = clipped("\n\n".join([self._message.whole_text, *files]), _LONGEST_CHALLENGE)
+        images = self._drafting.request.prompt.turns[-1].images
+        shown = [Turn("user", "The pictures that came with the message:", images)] if images else []
         try:
-            return await ask(self._job.client, restating_task(self._session.identity, panel.question, text))
+            return await ask(self._job.client, restating_task(self._session.identity, panel.question, text, shown))
         except StepError:
             return None
 

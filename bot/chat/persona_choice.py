@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from bot.ports.events import Message
 from panel_agents import cues
 from panel_agents.log import Heard, Teammate
 from panel_agents.personas import Members, Persona
-from panel_agents.transcript import persona_says
+from panel_agents.transcript import persona_says, teammate_says
 from storage.subjects.sessions import SessionLine
 
 STAYS_FOR = 600  # seconds; after that, a mention in a shared channel is a new subject
@@ -15,25 +16,47 @@ _CALLS_THE_BOT = re.compile(r"\s*@?greenroom\s*[,:]", re.I)
 # "Dmitri, our new hire, needs access" and "Dmitri, Bo and I disagree" are about a person of that name.
 _DESCRIBES_SOMEONE = re.compile(
     r"[^,\n]{1,40}, (?:(?:(?:our|my|the) (?:[\w'’-]+ ){0,3}(?:hire|colleague|teammate|intern|manager|lead|boss|engineer"
-    r"|developer|dev|designer|contractor|friend|[A-Z]{2,4})|(?:who|from) [^,?\n]{1,60}), (?!(?:and|but|so|or) )\w"
-    r"|(?:[A-Z]\w+, ){0,5}[A-Z]\w+,? and (?:I|me)\b)"
+    r"|developer|dev|designer|contractor|friend|co-?worker|owner|[A-Z]{2,4})|(?:who|from) [^,?\n]{1,60})"
+    r", (?!(?:and|but|so|or) )\w|(?:[A-Z]\w+, ){0,5}[A-Z]\w+,? and (?:I|me)\b)"
 )
+# In any language, where a teammate of that name has spoken: a few words between commas, and then no question.
+_MAY_DESCRIBE_SOMEONE = re.compile(r"[^,\n]{1,40}, [^\s,?]++(?: [^\s,?]++){1,3}, [^.!?\n]{1,300}+(?![?])")
 
 
-def persona_asked(message: Message, members: Members, answered: str, earlier: Sequence[SessionLine]) -> Persona | None:
+def persona_asked(
+    message: Message, members: Members, answered: str, earlier: Sequence[SessionLine], overheard: Sequence[SessionLine]
+) -> Persona | None:
     """`answered` is the draft of our post that the message replies to, or hangs off. `earlier` is the session."""
     if _CALLS_THE_BOT.match(message.text):
         return None
     heard = as_heard(message)
     named = next((persona for persona in members.values() if cues.asks_by_name(heard, [persona])), None)
-    if named and not _DESCRIBES_SOMEONE.match(message.text):
+    if named and not _is_about_a_namesake(message.text, named, [*earlier, *overheard]):
         return named
     if answered and (message.reply_to or not earlier):
         return author_of(answered, members)
     if not earlier:
         return None
     is_recent = message.at - max(line.sent_at for line in earlier) < STAYS_FOR
-    return author_of(earlier[-1].text, members) if message.place.thread or message.place.direct or is_recent else None
+    is_follow_up = message.place.thread or message.place.direct or is_recent
+    return author_of(_answer_followed(message, members, earlier).text, members) if is_follow_up else None
+
+
+def _is_about_a_namesake(text: str, persona: Persona, talk: Sequence[SessionLine]) -> bool:
+    if _DESCRIBES_SOMEONE.match(text):
+        return True
+    label = re.compile(rf"^\*\*{re.escape(persona.name)}\b[^*\n]*\*\* \*\(Teammate\)\*$", re.M | re.I)
+    return bool(_MAY_DESCRIBE_SOMEONE.match(text)) and any(label.search(line.text) for line in talk)
+
+
+def _answer_followed(message: Message, members: Members, earlier: Sequence[SessionLine]) -> SessionLine:
+    """The last answer to this person, if they have just had one. Otherwise the last to anyone."""
+    label = teammate_says(message.author.name, "").partition("\n")[0]
+    for answer, asked in pairwise(reversed(earlier)):
+        is_answer = answer.role == "assistant" or author_of(answer.text, members)
+        if is_answer and message.at - asked.sent_at < STAYS_FOR and label in asked.text.splitlines():
+            return answer
+    return earlier[-1]
 
 
 def author_of(text: str, members: Members) -> Persona | None:
