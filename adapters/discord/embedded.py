@@ -9,6 +9,7 @@ from discord import ComponentType
 
 from adapters.discord.notices import notice
 from adapters.discord.payloads import NO_UNFURLING, VOICE_MESSAGE, Json, forwarded_in, has_flag, objects_in
+from bot.ports.events import BUTTON, FORWARD
 
 _SELECTS = {
     kind.value
@@ -42,7 +43,7 @@ def _elements(message: Json) -> Iterator[str]:
         yield _tag("Answer to the command", command)
     for forwarded in forwarded_in(message):
         files = [_tag("File", file.get("filename")) for file in forwarded.get("attachments") or ()]
-        yield _quoted(_lines(["[Forwarded message]", forwarded.get("content"), embedded_text(forwarded), *files]))
+        yield _quoted(_lines([_tag(FORWARD), forwarded.get("content"), embedded_text(forwarded), *files]))
     if not has_flag(message, NO_UNFURLING):  # the flag hides them from people too
         yield from (_quoted(_embed(embed)) for embed in message.get("embeds") or ())
     yield _components(message)
@@ -104,7 +105,7 @@ def _leaf(component: Json) -> str:
         case ComponentType.text_display.value:
             return component.get("content") or ""
         case ComponentType.button.value:
-            return _tag("Button", _words(_emoji(component.get("emoji")), component.get("label"), component.get("url")))
+            return _tag(BUTTON, _words(_emoji(component.get("emoji")), component.get("label"), component.get("url")))
         case ComponentType.text_input.value:
             return _tag("Field", _words(component.get("label"), component.get("value") or component.get("placeholder")))
         case ComponentType.thumbnail.value:

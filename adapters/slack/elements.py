@@ -8,6 +8,7 @@ from typing import Any
 
 from adapters.slack.api import Json
 from adapters.slack.markup import escape, unescape
+from bot.ports.events import BUTTON
 
 MAX_DEPTH = 16  # far beyond anything that Slack draws
 _MARKS = {"code": "`", "strike": "~~", "italic": "_", "bold": "**"}
@@ -31,9 +32,9 @@ _SIDE_BY_SIDE = ("actions", "context", "context_actions")
 _NAMED = {
     "alert": ("Alert", "level", "text"),
     "auth_provider": ("Connection", "name", "description", "connected_identity", "connected_context", "accessory"),
-    "button": ("Button", "text", "url"),
-    "icon_button": ("Button", "text"),
-    "workflow_button": ("Button", "text"),
+    "button": (BUTTON, "text", "url"),
+    "icon_button": (BUTTON, "text"),
+    "workflow_button": (BUTTON, "text"),
     "feedback_buttons": ("Buttons", "positive_button", "negative_button"),
     "image": ("Image, not shown", "title", "alt_text"),
     "video": ("Video, not shown", "title", "description", "alt_text", "author_name", "provider_name", "title_url"),

@@ -3,6 +3,10 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+# In `Message.embedded`, each of these follows a `[`. The core opens no address in a button, or after a forward begins.
+BUTTON = "Button"
+FORWARD = "Forwarded message"
+
 
 @dataclass(frozen=True)
 class Place:

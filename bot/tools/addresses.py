@@ -4,11 +4,13 @@ import re
 from collections.abc import Sequence
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from bot.ports.events import BUTTON, FORWARD
 from panel_agents.transcript import clipped
 
 LONGEST = 2000
 
 _ADDRESS = re.compile(r"https?://[^\s<>\"`|“”‘«»。、，（）\x00-\x1f\x7f]++", re.I)
+_BUTTON = re.compile(rf"\[{BUTTON}: .*")
 _CLOSERS = {")": "(", "]": "[", "}": "{"}
 _CHAT_MESSAGE = re.compile(r"https://(?:(?:\w+\.)?discord(?:app)?\.com/channels|[\w.-]+\.slack\.com/archives)/", re.I)
 _ACTION = (
@@ -25,14 +27,16 @@ _MAYBE_KEY_FIELDS = frozenset({"code", "key", "ticket", "auth", "nonce"})
 _SHORTEST_KEY = 16
 
 
-def links_in(asked: Sequence[str]) -> dict[str, int]:
+def links_in(asked: Sequence[str], *, forwarded: bool = False) -> dict[str, int]:
     """Each with the number of the last message that holds it; the latest message's come first.
 
-    An address in a code block is part of the code.
+    An address in a code block is part of the code, and a button's may act on being opened. Those in forwarded text
+    are found apart, since a model may have written them.
     """
     links: dict[str, int] = {}
     for number, text in reversed(list(enumerate(asked))):
-        for prose in text.split("```")[::2]:
+        own, _, forward = text.partition(f"[{FORWARD}")
+        for prose in _BUTTON.sub("", forward if forwarded else own).split("```")[::2]:
             for found in _ADDRESS.findall(prose.replace("](", "] (")):
                 if not (link := _trimmed(found[: LONGEST + 100])).endswith("://"):
                     links.setdefault(link, number)

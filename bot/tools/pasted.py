@@ -14,6 +14,7 @@ from pydantic import BaseModel, Field
 from bot.calls.toolbox import Handler
 from bot.conversation.jobs import Job
 from bot.conversation.texts import TEXTS
+from bot.files.documents import some_of
 from bot.ports.evidence import EvidenceError, Forge, Links, LinkText, Ticket, UnavailableError
 from bot.ports.tools import Offer, Reader
 from bot.tools.addresses import LONGEST, acts_for_someone, leads_to_chat, links_in, named
@@ -84,6 +85,7 @@ async def offer(job: Job, reader: Reader) -> Offer:
     links = LinkTools(job.repositories.links, reader.ledger, fetches)
     may_point = not has_tools or any("://" in text for text in reader.asked)  # most messages need no thread
     wanted = await asyncio.to_thread(_wanted, reader, tickets, fetches, has_tools) if may_point else {}
+    forwarded = await asyncio.to_thread(_only_forwarded, reader.asked) if may_point else []
     things = list(wanted)[:MOST_LINKS]
     found = await asyncio.gather(
         *(_outcome(links.fetch(thing) if isinstance(thing, str) else tickets.fetch(thing)) for thing in things)
@@ -105,12 +107,19 @@ async def offer(job: Job, reader: Reader) -> Offer:
             blocks.append(await _ticket_text(tickets, thing, outcome, url, room, has_tools))
     if unread := len(wanted) - len(things):
         problems.append(f"I read {MOST_LINKS} links at a time, so {unread} more went unread. Send them separately.")
+    if forwarded:
+        problems.append(f"I did not read {some_of(forwarded)}, from a forwarded message. Paste a link to have it read.")
     material = "\n\n".join([*blocks, *(f"[{problem}]" for problem in problems)])
     instructions = [TEXTS.render("pasted", small=not has_tools)] if material else []
     if reader.asked_before and job.repositories.links:
         links.earlier = await asyncio.to_thread(_pages_in, reader.asked_before, tickets)
         instructions += [TEXTS.render("pasted-earlier")] if links.earlier else []
     return Offer([*tickets.handlers(), *links.handlers()], "\n\n".join(instructions), material, tuple(problems))
+
+
+def _only_forwarded(asked: tuple[str, ...]) -> list[str]:
+    pasted = links_in(asked)
+    return [named(url) for url in links_in(asked, forwarded=True) if not (url in pasted or leads_to_chat(url))]
 
 
 def _pages_in(messages: tuple[str, ...], tickets: TicketTools) -> set[str]:
