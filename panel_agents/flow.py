@@ -5,7 +5,7 @@ Voices speak one at a time. There is one pause. Audits and memos run beside the 
 
 from dataclasses import replace
 
-from panel_agents import ballot, pause, stances
+from panel_agents import ballot, cues, pause, stances
 from panel_agents.drift import needs_audit, needs_weighing, reopens_recommendation
 from panel_agents.lines import shipped
 from panel_agents.log import (
@@ -13,10 +13,12 @@ from panel_agents.log import (
     Audited,
     FindingsShared,
     Framed,
+    Heard,
     ModeAsked,
     OpeningDrafted,
     Part,
     Remembered,
+    Revised,
     Routed,
     Spoke,
     StancesShared,
@@ -37,6 +39,7 @@ from panel_agents.steps import (
     Plan,
     ReadFiles,
     Remember,
+    Reopen,
     Research,
     ShareFindings,
     ShareStances,
@@ -69,6 +72,14 @@ def reflections(panel: Panel) -> list[Step]:
                 unaudited = (round, persona) not in audited and needs_audit(panel, round, persona)
                 steps.append(Audit(round, persona) if unaudited else Remember(round, persona))
     return steps
+
+
+def as_known_to(step: Step, panel: Panel) -> Panel:
+    """A closing and its final stances hear no reply that has not been weighed. That one is taken up afterwards."""
+    if not isinstance(step, TakeStance | Close):
+        return ballot.as_known_to(step, panel)
+    late = {at for at, reply in panel.positions(Heard).items() if at > step.round and not reply.is_app}
+    return Panel([Revised() if at in late else entry for at, entry in enumerate(panel.log)]) if late else panel
 
 
 def _discussion(panel: Panel, now: float, window: float) -> Plan:
@@ -132,9 +143,18 @@ def _is_over(panel: Panel, round: int) -> bool:
     return len(panel.said_in(round)) >= len(routed.calls) + routed.closes
 
 
+def _was_interrupted(panel: Panel, round: int) -> bool:
+    """Whether someone had more to say before the answers that lead to the first closing were over."""
+    answered = max((at for at, turn in panel.positions(Spoke).items() if turn.round == round), default=0)
+    late = [reply for at, reply in panel.unanswered.items() if at < answered]
+    return not (panel.closing or all(cues.is_thanks(reply, {}, panel.lines) for reply in late))
+
+
 def _round(panel: Panel, round: int) -> list[Step]:
     """Every weighing starts at once. Then come the answers one by one, the final stances, and the closing."""
     waiting = panel.positions(Routed)[round].calls[len(panel.said_in(round)) :]
+    if not waiting and _was_interrupted(panel, round):
+        return [Reopen(round)]
     voters = stances.voters(panel, round)
     challenged = [*(call.persona for call in waiting if needs_weighing(panel, call)), *voters]
     challenged += [panel.framed.facilitator] if reopens_recommendation(panel, round) else []

@@ -269,7 +269,7 @@ class Spoke(Logged):
     text: str
     sources: tuple[Source, ...] = ()
     round: int = 0  # 0 before the pause
-    knew: int = 0  # the length of the log that the speaker was shown
+    knew: int = 0  # the speaker was shown every reply before this position
     outcome: str = ""  # a closing, in one line
     kind: Literal["spoke"] = "spoke"
     stance: str = ""  # the line that a turn opens with
@@ -319,6 +319,7 @@ class FilesRead(Logged):
     has_images: bool = False
     kind: Literal["files read"] = "files read"
     message_id: str = ""  # of the message that the reply answers, if `text` quotes one
+    pointed_at: str = ""  # that quotation, if it has links that count as the reply's own
 
 
 @dataclass(frozen=True)
@@ -354,6 +355,14 @@ class Routed(Logged):
     kind: Literal["routed"] = "routed"
     elsewhere: tuple[int, ...] = ()  # those that were meant for the bot, where others were not
     work: tuple[int, ...] = ()  # those that ask for work, which the assistant does
+
+
+@dataclass(frozen=True)
+class Reopened(Logged):
+    """Someone wrote while this round was being answered, so it leaves the closing to the next."""
+
+    round: int
+    kind: Literal["reopened"] = "reopened"
 
 
 @dataclass(frozen=True)
@@ -461,4 +470,5 @@ Entry = (
     | Understood
     | FinalStance
     | StancesShared
+    | Reopened
 )

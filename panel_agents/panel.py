@@ -21,6 +21,7 @@ from panel_agents.log import (
     ModeChosen,
     Part,
     PausePosted,
+    Reopened,
     Researched,
     ResearchFailed,
     Retried,
@@ -32,6 +33,8 @@ from panel_agents.log import (
 )
 
 E = TypeVar("E", bound=Entry)
+
+_NEW_THOUGHT_AFTER = 300  # seconds
 
 
 class Phase(StrEnum):
@@ -58,6 +61,9 @@ class Panel:
         for read in self.all(FilesRead):  # the text of a reply's files is part of the reply
             if reply := heard.get(read.reply):
                 heard[read.reply] = replace(reply, shown="\n\n".join(filter(None, [reply.shown, read.text])))
+        rounds = self.positions(Routed)
+        for reopened in self.all(Reopened):
+            rounds[reopened.round] = replace(rounds[reopened.round], closes=False)
 
     def positions(self, kind: type[E]) -> dict[int, E]:
         return self._by_kind[kind]
@@ -171,12 +177,16 @@ class Panel:
         return with_files - {entry.reply for entry in self.all(FilesRead)}
 
     def by_author(self, positions: Sequence[int]) -> list[tuple[int, ...]]:
-        """Each person's replies apart, in the order in which people first spoke."""
-        heard, replies = self.positions(Heard), defaultdict(list)
-        for position in positions:
-            if position in heard:
-                replies[heard[position].author.id].append(position)
-        return [tuple(each) for each in replies.values()]
+        """Each person's replies apart, and apart again after a long silence, in the order in which they began."""
+        heard, groups, latest = self.positions(Heard), list[list[int]](), dict[str, list[int]]()
+        for position in filter(heard.__contains__, positions):
+            reply = heard[position]
+            group = latest.get(reply.author.id)
+            if not group or reply.at - heard[group[-1]].at > _NEW_THOUGHT_AFTER:
+                groups.append(group := [])
+                latest[reply.author.id] = group
+            group.append(position)
+        return [tuple(each) for each in groups]
 
     def replies_in(self, round: int) -> list[Heard]:
         return self.replies_at(self.positions(Routed)[round].replies)

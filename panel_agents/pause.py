@@ -192,4 +192,5 @@ def _while_held(panel: Panel, replies: dict[int, Heard]) -> tuple[Step, ...]:
 
 
 def _readings(panel: Panel, unread: list[tuple[int, ...]]) -> tuple[Step, ...]:
-    return tuple(Understand(each) for each in unread if panel.unread_files.isdisjoint(each))
+    """Each waits for its own files, and for earlier ones, which it may be about."""
+    return tuple(Understand(each) for each in unread if all(at > each[-1] for at in panel.unread_files))

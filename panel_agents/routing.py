@@ -40,16 +40,11 @@ def plain_reading(panel: Panel, positions: tuple[int, ...], members: Members, sm
                 return Reading(Intent.MAP if mode is Mode.MAP else Intent.RECOMMEND)
     elif all(is_bare_go_on(panel, reply) for reply in replies):
         return Reading(Intent.GO_ON)
-    elif not small and any(cues.speaks_of_waiting(reply.text) for reply in replies):
-        return None
-    # Only a model can tell whether the facilitator is being asked to reframe, to react or to wait.
-    others = {key: persona for key, persona in members.items() if key != panel.framed.facilitator}
-    asked_by_name = any(cues.asks_by_name(reply, others.values()) for reply in replies)
-    if asked_by_name or (small and _named(replies, others)):
+    if not small:
+        return None  # even words to a persona may be thanks, a wish to wait, or meant for a teammate of that name
+    if _named(replies, {key: persona for key, persona in members.items() if key != panel.framed.facilitator}):
         return Reading(Intent.PROBE)
-    if small:
-        return Reading(Intent.REFRAME if any(cues.reframes(reply.text) for reply in replies) else Intent.REACT)
-    return None
+    return Reading(Intent.REFRAME if any(cues.reframes(reply.text) for reply in replies) else Intent.REACT)
 
 
 def is_bare_go_on(panel: Panel, reply: Heard) -> bool:

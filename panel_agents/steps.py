@@ -95,6 +95,13 @@ class Route:
 
 
 @dataclass(frozen=True)
+class Reopen:
+    """Put the closing off, to hear those who wrote during the answers."""
+
+    round: int
+
+
+@dataclass(frozen=True)
 class Weigh:
     round: int
     persona: str
@@ -146,6 +153,7 @@ Step = (
     | Hold
     | Remind
     | Route
+    | Reopen
     | Weigh
     | TakeStance
     | ShareStances

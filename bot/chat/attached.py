@@ -40,7 +40,12 @@ async def files_meant(
     material = await _read(job, in_order, room, {file: said.id for file, said in found_in.items()})
 
     # A session keeps a file's text, but no pictures.
-    in_view = (file for said in talk[-IN_VIEW:] if said.id not in new for file in said.attachments)
+    in_view = (
+        file
+        for said in (talk if message.place.thread else talk[-IN_VIEW:])
+        if said.id not in new
+        for file in said.attachments
+    )
     again = [file for file in in_view if file not in found_in and (_is_picture(file) or file.name in scans)]
     if again and job.profile.vision and (spare := MAX_IMAGES - len(material.images)):
         images = (await _read(job, again[-MAX_FILES:], room, {})).images[-spare:]

@@ -27,7 +27,7 @@ from panel_agents.transcript import block, clipped, one_line, plain_name
 _VOTE = f"vote{OPENS_FORM}"
 _SIGNED = "signed"
 _TYPED = re.compile(
-    rf"(?:vote|(?:vote )?(?P<option>\d))(?:,? (?P<sureness>{'|'.join(SURENESS)})(?: sure)?)?"
+    rf"(?:vote|(?:vote )?(?P<option>\d))(?:,? (?:very )?(?P<sureness>{'|'.join(SURENESS)})(?: sure)?)?"
     rf"(?:,? (?P<signed>{_SIGNED}))?(?: ?:(?P<reason>.*))?",
     re.I | re.S,
 )

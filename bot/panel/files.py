@@ -7,6 +7,7 @@ from bot.conversation.envelopes import FILES
 from bot.files.attachments import Material, read_attachments
 from bot.panel.shared import read_replied_to, read_shared
 from bot.panel.step import Run
+from bot.ports.events import Attachment
 from panel_agents.citations import Ledger
 from panel_agents.log import FilesRead, Heard, Source
 from panel_agents.steps import ReadFiles
@@ -23,11 +24,11 @@ _SMALL_REPLY_CHARS = 1000
 async def read_files(run: Run, step: ReadFiles) -> None:
     reply = run.panel.positions(Heard)[step.reply]
     material = await _read(run, reply) if reply.files else Material()
-    text = "\n\n".join(filter(None, [await read_replied_to(run.job, reply.reply_to), material.text]))
+    quote, is_as_written = await read_replied_to(run.job, reply.reply_to)
+    text = "\n\n".join(filter(None, [quote, material.text]))
+    read = FilesRead(step.reply, text, material.problems, bool(material.images), message_id=reply.reply_to)
     async with run.commit() as (_, stored):
-        await stored.append(
-            FilesRead(step.reply, text, material.problems, bool(material.images), message_id=reply.reply_to)
-        )
+        await stored.append(replace(read, pointed_at=quote if is_as_written and "://" in quote else ""))
         if step.reply not in stored.panel.unanswered:  # or else it may go to chat, which says this itself
             await stored.warn(material.problems)
 
@@ -59,9 +60,12 @@ def image_turns(images: tuple[Image, ...], files: str) -> tuple[Turn, ...]:
     return (Turn("user", PROMPTS.render("images", names=", ".join(_image_names(files))), images),) if images else ()
 
 
+def pictures_in(files: str) -> list[Attachment]:
+    return [each for each in (FILES.load(files) if files else ()) if each.media_type.startswith("image/")]
+
+
 def _image_names(files: str) -> list[str]:
-    attachments = FILES.load(files) if files else ()
-    return [plain_name(each.name) for each in attachments if each.media_type.startswith("image/")]
+    return [plain_name(each.name) for each in pictures_in(files)]
 
 
 async def _read(run: Run, reply: Heard) -> Material:

@@ -11,15 +11,15 @@ from bot.conversation.envelopes import FILES
 from bot.conversation.locked import LockedConversation
 from bot.conversation.tasks import queue
 from bot.panel import wording
-from bot.panel.files import with_images
+from bot.panel.files import pictures_in, with_images
 from bot.panel.step import Run, side_by_side
 from bot.panel.stored import StoredPanel
 from bot.ports.events import Message, Person
 from bot.ports.posts import Post
 from panel_agents import routing
-from panel_agents.log import FilesRead, Heard, Held, Intent, Reminded, Verdict, Weighed
+from panel_agents.log import FilesRead, Heard, Held, Intent, Reminded, Reopened, Verdict, Weighed
 from panel_agents.pause import gate_of, stale_days
-from panel_agents.steps import Hold, Route, Understand, Weigh
+from panel_agents.steps import Hold, Reopen, Route, Understand, Weigh
 from panel_agents.tasks.judging import challenges, reply_restating_task, routing_task, weighing_task
 from panel_agents.tasks.prompting import Setting
 
@@ -68,6 +68,11 @@ async def route(run: Run, step: Route) -> None:
             await _hand_to_chat(locked, stored, positions, is_work=positions[0] in routed.work)
 
 
+async def reopen(run: Run, step: Reopen) -> None:
+    async with run.commit() as (_, stored):
+        await stored.append(Reopened(step.round))
+
+
 async def weigh(run: Run, step: Weigh) -> None:
     setting = (await run.briefing()).setting
     said = []
@@ -102,16 +107,21 @@ async def _hold(stored: StoredPanel, held: Held) -> None:
 async def _hand_to_chat(
     locked: LockedConversation, stored: StoredPanel, positions: tuple[int, ...], is_work: bool
 ) -> None:
-    """One person's replies, as one message. They are taken as stored, since chat reads their files for itself."""
-    replies = [entry for position in positions if isinstance(entry := stored.panel.log[position], Heard)]
-    last = replies[-1]
+    """One person's last reply, pointing at the one before it. Chat reads the others and all files for itself.
+
+    They are never joined, since an edit or a deletion must find each under its own id.
+    """
+    *before, last = [entry for position in positions if isinstance(entry := stored.panel.log[position], Heard)]
+    # The text of the question's files is in the panel's context, which work is given, but their pictures are not.
+    pictures = pictures_in(stored.panel.asked.files) if is_work and locked.profile.vision else ()
     message = Message(
         last.message_id,
         locked.place,
         Person(last.author.id, last.author.name),
         last.sent_at,
-        "\n\n".join(reply.text for reply in replies),
-        attachments=tuple(file for reply in replies if reply.files for file in FILES.load(reply.files)),
-        embedded="\n\n".join(reply.shown for reply in replies if reply.shown),
+        last.text,
+        reply_to=last.reply_to or "".join(reply.message_id for reply in before[-1:]),
+        attachments=(*(FILES.load(last.files) if last.files else ()), *pictures),
+        embedded=last.shown,
     )
     await queue(locked, Answer(message, await session.current(locked), panel=stored.id if is_work else 0))

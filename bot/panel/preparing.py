@@ -40,6 +40,8 @@ async def frame(run: Run) -> None:
         shared, gathered = await asyncio.gather(
             read_shared(run.job, run.row, run.panel.asked), run.gather(Ledger(), RESEARCH)
         )
+        if any("://" in each.text for each in shared.pointed_at):
+            gathered = await run.gather(Ledger(), RESEARCH, [each.text for each in shared.pointed_at])
         setting = replace(briefing.setting, images=image_turns(shared.images, run.panel.asked.files))
         if setting.profile.short_prompts:
             framed = short_framing(setting, shared.context)

@@ -13,7 +13,7 @@ from bot.panel import wording
 from bot.panel.stored import StoredPanel, current_panel, load_panel
 from bot.ports.events import Message, is_aside
 from bot.ports.posts import Post
-from panel_agents import cues, pause
+from panel_agents import ballot, cues, pause
 from panel_agents.log import Heard, Teammate
 from panel_agents.panel import Phase
 from panel_agents.transcript import plain_name
@@ -50,7 +50,7 @@ async def take_reply(locked: LockedConversation, message: Message, address: Addr
         return True
     if message.place.key != locked.key:
         return True  # its panel ended while it was on its way
-    if elsewhere := await _panel_elsewhere(locked, reply, address):
+    if elsewhere := await _panel_elsewhere(locked, message, reply, address):
         await locked.forward(message, elsewhere)
     return bool(elsewhere)
 
@@ -64,7 +64,7 @@ async def overhear(locked: LockedConversation, message: Message) -> bool:
         await stored.warn([stored.panel.lines("enough-from-apps", count=MOST_FROM_APPS)])
         return False
     heard = _heard(message, Address(to_us=False))
-    await stored.append(replace(heard, text=abridged(heard.text, LONGEST_MESSAGE), files="", mentioned=(), is_app=True))
+    await stored.append(replace(heard, text=abridged(heard.text, LONGEST_MESSAGE), mentioned=(), is_app=True))
     return True
 
 
@@ -74,8 +74,12 @@ def _hears(locked: LockedConversation, stored: StoredPanel, message: Message, re
         return bool(place.thread) and not message.mentions_bot
     if place.thread or address.to_panel:
         return True
+    if pause.holds_the_floor(panel, locked.now):
+        return True
+    if ballot.is_open(panel, locked.now):  # nobody would answer until it ends, which may be days away
+        return address.to_us and cues.only_go_on(reply.text, panel.lines)
     if panel.phase is not Phase.CLOSED:
-        return address.to_us or pause.holds_the_floor(panel, locked.now)
+        return address.to_us
     if not address.to_us or message.reply_to or (message.attachments and locked.profile.short_prompts):
         return False
     return pause.is_fresh(panel, locked.now) or cues.begins_with_name(reply, stored.members.values())
@@ -90,7 +94,7 @@ async def _hear(locked: LockedConversation, stored: StoredPanel, message: Messag
     if len(stored.panel.log) >= MOST_ENTRIES:
         await stored.stop()
         raise CommandError(stored.panel.lines("too-long"))
-    is_known = any(heard.message_id == message.reply_to for heard in stored.panel.all(Heard))
+    is_known = any(heard.message_id == message.reply_to and not heard.is_app for heard in stored.panel.all(Heard))
     if message.reply_to and not (is_known or await locked.tx.posted.get(message.place.key, message.reply_to)):
         reply = replace(reply, reply_to=message.reply_to)
     await stored.append(reply)
@@ -102,11 +106,13 @@ async def _hear(locked: LockedConversation, stored: StoredPanel, message: Messag
         await locked.tell(message, stored.panel.lines("mode-reminder"))
 
 
-async def _panel_elsewhere(locked: LockedConversation, reply: Heard, address: Address) -> str:
+async def _panel_elsewhere(locked: LockedConversation, message: Message, reply: Heard, address: Address) -> str:
     """The conversation of another place's panel that this message is for."""
     if address.to_panel:
         row = await locked.tx.panels.get(address.to_panel)
         return row.conversation if row and row.phase != Phase.STOPPED and row.conversation != locked.key else ""
+    if message.mentions_bot:  # with a persona's name, that asks the persona alone
+        return ""
     paused = await locked.tx.panels.started_from(locked.key, 2, Phase.PAUSED)
     if len(paused) != 1 or paused[0].conversation == locked.key:
         return ""

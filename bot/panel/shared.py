@@ -13,13 +13,14 @@ from bot.ports.events import Message, Person, Place
 from bot.tools.history import QUESTION
 from panel_agents.log import Asked
 from souls.prompt import Image
-from storage.subjects.excerpts import Excerpt
+from storage.subjects.excerpts import POINTED_AT, Excerpt
 from storage.subjects.panels import PanelRow
 
 TALK_CHARS = 12_000
 THREAD_CHARS = 60_000
 ATTACHED_CHARS = 60_000
 _SHORT_TALK_CHARS, _SHORT_ATTACHED_CHARS = 500, 3000
+_TALK_GAP = "The talk before this question is longer than I read at once, so I was not shown its earlier messages."
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,12 @@ class Shared:
     images: tuple[Image, ...]
     problems: tuple[str, ...]
     excerpts: tuple[Excerpt, ...]
+    pointed_at: tuple[Excerpt, ...]  # those whose links count as the question's own
 
     async def keep_sources(self, stored: StoredPanel) -> None:
         """Call in the transaction that stores `context`, unchanged, in the panel's log."""
-        await stored.tx.excerpts.add("panel", stored.id, [(0, excerpt) for excerpt in self.excerpts])
+        placed = [(POINTED_AT if excerpt in self.pointed_at else 0, excerpt) for excerpt in self.excerpts]
+        await stored.tx.excerpts.add("panel", stored.id, placed)
 
 
 async def read_shared(job: Job, row: PanelRow, asked: Asked) -> Shared:
@@ -47,7 +50,7 @@ async def read_shared(job: Job, row: PanelRow, asked: Asked) -> Shared:
     before = [said for said in before if said not in pointed_at]
     await note_reading(job, [*before, *pointed_at], began)
 
-    is_short = job.profile.short_prompts
+    is_short, given = job.profile.short_prompts, len(before) + len(pointed_at)
     room = (
         _SHORT_TALK_CHARS
         if is_short
@@ -61,6 +64,7 @@ async def read_shared(job: Job, row: PanelRow, asked: Asked) -> Shared:
     files = await files_meant(job, question, replied_to, before, before, room)
 
     passages = [each if isinstance(each, str) else said_excerpt(each) for each in shown]
+    meant = {place.thread, *(said.id for said in (replied_to, itself) if said)}
     passages += file_excerpts(files.material.files)
     return Shared(
         "\n\n".join(each if isinstance(each, str) else each.text for each in passages),
@@ -68,21 +72,30 @@ async def read_shared(job: Job, row: PanelRow, asked: Asked) -> Shared:
         (
             *gaps.problems_with(talk, shown),
             *([gaps.THREAD_GAP] if place.thread and gaps.GAP in shown else []),
+            *([_TALK_GAP] if not place.thread and sum(isinstance(each, Said) for each in shown) < given else []),
             *files.problems,
         ),
         tuple(each for each in passages if isinstance(each, Excerpt)),
+        tuple(
+            said_excerpt(said) for said in shown if isinstance(said, Said) and said.id in meant and _is_as_written(said)
+        ),
     )
 
 
-async def read_replied_to(job: Job, id: str) -> str:
-    """For a reply that points at a message which the panel has not heard, such as another app's."""
+async def read_replied_to(job: Job, id: str) -> tuple[str, bool]:
+    """A quotation of a message that the panel has not heard, and whether its links may be followed."""
     began = job.clock()
     said = await job.history.look_up(job.place, id) if id else None
     if not said:
-        return ""
+        return "", False
     await note_reading(job, [said], began)
-    room = _SHORT_TALK_CHARS if job.profile.short_prompts else TALK_CHARS
-    return quote_excerpt(gaps.shortened(said, room), briefly=False).text
+    said = gaps.shortened(said, _SHORT_TALK_CHARS if job.profile.short_prompts else TALK_CHARS)
+    return quote_excerpt(said, briefly=False).text, _is_as_written(said)
+
+
+def _is_as_written(said: Said) -> bool:
+    """Not a model's words, and with no address cut in two."""
+    return bool(said.version) and said.is_whole
 
 
 async def _pointed_at(job: Job, place: Place, asked: Asked) -> tuple[Said | None, Said | None]:

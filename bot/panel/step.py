@@ -1,7 +1,7 @@
 """What one step of a panel works with: the log as it stood when the step was planned, and a guarded way to commit."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Iterable
+from collections.abc import AsyncIterator, Awaitable, Iterable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import TypeVar
@@ -13,11 +13,10 @@ from bot.conversation.locked import LockedConversation
 from bot.panel.stored import StoredPanel, load_panel
 from bot.ports.tools import Reader
 from bot.tools.gather import Gathered, gather
-from panel_agents.ballot import as_known_to
 from panel_agents.citations import Ledger
-from panel_agents.flow import plan
+from panel_agents.flow import as_known_to, plan
 from panel_agents.guests import with_guest
-from panel_agents.log import BallotClosed, Heard
+from panel_agents.log import BallotClosed, FilesRead, Framed, Heard
 from panel_agents.memory import MOST_RECORDS, Memory
 from panel_agents.panel import Panel
 from panel_agents.personas import Persona
@@ -63,11 +62,19 @@ class Run:
         setting = Setting(self.panel, self.members, identity, self.job.profile)
         return Briefing(setting, Memory(drifted, records, checkpoint), repository)
 
-    async def gather(self, ledger: Ledger, allowance: Allowance) -> Gathered:
+    async def gather(self, ledger: Ledger, allowance: Allowance, pointed_at: Sequence[str] = ()) -> Gathered:
+        """`pointed_at` is for the framing, before which the messages that the question points at are not stored."""
         panel = self.panel
-        asked = [] if panel.asked.is_by_a_model else [panel.asked.question]
+        if any("://" in framed.context for framed in panel.all(Framed)):
+            async with self.job.database.reading() as tx:
+                pointed_at = await tx.excerpts.pointed_at(self.row.id)
+        asked = [*([] if panel.asked.is_by_a_model else [panel.asked.question]), *pointed_at]
         asked += [reason.text for closed in panel.all(BallotClosed) for reason in closed.reasons]
-        asked += [reply.text for reply in panel.all(Heard) if not reply.is_app]
+        for entry in panel.log:  # as stored, since a link inside an attached file is not followed
+            if isinstance(entry, Heard) and not entry.is_app:
+                asked.append(f"{entry.text}\n\n{entry.shown}")
+            elif isinstance(entry, FilesRead) and entry.pointed_at:
+                asked.append(entry.pointed_at)
         return await gather(self.job, Reader(ledger, self.row.id, tuple(asked)), allowance)
 
     @asynccontextmanager

@@ -54,8 +54,9 @@ class FindQuestion(QueuedTask):
     async def run(self, job: Job, id: int) -> None:
         async with job.database.reading() as tx:
             conversation = await tx.conversations.get(job.place.key)
-        question, began = "", job.clock()
-        if talk := await job.history.recent(job.place, self.command.at, conversation.reset_at if conversation else 0):
+        question, began, about = "", job.clock(), self.command.about
+        until, before = (about.at, about.id) if about else (self.command.at, "")
+        if talk := await job.history.recent(job.place, until, conversation.reset_at if conversation else 0, before):
             text = as_text(talk, 1500 if job.profile.short_prompts else 12_000)
             await note_reading(job, talk, began)
             question = await ask(job.client, question_task(await session.identity_for(job), text))

@@ -78,6 +78,8 @@ def _perform(run: Run, step: steps.Step) -> Awaitable[None]:
             return listening.remind(run)
         case steps.Route():
             return listening.route(run, step)
+        case steps.Reopen():
+            return listening.reopen(run, step)
         case steps.Weigh():
             return listening.weigh(run, step)
         case steps.Audit():

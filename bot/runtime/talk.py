@@ -52,6 +52,8 @@ async def take_from_app(services: Services, message: Message) -> None:
     async with lock_conversation(services, key) as locked:
         if not await locked.tx.inbox.consumers(key, [message.id]) and await overhear(locked, message):
             await locked.tx.inbox.dismiss(key, message.id, message.at, Consumer.PANEL)
+            if message.attachments:
+                await wake(locked.tx, locked.place, locked.now)
 
 
 async def take_missed(services: Services, conversation: Conversation, missed: list[Message], latest: str) -> None:

@@ -174,8 +174,7 @@ class HistoryTools:
             self._ledger.saw(Source(f"message:{said.id}", label, self._platforms.link(place, said.id)))
 
     async def _reset_at(self, place: Place) -> float:
-        """`reset` starts chat afresh. To a panel's researchers the channel's whole history is evidence."""
-        if self._panel or not self._job:
+        if not self._job:
             return 0
         async with self._job.database.reading() as tx:
             conversations = [await tx.conversations.get(key) for key in (place.key, self._place.key)]

@@ -6,6 +6,7 @@ from typing import Literal
 
 from storage.sql import Subject
 
+POINTED_AT = 1  # a panel has no lines, so this position marks a message that its question points at
 _CHANNEL_OF = {
     "session": "SELECT channel FROM conversations JOIN sessions ON key = conversation WHERE id = ?",
     "panel": "SELECT channel FROM conversations JOIN panels ON key = origin WHERE id = ?",
@@ -48,6 +49,12 @@ class Excerpts(Subject):
             *(channel, message),
         )
         return [Placed(id, Excerpt(message, kind, text, file), *rest) for id, kind, text, file, *rest in rows]
+
+    async def pointed_at(self, panel: int) -> list[str]:
+        rows = await self._sql(
+            "SELECT text FROM excerpts WHERE panel = ? AND position = ? ORDER BY id", panel, POINTED_AT
+        )
+        return [text for (text,) in rows]
 
     async def answered_with_links(self, session: int, limit: int) -> list[str]:
         """The latest messages that hold an address and were answered, oldest first.

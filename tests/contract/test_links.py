@@ -235,3 +235,48 @@ async def test_a_follow_up_can_read_a_link_from_an_earlier_message_to_the_bot_an
     assert site.asked == ["/a", "/d", "/a"]
     assert "The a text." in stage.calls("draft")[-1].results[0]
     assert "Sources" in stage.last().footer
+
+
+@pytest.mark.needs("server")
+async def test_a_panel_reads_the_link_in_the_message_that_its_question_answers(stage, site):
+    proposal = await stage.say(f"Proposal: {site.serve('/rfc', 'PAGETEXT')}", who="Bo")
+    await stage.say(f"Overheard: {site.url}/overheard", who="Cy")
+    if stage.driver.has_replies:
+        await stage.mention("voices Should we adopt this?", reply_to=proposal)
+    else:
+        await stage.mention("voices Should we adopt this?", await stage.driver.thread(proposal))
+
+    assert ["PAGETEXT" in call.text for call in (*stage.calls("frame"), *stage.calls("research"))] == [True] * 4
+    assert site.asked == ["/rfc"]
+
+
+@pytest.mark.on("discord")
+async def test_a_panel_reads_the_link_that_a_reply_answers_but_none_in_a_file(stage, site):
+    thread = await stage.panel()
+    report = await stage.say(f"Done: {site.serve('/run', 'PAGETEXT')}", thread, "CI", bot=True)
+    await stage.say("Dmitri, see this?", thread, reply_to=report, files={"notes.txt": f"{site.url}/file".encode()})
+
+    assert "PAGETEXT" in stage.calls("probe")[-1].text
+    assert site.asked == ["/run"]
+
+
+@pytest.mark.needs("server")
+async def test_an_address_in_a_button_or_a_forward_is_not_opened(stage, site):
+    button, forwarded = f"{site.url}/acknowledge", f"{site.url}/out?code=SOURCE"
+    fields = {
+        "discord": {
+            "content": "Why?",
+            "components": [{"type": 1, "components": [{"type": 2, "style": 5, "label": "Ack", "url": button}]}],
+            "message_snapshots": [{"message": {"content": forwarded}}],
+            "message_reference": {"type": 1, "message_id": "5"},
+        },
+        "slack": {
+            "text": "Why?",
+            "blocks": [{"type": "actions", "elements": [{"type": "button", "text": "Ack", "url": button}]}],
+            "attachments": [{"is_share": True, "author_name": "Greenroom", "text": forwarded}],
+        },
+    }
+    await stage.driver.say_raw(stage.room, "Ana", fields[stage.platform], mention=True)
+    await until(lambda: stage.told("/out`, from a forwarded message."))
+
+    assert (site.asked, "acknowledge" in stage.last().text) == ([], False)

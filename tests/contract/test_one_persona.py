@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.contract.test_panel_worth import picture, sees_an_image
 from tests.stage.repository import link, reads, shop
 from tests.stage.script import memo
 
@@ -87,3 +88,42 @@ async def test_a_reference_that_the_person_gave_is_no_citation(stage):
     stage.script.on("draft", "It fails in app.py:12.\n\n```\nother.py:3: error\n```")
     await stage.mention("What does `KeyError at app.py:12` mean?")
     assert (len(stage.calls("draft")), stage.last().footer) == (1, "")
+
+
+@pytest.mark.on("discord", "slack")
+async def test_asking_a_persona_alone_leaves_a_paused_panel_as_it_is(stage):
+    await stage.panel()
+    await stage.mention(ASKED, who="Bo")
+    assert (len(stage.calls("answer alone")), stage.calls("probe")) == (1, [])
+
+
+@one_platform
+async def test_each_persons_follow_up_stays_with_their_own_persona(stage):
+    await stage.mention(ASKED)
+    await stage.mention("Kai, which embedding model?", who="Bo")
+    await stage.mention("And if it fails halfway?")
+    await stage.mention("Why is that?", who="Cy")
+    assert stage.speakers() == ["Dmitri", "Kai", "Dmitri", "Dmitri"]
+
+
+@one_platform
+@pytest.mark.parametrize(
+    ("text", "present", "speakers"),
+    [
+        ("Kai, unser neuer Kollege, braucht eine Leseliste.", "Kai", []),
+        ("Kai, quick question, which model is best?", "Kai", ["Kai"]),
+        ("Kai, one more thing, compare the two.", "Bo", ["Kai"]),
+    ],
+)
+async def test_words_between_commas_describe_a_teammate_only_if_there_is_one(stage, text, present, speakers):
+    await stage.say("Morning.", who=present)
+    await stage.mention(text)
+    assert stage.speakers() == speakers
+
+
+@one_platform
+async def test_a_challenge_is_weighed_with_its_files(stage):
+    await stage.mention(ASKED)
+    await stage.mention("Dmitri, see the numbers.", files={"load.txt": b"p99 is 9 s", "graph.png": picture()})
+    (restating,) = stage.calls("restate")
+    assert ("p99 is 9 s" in restating.text, sees_an_image(restating)) == (True, True)

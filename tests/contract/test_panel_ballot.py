@@ -195,3 +195,22 @@ async def test_what_ran_beside_a_ballot_that_has_ended_asks_the_same_after_a_res
 
     assert {call.text for call in stage.calls(task)} == before
     assert "The vendor ends support" in stage.calls("turn")[0].text
+
+
+@pytest.mark.on("terminal")
+async def test_a_typed_ballot_may_use_the_tallys_own_words(stage):
+    thread = await open_ballot(stage)
+    await stage.say("2 very sure: the lead is wrong", thread, "Juniper")
+    assert "Ballots: 1" in ballot(stage, thread).text
+
+
+@pytest.mark.on("discord", "slack")
+async def test_a_long_ballot_in_the_channel_does_not_swallow_mentions(stage):
+    await stage.command(f"voices --ballot --inline --wait 24h {QUESTION}")
+    await stage.skip(5 * 3600)
+
+    await stage.mention("What is a mutex?", who="Bo")
+    assert (len(stage.calls("draft")), stage.turns()) == (1, [])
+
+    await stage.mention("go on")
+    assert stage.calls("pause")

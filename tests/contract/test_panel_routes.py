@@ -94,5 +94,17 @@ async def test_an_unrelated_request_after_the_closing_is_ordinary_chat(stage):
     await stage.say("Why is my UNRELATED query slow?")
     assert "Add an index" in stage.last().text
 
+    read_as(stage, "probe", "dmitri")
     await stage.say("Dmitri, why?")
     assert "UNRELATED" not in stage.calls("probe")[0].text
+
+
+@pytest.mark.parametrize(
+    ("text", "intent"),
+    [("Dmitri, thanks for digging into that!", "silence"), ("Dmitri, bitte wartet auf die anderen.", "hold")],
+)
+async def test_a_personas_name_in_front_does_not_make_thanks_or_a_hold_a_probe(stage, text, intent):
+    thread = await stage.panel()
+    read_as(stage, intent)
+    await stage.say(text, thread, "Bo")
+    assert answers(stage) == []

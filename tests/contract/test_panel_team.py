@@ -239,3 +239,15 @@ async def test_a_failed_translation_leaves_the_lines_english(stage):
     stage.script.on("translate", "{not json")
     await stage.say("You pick", await stage.panel())
     assert stage.told(INVITATION)
+
+
+@pytest.mark.on("discord", "slack")
+async def test_a_message_with_no_words_gets_its_question_from_the_talk_before_it(stage):
+    await stage.say("Which layout is better?", who="Bo")
+    message = await stage.say("", who="Bo", files={"plan.txt": b"THE PLAN"})
+    await stage.say("Should we order pizza?", who="Di")
+
+    await stage.ask_panel_about(message, "Cy")
+
+    (finding,) = stage.calls("find the question")
+    assert ("layout" in finding.text, "pizza" in finding.text) == (True, False)

@@ -266,3 +266,11 @@ async def test_researchers_see_the_questions_images_and_those_in_replies(stage):
         assert sees_an_image(call)
         assert "p99 is 4 s" in call.text
     assert all("p99 is 4 s" in call.last for call in stage.calls("weigh"))
+
+
+@pytest.mark.on("discord", "slack")
+async def test_work_sees_the_questions_picture(stage):
+    await stage.mention(f"voices {QUESTION}", files={"mock.png": picture()})
+    stage.script.on("route", {"intent": "work", "persona": "none"})
+    await stage.say("List every label in the mock-up", stage.panel_room())
+    assert sees_an_image(stage.calls("draft")[0])

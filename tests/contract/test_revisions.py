@@ -203,7 +203,7 @@ async def test_an_apps_message_that_a_reply_points_at_is_shown_until_it_is_delet
 @on_one
 async def test_our_quotation_of_a_reply_in_the_channel_follows_its_deletion(stage):
     thread = await stage.panel()
-    reply = await stage.mention("Dmitri, CANARY says so.")
+    reply = await stage.say("Dmitri, CANARY says so.")
     assert stage.told("CANARY", thread)
 
     await stage.delete_messages(reply)
@@ -401,3 +401,37 @@ async def test_a_question_that_is_edited_during_research_loses_its_old_options(s
 
     first_turn = stage.calls("turn")[0].text
     assert ("Rust" in first_turn, "Split it" in first_turn) == (True, False)
+
+
+@pytest.mark.parametrize("how", ["delete", "edit"])
+async def test_the_first_of_two_replies_that_asked_for_work_follows_its_change(stage, how):
+    await stage.start(pause_window=60)
+    thread = await stage.panel()
+    stage.script.on("route", {"intent": "work", "persona": "none"})
+    first = await stage.say("Write the migration, the password is CANARY", thread)
+    await stage.say("and write it in Python", thread)
+    await stage.skip(100)
+    assert "CANARY" in stage.calls("draft")[-1].last
+
+    await (stage.delete_messages(first) if how == "delete" else stage.edit(first, "Write the migration"))
+
+    assert not await is_stored(stage)
+
+
+@on_one
+@pytest.mark.parametrize(
+    ("corrected", "are_kept"),
+    [("Should we spend 5k on the new servers?", True), ("Should we spend 50k on the new sevrers?", False)],
+)
+async def test_a_corrected_question_keeps_the_options_that_still_fit(stage, corrected, are_kept):
+    stage.script.on("frame", framing(options=["Spend 5k", "OTHER OPTION"], underdog="OTHER OPTION"))
+    gate = stage.script.hold("research")
+    asked = await stage.mention("voices Should we spend 5k on the new sevrers?", wait=False)
+    await until(lambda: len(stage.calls("research")) == 3)
+
+    await stage.edit(asked, f"voices {corrected}", mention=True, wait=False)
+    await until(lambda: len(stage.calls("research")) == 6)
+    gate.open()
+    await stage.idle()
+
+    assert ("OTHER OPTION" in stage.calls("research", "mara")[-1].text) == are_kept

@@ -142,3 +142,44 @@ async def test_a_second_large_file_that_pushes_out_the_first_is_told(stage):
     assert ("alpha" in stage.calls()[-1].text, "Read the FIRST" in stage.calls()[-1].text) == (False, True)
     assert "`a.log` was read earlier" in stage.calls()[-1].text
     assert "no longer room for `a.log`" in stage.last().text
+
+
+@pytest.mark.needs("server")
+async def test_a_threads_picture_is_still_shown_after_many_follow_ups(stage):
+    thread = await stage.driver.thread(await stage.say("Look", files={"a.png": png(4, 3)}))
+    for text in ("What is this?", "Why?", "And?", "What is the error code in it?"):
+        await stage.mention(text, thread)
+    assert [len(pictures(call)) for call in stage.calls("draft")] == [1] * 4
+
+
+@pytest.mark.needs("server")
+async def test_a_panel_reads_the_files_that_an_app_posts_in_its_thread(stage):
+    thread = await stage.panel()
+    await stage.say("Load test done", thread, "CI", bot=True, files={"load.txt": b"FILETEXT", "graph.png": png(4, 3)})
+
+    await stage.say("Dmitri, what do you make of that?", thread)
+
+    (probe,) = stage.calls("probe")
+    assert ("FILETEXT" in probe.text, len(pictures(probe))) == (True, 1)
+
+
+@pytest.mark.on("discord")
+@pytest.mark.parametrize(("messages", "is_told"), [(2, False), (12, True)])
+async def test_talk_that_does_not_fit_before_a_panel_is_named(stage, messages, is_told):
+    for _ in range(messages):
+        await stage.say("word " * 350, who="Bo")
+    thread = await stage.panel()
+    assert bool(stage.told("longer than I read at once", thread)) == is_told
+
+
+@pytest.mark.on("discord")
+async def test_researchers_page_back_only_as_far_as_a_reset(stage):
+    await stage.say("BEFORE", who="Bo")
+    await stage.mention("reset")
+    await stage.say("AFTER", who="Bo")
+    stage.script.on("research", reads(("read_history", {}), then=research("Done.")), persona="dmitri")
+
+    await stage.panel()
+
+    (page,) = stage.calls("research", "dmitri")[-1].results
+    assert ("BEFORE" in page, "AFTER" in page) == (False, True)

@@ -92,7 +92,7 @@ class Rehearsal:
 
     def result(self, step):
         def spoke(part, persona="marcus", round=0):
-            return log.Spoke(part, persona, persona, "", "Words.", round=round, knew=len(self.panel.log))
+            return log.Spoke(part, persona, persona, "", "Words.", round=round, knew=round)
 
         match step:
             case steps.Frame():
@@ -113,6 +113,8 @@ class Rehearsal:
                 return log.Held(step.reply)
             case steps.Route():
                 return routing.together(self.panel, step.replies, self.now)
+            case steps.Reopen():
+                return log.Reopened(step.round)
             case steps.ReadFiles():
                 return log.FilesRead(step.reply, "")
             case steps.TakeStance():

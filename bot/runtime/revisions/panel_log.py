@@ -3,8 +3,11 @@
 Entries refer to each other by position, so they are rewritten in place. Turns that were posted stay.
 """
 
+import re
 from dataclasses import replace
 from typing import cast
+
+from rapidfuzz import fuzz
 
 from bot.conversation.envelopes import FILES
 from bot.conversation.history import LONGEST_MESSAGE, said_of, shared_files
@@ -33,6 +36,7 @@ from panel_agents.panel import Panel
 from panel_agents.pause import CHATTER, DAY
 
 _POINT_WITHDRAWN = "The reply that this was about has since been changed or deleted."
+_SLIGHT = 85  # how alike a question and its correction are, out of 100
 
 
 def revise_question(log: list[Entry], question: str, message: Message | None) -> None:
@@ -46,13 +50,20 @@ def revise_question(log: list[Entry], question: str, message: Message | None) ->
             framed = replace(entry, question=question)
             if entry.is_short:  # its sides quote the question
                 framed = replace(framed, seats=short_panel.with_sides(entry.seats, question))
-            if (entry.is_short or not has_begun) and not panel.last(BallotOpened):  # they fit the old words
+            is_outdated = entry.is_short or not (has_begun or _options_still_fit(entry, panel.asked.question, question))
+            if is_outdated and not panel.last(BallotOpened):
                 framed = replace(
                     framed, options=short_panel.options_in(question) if entry.is_short else (), underdog=""
                 )
             log[position] = framed
         elif is_changed and not has_begun and isinstance(entry, Researched | OpeningDrafted):
             log[position] = Revised(at=entry.at)
+
+
+def _options_still_fit(framed: Framed, old: str, new: str) -> bool:
+    """After a slight correction that took back no word of theirs."""
+    before, after, options = (re.findall(r"\w+", text.casefold()) for text in (old, new, " ".join(framed.options)))
+    return fuzz.ratio(old, new, score_cutoff=_SLIGHT) > 0 and (set(before) - set(after)).isdisjoint(options)
 
 
 def _files_left(files: str, message: Message | None) -> str:
