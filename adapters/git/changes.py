@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from adapters.git.command import Output, git
+from adapters.git.command import Output, git, git_by_content
 from adapters.git.paths import shown, stored
 from adapters.git.repository import MAX_FILE_BYTES, GitRepository
 from bot.ports.changes import Hunk
@@ -72,11 +72,13 @@ class GitChanges:
         return [Hunk(first if removed else first + 1, removed, added) for first, removed, added in counts]
 
     async def files_with(self, commit: str, text: str) -> list[str]:
-        output = await self._git(
+        output = await git_by_content(
+            self._repository.folder,
             *("grep", "--fixed-strings", "-I", "--null", "--files-with-matches", "--full-name", "--no-color"),
             *("--no-textconv", "--no-recurse-submodules", "-e", text.replace("\0", "").encode(), _hash(commit), "--"),
-            allowed=(0, 1),
+            max_bytes=_MAX_OUTPUT_BYTES,
         )
+        self._require_whole(output, allowed=(0, 1))
         return [shown(name.partition(b":")[2]) for name in output.data.split(b"\0")[:-1]]
 
     async def describe(self, commit: str) -> Commit:
@@ -89,11 +91,14 @@ class GitChanges:
     def commit_url(self, sha: str) -> str:
         return self._repository.commit_url(sha)
 
-    async def _git(self, *arguments: str | bytes, allowed: tuple[int, ...] = (0,)) -> Output:
+    async def _git(self, *arguments: str | bytes) -> Output:
         output = await git(self._repository.folder, *arguments, max_bytes=_MAX_OUTPUT_BYTES)
+        self._require_whole(output)
+        return output
+
+    def _require_whole(self, output: Output, allowed: tuple[int, ...] = (0,)) -> None:
         if output.status not in allowed or output.is_cut:
             raise EvidenceError(f"git could not compare two commits of {self._repository.name}.")
-        return output
 
 
 def _hash(commit: str) -> str:

@@ -8,7 +8,7 @@ import os
 import re
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,12 +25,14 @@ _NOT_INHERITED = frozenset(
     for name in (
         *("DIR", "WORK_TREE", "INDEX_FILE", "COMMON_DIR", "NAMESPACE", "PREFIX", "DIFF_OPTS"),
         *("OBJECT_DIRECTORY", "ALTERNATE_OBJECT_DIRECTORIES", "GLOB_PATHSPECS", "NOGLOB_PATHSPECS", "ICASE_PATHSPECS"),
+        "ATTR_SOURCE",
     )
 )
 _ENVIRONMENT = {
     "GIT_LITERAL_PATHSPECS": "1",
     "GIT_NO_REPLACE_OBJECTS": "1",
     "GIT_NO_LAZY_FETCH": "1",
+    "GIT_ATTR_NOSYSTEM": "1",
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_ASKPASS": "",
@@ -46,6 +48,8 @@ _UNTRUSTED = re.compile(
     r"SSL certificate|certificate verif|certificate subject name|SEC_E_UNTRUSTED_ROOT|CERT_TRUST_", re.IGNORECASE
 )
 _SETTINGS = ("core.fsmonitor=false", "core.quotePath=false", "protocol.ext.allow=never", "gc.autoDetach=false")
+# Attributes come from the working tree or the index. Git's own folder is a tree that has none.
+_NO_WORKING_TREE = {"GIT_DIR": ".", "GIT_WORK_TREE": ".", "GIT_INDEX_FILE": "no-such-index"}
 
 
 @dataclass(frozen=True)
@@ -75,13 +79,28 @@ async def git(
     max_bytes: int = 65_536,
     max_lines: int = sys.maxsize,
     seconds: float = _SECONDS,
+    overrides: Mapping[str, str] | None = None,
 ) -> Output:
-    variables = _with_proxy(environment(), arguments)
+    variables = _with_proxy(environment() | dict(overrides or {}), arguments)
     output = await _run(folder, arguments, variables, max_bytes, max_lines, seconds)
     # Many builds of git ignore SSL_CERT_FILE. It comes second, so that git's own trust settings keep working.
     if output.is_untrusted and (trusted := variables.get("SSL_CERT_FILE")):
         return await _run(folder, arguments, variables | {"GIT_SSL_CAINFO": trusted}, max_bytes, max_lines, seconds)
     return output
+
+
+async def git_by_content(folder: Path, *arguments: str | bytes, max_bytes: int, max_lines: int = sys.maxsize) -> Output:
+    """For grep and diff, which would take any text for binary if `.gitattributes` marked it `-diff` or `binary`."""
+    found = await git(folder, "rev-parse", "--absolute-git-dir")
+    if found.status:
+        return found
+    return await git(
+        Path(os.fsdecode(found.data.removesuffix(b"\n"))),
+        *("-c", f"core.attributesFile={os.devnull}", *arguments),
+        max_bytes=max_bytes,
+        max_lines=max_lines,
+        overrides=_NO_WORKING_TREE,
+    )
 
 
 def _with_proxy(variables: dict[str, str], arguments: Sequence[str | bytes]) -> dict[str, str]:

@@ -12,7 +12,7 @@ from itertools import groupby
 from pathlib import Path
 
 from adapters.git import revisions
-from adapters.git.command import Output, git
+from adapters.git.command import Output, git, git_by_content
 from adapters.git.links import WebHost
 from adapters.git.paths import shown, stored
 from bot.ports.evidence import Changes, Commit, EvidenceError, Excerpt, Match
@@ -87,7 +87,7 @@ class GitRepository:
             entry = await self._entry(path)
             self._refuse_links(entry, path)
             per_file = MATCHES_PER_FILE if entry.mode == _FOLDER else limit
-        output = await git(
+        output = await git_by_content(
             self.folder,
             *("grep", "--fixed-strings", "--ignore-case", "-I", "--null", "--line-number", "--full-name"),
             *("--no-color", "--no-column", "--no-textconv", "--no-recurse-submodules"),
@@ -150,12 +150,15 @@ class GitRepository:
     async def changes(self, revision: str, path: str, max_chars: int) -> Changes:
         base, tip = await revisions.ends_of(self, revision)
         max_chars = max(0, min(max_chars, _MAX_OUTPUT_BYTES // 4))
-        output = await self._git(
+        output = await git_by_content(
+            self.folder,
             *("diff-tree", "-r", "--patch", "--stat=120", "--stat-count=50", *_SAFE_DIFF, "--no-commit-id"),
             *((base, tip.sha) if base else ("--root", tip.sha)),
             *_only(path),
             max_bytes=4 * max_chars,
         )
+        if output.status:
+            raise self._unreadable()
         span = f"{base}..{tip.sha}" if base else tip.sha
         commits = await self._log(f"--max-count={_COMMITS_OF_A_DIFF}", span, "--")
         patch = output.text

@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from adapters.git.library import GitLibrary
 from adapters.git.repository import MATCHES_PER_FILE, MAX_FILE_BYTES, MAX_LINE_CHARS
 from bot.ports.evidence import Commit, EvidenceError, Excerpt, Match
 
@@ -124,6 +125,23 @@ async def test_search_is_literal_and_takes_a_few_lines_from_each_file(project):
     for text in ("", "a\nb", "a\0"):
         with pytest.raises(EvidenceError, match="one line"):
             await repository.search(text, "", 9)
+
+
+@pytest.mark.parametrize("kind", ["folder", "worktree", "url"])
+async def test_content_decides_what_is_text_whatever_the_attributes_say(project, tmp_path, kind):
+    attributes = {".gitattributes": "*.lock -diff\n*.png diff\n", "web/.gitattributes": "* binary\n"}
+    sha = project.commit(attributes | {"yarn.lock": "needle\n", "web/a.js": "needle\n", "a.png": b"\0needle"})
+    project.git("worktree", "add", tmp_path / "second")
+    source = {"folder": project.folder, "worktree": tmp_path / "second", "url": project.folder.as_uri()}[kind]
+    library = GitLibrary({"app": str(source)}, tmp_path / "cache")
+    repository = await library.open("app")
+
+    assert [match.path for match in await repository.search("needle", "", 9)] == ["web/a.js", "yarn.lock"]
+    assert await repository.search("needle", "web", 9) == [Match("web/a.js", 1, "needle")]
+    patch = (await repository.changes(sha, "", 9000)).patch
+    assert (patch.count("+needle"), "\0" in patch) == (2, False)
+    assert [each.sha for each in await repository.blame("yarn.lock", 1, 1)] == [sha]
+    assert await (await library.changes("app")).files_with(sha, "needle") == ["web/a.js", "yarn.lock"]
 
 
 async def test_the_log_is_newest_first(project):
