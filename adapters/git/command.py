@@ -89,7 +89,9 @@ async def git(
     return output
 
 
-async def git_by_content(folder: Path, *arguments: str | bytes, max_bytes: int, max_lines: int = sys.maxsize) -> Output:
+async def git_by_content(
+    folder: Path, *arguments: str | bytes, max_bytes: int, max_lines: int = sys.maxsize, as_bytes: bool = False
+) -> Output:
     """For grep and diff, which would take any text for binary if `.gitattributes` marked it `-diff` or `binary`."""
     found = await git(folder, "rev-parse", "--absolute-git-dir")
     if found.status:
@@ -99,7 +101,7 @@ async def git_by_content(folder: Path, *arguments: str | bytes, max_bytes: int, 
         *("-c", f"core.attributesFile={os.devnull}", *arguments),
         max_bytes=max_bytes,
         max_lines=max_lines,
-        overrides=_NO_WORKING_TREE,
+        overrides=_NO_WORKING_TREE | ({"LC_ALL": "C"} if as_bytes else {}),
     )
 
 

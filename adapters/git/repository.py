@@ -6,7 +6,7 @@ An untrusted path only ever follows `--`, as a literal. An untrusted revision is
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
@@ -24,6 +24,7 @@ _MAX_ITEMS = 2000
 _MAX_OUTPUT_BYTES = 8_000_000
 _MAX_SEARCH_CHARS = 200
 _COMMITS_OF_A_DIFF = 30
+_MAX_PATHSPECS = 200  # git compares each with every file, and a command line has a limit
 _SYMLINK, _SUBMODULE, _FOLDER = b"120000", b"160000", b"040000"
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 _GREP_LINE = re.compile(rb"[0-9a-f]{40,64}:([^\0]+)\0(\d+)\0([^\n]*)(?:\n|\Z)")
@@ -108,6 +109,9 @@ class GitRepository:
                 matches.append(Match(shown(name), int(number), around, has_more=count == per_file < len(lines)))
         return matches[:limit]
 
+    async def files_matching(self, pattern: str, paths: Sequence[str]) -> list[str]:
+        return await self._files("--text", pattern.encode(), [stored(path) for path in paths])
+
     async def paths(self, folder: str) -> list[str]:
         output = await self._git("ls-tree", "-r", "-z", "--name-only", "--full-tree", self.commit, *_only(folder))
         return await asyncio.to_thread(lambda: [shown(path) for path in output.data.split(b"\0")[:-1]])
@@ -177,6 +181,20 @@ class GitRepository:
             raise EvidenceError(f"{shown(path)} is not in {self.name}. Only committed files can be read.")
         mode, _, sha, size = output.data.split(b"\t", 1)[0].split()
         return _Entry(mode, sha.decode(), int(size) if size.isdigit() else 0)
+
+    async def _files(self, binaries: str, pattern: bytes, paths: Sequence[bytes]) -> list[str]:
+        """Only names are asked for, so no number of matches and no length of line can hide a file."""
+        output = await git_by_content(
+            self.folder,
+            *("grep", "--extended-regexp", binaries, "--files-with-matches", "--null", "--full-name", "--no-color"),
+            *("--no-textconv", "--no-recurse-submodules", "-e", pattern, self.commit, "--"),
+            *(paths if all(paths) and len(paths) <= _MAX_PATHSPECS else []),
+            max_bytes=_MAX_OUTPUT_BYTES,
+            as_bytes=True,
+        )
+        if output.status not in (0, 1) or output.is_cut:
+            raise self._unreadable()
+        return [shown(name.partition(b":")[2]) for name in output.data.split(b"\0")[:-1]]
 
     async def _log(self, *arguments: str | bytes) -> list[Commit]:
         fields = (await self._git(*_LOG, _COMMIT_FORMAT, *arguments)).text.split("\0")

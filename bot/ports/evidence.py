@@ -3,7 +3,7 @@
 All of it only reads, and every result is bounded. Of a repository, only committed content can be reached.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, runtime_checkable
 
@@ -96,6 +96,12 @@ class RepositoryHistory(Repository, Protocol):
 
     async def paths(self, folder: str) -> list[str]:
         """Every file at any depth."""
+
+    async def files_matching(self, pattern: str, paths: Sequence[str]) -> list[str]:
+        """Every file at or under `paths` with a line that matches, and perhaps some elsewhere.
+
+        The pattern is never a model's. It means the same to Python and as a POSIX extended expression.
+        """
 
 
 class Evidence(Protocol):

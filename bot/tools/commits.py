@@ -9,9 +9,10 @@ from pydantic import AliasChoices, BaseModel, Field
 
 from bot.calls.toolbox import fitting
 from bot.ports.evidence import Changes, Commit, Repository, RepositoryHistory
-from bot.tools.diffs import MOST_CHARS, diff_pages
+from bot.tools.diffs import MOST_CHARS, changed_paths, diff_pages
 from bot.tools.opened import OpenedRepository
 from bot.tools.pages import PAGE_CHARS, cut, page_note, require_page
+from bot.tools.secrets import KEY_PATTERN
 from panel_agents.log import Source
 from panel_agents.transcript import clipped
 
@@ -68,20 +69,25 @@ class CommitTools:
     async def diff(self, arguments: ReadDiff) -> str:
         opened, revision = self._opened, arguments.branch.strip()
         repository = await opened.repository()
+        tip: RepositoryHistory | None = None
+        keys: set[str] = set()
         if isinstance(repository, RepositoryHistory):
             changes = await repository.changes(revision, arguments.path, MOST_CHARS)
+            tip = await repository.at(changes.tip)
+            # A hunk can quote a key's lines without the header that gives them away.
+            if paths := await asyncio.to_thread(changed_paths, changes.patch):
+                keys = set(await tip.files_matching(KEY_PATTERN, paths))
         else:
             changes = Changes("", (), await repository.diff(revision, MOST_CHARS), "branch")
         body_chars = MOST_CHARS if len(changes.commits) == 1 else _BODY_CHARS_AMONG_CHANGES
         opening = "\n".join([indent(changes.note, "    "), *(_described(each, body_chars) for each in changes.commits)])
-        pages = await asyncio.to_thread(diff_pages, changes.patch, opened.prefix, opening)
+        pages = await asyncio.to_thread(diff_pages, changes.patch, opened.prefix, opening, secrets=keys)
         require_page(arguments.page, len(pages))
         page = pages[arguments.page - 1]
 
         listed = {found[1] for line in page.lines if (found := _HEADING.match(line))}
         opened.saw_commits(repository, (commit.sha for commit in changes.commits if commit.sha[:10] in listed))
-        if page.spans and isinstance(repository, RepositoryHistory):
-            tip = await repository.at(changes.tip)
+        if tip:
             for span in page.spans:
                 opened.saw_lines(tip, *span)
         notes = [] if changes.patch else ["It changes nothing that the main line lacks."]

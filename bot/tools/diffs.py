@@ -1,7 +1,7 @@
 """A patch as a model reads it: in pages, with the new side's line numbers, and without any file of secrets."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 from bot.tools.pages import PAGE_CHARS, cut
@@ -29,10 +29,12 @@ class DiffPage:
             self.spans.append((path, number, number))
 
 
-def diff_pages(patch: str, prefix: str = "", opening: str = "", size: int = PAGE_CHARS) -> list[DiffPage]:
+def diff_pages(
+    patch: str, prefix: str = "", opening: str = "", size: int = PAGE_CHARS, secrets: Collection[str] = ()
+) -> list[DiffPage]:
     """`prefix` goes before each path that is shown. A large patch takes a while, so call this in a thread."""
     pages = [DiffPage()]
-    rows = [(line, "", 0) for line in opening.splitlines()] + list(_rows(patch, prefix))
+    rows = [(line, "", 0) for line in opening.splitlines()] + list(_rows(patch, prefix, secrets))
     for text, path, number in rows:
         shown = cut(text, min(_LINE_CHARS, size // 2))
         if pages[-1].size + len(shown) > size:
@@ -41,16 +43,24 @@ def diff_pages(patch: str, prefix: str = "", opening: str = "", size: int = PAGE
     return pages
 
 
-def _rows(patch: str, prefix: str) -> Iterator[tuple[str, str, int]]:
+def changed_paths(patch: str) -> list[str]:
+    return [_names(file.partition("\n@@")[0])[-1] for file in _FILE_START.split(patch)[1:]]
+
+
+def _names(header: str) -> list[str]:
+    """A file's old and new paths, the newest last."""
+    return _NAMING_LINE.findall(header) or [header.partition("\n")[0].replace('"', "").rpartition(" b/")[2]]
+
+
+def _rows(patch: str, prefix: str, secrets: Collection[str]) -> Iterator[tuple[str, str, int]]:
     """Each line to show, with its file and its number there, or 0."""
     summary, *files = _FILE_START.split(patch)
     yield from ((line, "", 0) for line in summary.splitlines())
     for file in files:
         header, hunk_start, hunks = file.removesuffix("\n").partition("\n@@")
-        first_line, *details = header.split("\n")
-        names = _NAMING_LINE.findall(header) or [first_line.replace('"', "").rpartition(" b/")[2]]
+        names, details = _names(header), header.split("\n")[1:]
         path, number = names[-1], 0
-        if any(map(is_secret, names)) or holds_private_key(hunks):
+        if path in secrets or any(map(is_secret, names)) or holds_private_key(hunks):
             yield withheld(prefix + path), "", 0
             continue
         yield f"File {prefix}{path}", "", 0

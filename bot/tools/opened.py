@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from bot.calls.toolbox import fitting
 from bot.ports.evidence import Evidence, EvidenceError, Excerpt, Repository, RepositoryHistory
 from bot.tools.pages import PAGE_CHARS, cut
-from bot.tools.secrets import KEY_MARK, holds_private_key, is_secret, withheld
+from bot.tools.secrets import KEY_MARK, KEY_PATTERN, holds_private_key, is_secret, withheld
 from panel_agents.citations import Ledger, Origin
 
 LINE_CHARS = 8000  # a paragraph of prose is often one line
@@ -74,5 +74,9 @@ class OpenedRepository:
 
 
 async def _files_with_keys(repository: Repository, folder: str) -> set[str]:
+    if isinstance(repository, RepositoryHistory):
+        return set(await repository.files_matching(KEY_PATTERN, [folder]))
     marks = await repository.search(KEY_MARK, folder, _KEYS_SOUGHT)
+    for path in {match.path for match in marks} - {folder}:  # a folder's search gives only a few lines of each file
+        marks += await repository.search(KEY_MARK, path, _KEYS_SOUGHT)
     return {match.path for match in marks if holds_private_key(match.text)}

@@ -2,7 +2,7 @@
 
 import re
 
-KEY_MARK = "-----BEGIN"
+KEY_MARK = "PRIVATE KEY"
 
 _NAMES = re.compile(
     r"\.env(?:[._-].*)?|.*\.env|\.envrc|\.dev\.vars|[._]netrc|\.(?:pgpass|npmrc|pypirc|htpasswd|git-credentials|dockercfg)"
@@ -11,11 +11,14 @@ _NAMES = re.compile(
 )
 _BLANK_FORM = re.compile(r"(?:^|[._-])(?:example|sample|template|dist|defaults)(?:$|\.)")
 # Code that only mentions the header goes on with a quote, not with the key.
-_PRIVATE_KEY = re.compile(
-    r"-----(?:BEGIN|END) [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
-    r"""(?:[ \t\r\\]{0,9}$|(?:\\r)?\\n(?:["'][ +\r]{0,9}$|[\w+/-]{9})| ?[\w+/]{20})""",
-    re.M,
+# Git reads this pattern too, so it keeps to the syntax that Python shares with POSIX.
+KEY_PATTERN = (
+    "-----(BEGIN|END) [A-Z0-9 ]{0,20}PRIVATE KEY( BLOCK)?-----"
+    "([ \t\r\\\\]{0,9}$"
+    "|(\\\\r)?\\\\n([\"'][ +\r]{0,9}$|[A-Za-z0-9_+/-]{9})"
+    "| ?[A-Za-z0-9_+/]{20})"
 )
+_PRIVATE_KEY = re.compile(KEY_PATTERN, re.M)
 
 
 def is_secret(path: str) -> bool:

@@ -13,6 +13,8 @@ from panel_agents.citations import Ledger, lines_of
 from tests.stage.repository import commit, git, shop
 
 HEADER = "-----BEGIN RSA PRIVATE" + " KEY-----"
+KEY = f"{HEADER}\n" + "MIIECANARY\n" * 20 + f"{HEADER.replace('BEGIN', 'END')}\n"
+CERTIFICATE = "-----BEGIN CERTIFICATE-----\nMIID\n-----END CERTIFICATE-----\n"
 
 
 @pytest.fixture
@@ -106,6 +108,36 @@ async def test_secrets_are_withheld_and_named_by_every_tool(use, folder):
     assert ".env (withheld as a secret)\n.env.example\n" in await use("list_files")
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        CERTIFICATE * 3 + KEY,
+        f'if line == "{HEADER}":\n' * 2100 + KEY,
+        f'["{HEADER}", "{"x" * 900}", "{HEADER}\\nMIIECANARY"]',
+        KEY.replace("\n", "\r\n"),
+        f'key = "{HEADER}\\r\\n" +\n"MIIECANARY"',
+    ],
+    ids=["after certificates", "after mentions", "late in a line", "crlf", "in pieces"],
+)
+async def test_a_key_is_withheld_wherever_it_is_in_a_file(use, folder, text):
+    commit(folder, {"ops/tls": text})
+    (folder / ".git/info").mkdir(exist_ok=True)
+    for attributes in ("", "ops/** -diff\n"):
+        (folder / ".git/info/attributes").write_text(attributes)
+        with pytest.raises(EvidenceError, match="withheld"):
+            await use("read_file", path="ops/tls")
+        for place in ("", "ops", "ops/tls"):
+            search = await use("search_code", text="MIIE", folder=place)
+            assert search == "No line matches.\n(Withheld as secrets, and not searched: ops/tls.)"
+
+
+async def test_a_key_is_withheld_from_a_diff_that_does_not_reach_its_header(use, folder):
+    commit(folder, {"tls.yaml": KEY + "# note\n" * 9})
+    commit(folder, {"tls.yaml": KEY + "# note\n" * 10, "a.py": "shown\n"})
+    diff = await use("read_diff", revision="HEAD")
+    assert ("CANARY" in diff, "tls.yaml is withheld" in diff, "+shown" in diff) == (False, True, True)
+
+
 def test_what_is_plainly_a_secret():
     assert all(map(is_secret, ["app/.env.production", "prod.env", ".ssh/id_ed25519", "a.P12", "terraform.tfstate"]))
     assert not any(
@@ -118,6 +150,7 @@ def test_what_is_plainly_a_secret():
 
 
 async def test_a_repository_of_the_first_protocol_keeps_its_five_tools(use, folder, tmp_path):
+    commit(folder, {"ops/tls": f'"{HEADER}"\n' * 3 + KEY})
     git(folder, "switch", "-c", "topic")
     commit(folder, {"b.py": "new\n"})
     git(folder, "switch", "main")
@@ -133,6 +166,7 @@ async def test_a_repository_of_the_first_protocol_keeps_its_five_tools(use, fold
 
     assert "Open shop" in await use("read_log", Old())
     assert "+new" in await use("read_diff", Old(), branch="topic")
-    assert await use("search_code", Old(), text="two") == "a.py:2: two"
+    assert await use("search_code", Old(), text="two", folder="a.py") == "a.py:2: two"
+    assert "CANARY" not in await use("search_code", Old(), text="MIIE")
     with pytest.raises(EvidenceError, match="only the current files"):
         await use("read_blame", Old(), path="a.py")
