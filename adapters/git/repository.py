@@ -27,6 +27,8 @@ _COMMITS_OF_A_DIFF = 30
 _MAX_PATHSPECS = 200  # git compares each with every file, and a command line has a limit
 _SYMLINK, _SUBMODULE, _FOLDER = b"120000", b"160000", b"040000"
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
+_UTF16_START = b"^(" + b"|".join(_UTF16_MARKS) + b")"
+_NOT_UTF8 = b"[\xc0-\xff]([^\x80-\xbf]|$)|(^|[^\x80-\xff])[\x80-\xbf]"  # half of a sequence
 _GREP_LINE = re.compile(rb"[0-9a-f]{40,64}:([^\0]+)\0(\d+)\0([^\n]*)(?:\n|\Z)")
 _BLAME_LINE = re.compile(rb"^([0-9a-f]{40,64}) \d+ \d+", re.M)
 _LOG = ("log", "--no-show-signature", "--no-follow", "--no-color", "--no-notes", "--no-patch", "--encoding=UTF-8")
@@ -39,6 +41,10 @@ class _Entry:
     mode: bytes
     sha: str
     size: int
+
+    @property
+    def is_readable(self) -> bool:
+        return self.mode not in (_SYMLINK, _SUBMODULE, _FOLDER) and self.size <= MAX_FILE_BYTES
 
 
 @dataclass
@@ -69,16 +75,12 @@ class GitRepository:
         self._refuse_links(entry, raw_path)
         if entry.size > MAX_FILE_BYTES:
             raise EvidenceError(f"{path} is over {MAX_FILE_BYTES // 10**6} MB, too large to read. Search it instead.")
-        data = (await self._git("cat-file", "blob", entry.sha, max_bytes=MAX_FILE_BYTES)).data
-        if b"\0" in data[:8000] and not data.startswith(_UTF16_MARKS):
-            raise EvidenceError(f"{path} is a binary file.")
-        # Only a line feed ends a line, as for git and the web hosts: the numbers must agree with theirs.
-        lines = (await asyncio.to_thread(_decode, data)).removesuffix("\n").split("\n") if data else []
+        lines = await asyncio.to_thread(_lines, path, await self._blob(entry))
         first_line = max(1, first_line)
         if first_line > max(1, len(lines)):
             raise EvidenceError(f"{path} has only {len(lines)} lines.")
         wanted = lines[first_line - 1 : first_line - 1 + _clamp(limit)]
-        return Excerpt(path, first_line, tuple(line.removesuffix("\r") for line in wanted), len(lines))
+        return Excerpt(path, first_line, tuple(wanted), len(lines))
 
     async def search(self, text: str, folder: str, limit: int) -> list[Match]:
         _require_one_line(text)
@@ -87,6 +89,8 @@ class GitRepository:
         if path:
             entry = await self._entry(path)
             self._refuse_links(entry, path)
+            if entry.is_readable:  # decoded as `read` does, whereas git compares bytes
+                return await asyncio.to_thread(_search_file, shown(path), await self._blob(entry), text, limit)
             per_file = MATCHES_PER_FILE if entry.mode == _FOLDER else limit
         output = await git_by_content(
             self.folder,
@@ -110,7 +114,19 @@ class GitRepository:
         return matches[:limit]
 
     async def files_matching(self, pattern: str, paths: Sequence[str]) -> list[str]:
-        return await self._files("--text", pattern.encode(), [stored(path) for path in paths])
+        raw_paths = [stored(path) for path in paths]
+        found = await self._files("--text", pattern.encode(), raw_paths)
+        if len(paths) == 1 and not found and (data := await self._utf16(raw_paths[0])):
+            return [shown(raw_paths[0])] if await asyncio.to_thread(re.search, pattern, _decode(data), re.M) else []
+        return found
+
+    async def unsearched(self, text: str, folder: str) -> list[str]:
+        path = stored(folder)
+        if path and (await self._entry(path)).is_readable:
+            return []
+        # The mark can also follow a line feed by chance, so a large binary file may be named too.
+        wide = await self._files("--text", _UTF16_START, [path])
+        return wide if text.isascii() else sorted({*wide, *await self._files("-I", _NOT_UTF8, [path])})
 
     async def paths(self, folder: str) -> list[str]:
         output = await self._git("ls-tree", "-r", "-z", "--name-only", "--full-tree", self.commit, *_only(folder))
@@ -130,6 +146,9 @@ class GitRepository:
         return commits
 
     async def blame(self, path: str, first_line: int, last_line: int) -> list[Commit]:
+        data = await self._utf16(stored(path))
+        if data.count(b"\n") != _decode(data).count("\n"):  # half of a letter such as 上 is a line feed to git
+            raise EvidenceError(f"git miscounts the lines of {path}, which is in UTF-16. Read its log instead.")
         output = await self._git(
             *("blame", "--porcelain", "--no-textconv", "--no-ignore-revs-file", "-w"),
             *(f"-L{first_line:d},{last_line:d}", self.commit, *_only(path)),
@@ -176,11 +195,25 @@ class GitRepository:
         return self.host.commit_url(sha) if self.host else ""
 
     async def _entry(self, path: bytes) -> _Entry:
+        if not (entry := await self._find(path)):
+            raise EvidenceError(f"{shown(path)} is not in {self.name}. Only committed files can be read.")
+        return entry
+
+    async def _find(self, path: bytes) -> _Entry | None:
         output = await self._git("ls-tree", "-z", "--long", "--full-tree", self.commit, "--", path)
         if not output.data:
-            raise EvidenceError(f"{shown(path)} is not in {self.name}. Only committed files can be read.")
+            return None
         mode, _, sha, size = output.data.split(b"\t", 1)[0].split()
         return _Entry(mode, sha.decode(), int(size) if size.isdigit() else 0)
+
+    async def _blob(self, entry: _Entry) -> bytes:
+        return (await self._git("cat-file", "blob", entry.sha, max_bytes=MAX_FILE_BYTES)).data
+
+    async def _utf16(self, path: bytes) -> bytes:
+        """Empty unless the path is that of a file in UTF-16 which can be read."""
+        entry = await self._find(path) if path else None
+        data = await self._blob(entry) if entry and entry.is_readable else b""
+        return data if data.startswith(_UTF16_MARKS) else b""
 
     async def _files(self, binaries: str, pattern: bytes, paths: Sequence[bytes]) -> list[str]:
         """Only names are asked for, so no number of matches and no length of line can hide a file."""
@@ -226,6 +259,22 @@ def _require_one_line(text: str) -> None:
 
 def _clamp(limit: int) -> int:
     return max(1, min(limit, _MAX_ITEMS))
+
+
+def _lines(path: str, data: bytes) -> list[str]:
+    if b"\0" in data[:8000] and not data.startswith(_UTF16_MARKS):
+        raise EvidenceError(f"{path} is a binary file.")
+    # Only a line feed ends a line, as for git and the web hosts: the numbers must agree with theirs.
+    return [line.removesuffix("\r") for line in _decode(data).removesuffix("\n").split("\n")] if data else []
+
+
+def _search_file(path: str, data: bytes, text: str, limit: int) -> list[Match]:
+    sought = text.lower()
+    found = [(number, line) for number, line in enumerate(_lines(path, data), 1) if sought in line.lower()]
+    return [
+        Match(path, number, _around(line, text), has_more=count == limit < len(found))
+        for count, (number, line) in enumerate(found[:limit], 1)
+    ]
 
 
 def _decode(data: bytes) -> str:

@@ -97,6 +97,9 @@ class RepositoryHistory(Repository, Protocol):
     async def paths(self, folder: str) -> list[str]:
         """Every file at any depth."""
 
+    async def unsearched(self, text: str, folder: str) -> list[str]:
+        """The files in which `search` would miss `text` because of their encoding. Only whether it is ASCII counts."""
+
     async def files_matching(self, pattern: str, paths: Sequence[str]) -> list[str]:
         """Every file at or under `paths` with a line that matches, and perhaps some elsewhere.
 

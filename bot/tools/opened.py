@@ -25,6 +25,7 @@ class OpenedRepository:
         self._refresh = refresh
         self._opened: Repository | None = None
         self._secrets: dict[str, set[str]] = {}
+        self._unsearched: dict[tuple[str, bool], list[str]] = {}
 
     async def repository(self) -> Repository:
         """Opened at first use, and then the same commit throughout."""
@@ -43,6 +44,12 @@ class OpenedRepository:
             paths = await repository.paths(folder) if isinstance(repository, RepositoryHistory) else []
             self._secrets[folder] = await asyncio.to_thread(keys.union, filter(is_secret, paths))
         return self._secrets[folder]
+
+    async def unsearched(self, text: str, folder: str) -> list[str]:
+        repository, key = await self.repository(), (folder, text.isascii())
+        if key not in self._unsearched and isinstance(repository, RepositoryHistory):
+            self._unsearched[key] = await repository.unsearched(text, folder)
+        return self._unsearched.get(key, [])
 
     async def numbered(
         self, repository: Repository, path: str, first_line: int, limit: int, line_chars: int = 0

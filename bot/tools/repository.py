@@ -75,21 +75,24 @@ class RepositoryTools(OpenedRepository):
 
     async def search(self, arguments: SearchCode, room: int = PAGE_CHARS) -> str:
         repository = await self.repository()
-        found, secrets = await asyncio.gather(
-            repository.search(arguments.text, arguments.folder, 2 * _MATCHES), self.secrets_in(arguments.folder)
+        found, secrets, unsearched = await asyncio.gather(
+            repository.search(arguments.text, arguments.folder, 2 * _MATCHES),
+            self.secrets_in(arguments.folder),
+            self.unsearched(arguments.text, arguments.folder),
         )
+        gaps = [f"(Withheld as secrets, and not searched: {self._named(sorted(secrets))}.)"] if secrets else []
+        if others := [path for path in unsearched if path not in secrets]:
+            gaps.append(f"(Not in UTF-8, and not searched: {self._named(others)}. Search or read each on its own.)")
         # A secret file is named whether it matches or not, or its text could be found out by guessing.
         found = [match for match in found if match.path not in secrets and not is_secret(match.path)]
         lines = [f"{self.prefix}{each.path}:{each.line}: {clipped(each.text.strip(), _MATCH_CHARS)}" for each in found]
-        count = min(fitting(lines, room), _MATCHES)
+        count = min(fitting(lines, room - sum(map(len, gaps))), _MATCHES)
         for match in found[:count]:
             self.saw_lines(repository, match.path, match.line, match.line)
         notes = ["(There are more. Narrow the search.)"] if count < len(found) else []
         if fuller := [match.path for match in found[:count] if match.has_more]:
             notes.append(f"(More lines match in {self._named(fuller)}. Search one file to see them.)")
-        if secrets:
-            notes.append(f"(Withheld as secrets, and not searched: {self._named(sorted(secrets))}.)")
-        return "\n".join([*(lines[:count] or ["No line matches."]), *notes])
+        return "\n".join([*(lines[:count] or ["No line matches."]), *notes, *gaps])
 
     def _named(self, paths: Sequence[str]) -> str:
         rest = [f"{len(paths) - _FILES_NAMED} more"] if len(paths) > _FILES_NAMED else []

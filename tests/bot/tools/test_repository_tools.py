@@ -53,6 +53,35 @@ async def test_a_search_says_which_files_had_more(use, folder):
     assert (await use("search_code", text="hit")).endswith("(More lines match in four. Search one file to see them.)")
 
 
+@pytest.mark.parametrize(("encoding", "text"), [("utf-16", "CAF"), ("utf-16", "fermé"), ("cp1252", "FERMÉ")])
+async def test_a_file_in_another_encoding_is_named_and_can_be_searched_alone(use, folder, encoding, text):
+    line = "Le café est fermé, désolé pour la gêne."
+    (folder / "note").write_text(f"one\n{line}\n", encoding=encoding)
+    (folder / "logo.png").write_bytes(b"\x89PNG\0\xff\xfe\xe9")
+    commit(folder, {"plain": "naïve 語 🙂\n"})
+
+    assert "(Not in UTF-8, and not searched: note. Search" in await use("search_code", text=text)
+    assert await use("search_code", text=text, folder="note") == f"note:2: {line}"
+
+
+async def test_a_key_in_utf16_is_withheld(use, folder):
+    (folder / "deploy").write_text(KEY, encoding="utf-16", newline="\r\n")
+    commit(folder, {})
+    with pytest.raises(EvidenceError, match="withheld"):
+        await use("read_file", path="./deploy")
+    for place in ("", "deploy"):
+        assert "CANARY" not in await use("search_code", text="MIIE", folder=place)
+
+
+async def test_blame_of_utf16_is_refused_only_where_git_would_miscount(use, folder):
+    for name, text in [("right", "one\ntwo\n"), ("wrong", "上\ntwo\n")]:
+        (folder / name).write_text(text, encoding="utf-16")
+    commit(folder, {})
+    assert (await use("read_blame", path="right")).endswith("1: one\n2: two")
+    with pytest.raises(EvidenceError, match="miscounts"):
+        await use("read_blame", path="wrong")
+
+
 async def test_the_log_can_be_paged_to_its_end_and_only_what_was_shown_is_citable(use, folder, ledger):
     shas = [commit(folder, {"a.py": str(number)}, f"Step {number}\n\n{'Because. ' * 800}END") for number in range(3)]
 
