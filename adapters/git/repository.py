@@ -23,6 +23,7 @@ MATCHES_PER_FILE = 3  # unless that one file is all that is searched
 _MAX_ITEMS = 2000
 _MAX_OUTPUT_BYTES = 8_000_000
 _MAX_SEARCH_CHARS = 200
+_MAX_SUBJECT_CHARS = 300
 _COMMITS_OF_A_DIFF = 30
 _MAX_PATHSPECS = 200  # git compares each with every file, and a command line has a limit
 _SYMLINK, _SUBMODULE, _FOLDER = b"120000", b"160000", b"040000"
@@ -32,7 +33,7 @@ _NOT_UTF8 = b"[\xc0-\xff]([^\x80-\xbf]|$)|(^|[^\x80-\xff])[\x80-\xbf]"  # half o
 _GREP_LINE = re.compile(rb"[0-9a-f]{40,64}:([^\0]+)\0(\d+)\0([^\n]*)(?:\n|\Z)")
 _BLAME_LINE = re.compile(rb"^([0-9a-f]{40,64}) \d+ \d+", re.M)
 _LOG = ("log", "--no-show-signature", "--no-follow", "--no-color", "--no-notes", "--no-patch", "--encoding=UTF-8")
-_COMMIT_FORMAT = "--format=%H%x00%as%x00%<(100,trunc)%aN%x00%<(300,trunc)%s%x00%b%x00"
+_COMMIT_FORMAT = "--format=%H%x00%as%x00%<(100,trunc)%aN%x00%B%x00"
 _SAFE_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color", "--submodule=short", "--find-renames")
 
 
@@ -231,7 +232,7 @@ class GitRepository:
 
     async def _log(self, *arguments: str | bytes) -> list[Commit]:
         fields = (await self._git(*_LOG, _COMMIT_FORMAT, *arguments)).text.split("\0")
-        return [Commit(*map(str.strip, fields[start : start + 5])) for start in range(0, len(fields) - 5, 5)]
+        return [_commit(*map(str.strip, fields[start : start + 4])) for start in range(0, len(fields) - 4, 4)]
 
     async def _git(self, *arguments: str | bytes, max_bytes: int = _MAX_OUTPUT_BYTES) -> Output:
         output = await git(self.folder, *arguments, max_bytes=max_bytes)
@@ -246,6 +247,14 @@ class GitRepository:
     def _refuse_links(entry: _Entry, path: bytes) -> None:
         if kind := {_SYMLINK: "a symbolic link", _SUBMODULE: "a submodule"}.get(entry.mode):
             raise EvidenceError(f"{shown(path)} is {kind}, which is not followed.")
+
+
+def _commit(sha: str, date: str, author: str, message: str) -> Commit:
+    """Git's own subject runs to the first blank line, which may be the whole message."""
+    subject, _, body = message.partition("\n")
+    if len(subject) > _MAX_SUBJECT_CHARS:
+        return Commit(sha, date, author, _clip(subject, _MAX_SUBJECT_CHARS), message)
+    return Commit(sha, date, author, subject.strip(), body.strip())
 
 
 def _only(path: str) -> list[str | bytes]:
@@ -290,8 +299,8 @@ def _decode(data: bytes) -> str:
         return data.decode(guess.encoding if guess else "utf-8", errors="replace")
 
 
-def _clip(line: str) -> str:
-    return line if len(line) <= MAX_LINE_CHARS else line[: MAX_LINE_CHARS - 1] + "…"
+def _clip(line: str, limit: int = MAX_LINE_CHARS) -> str:
+    return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
 def _around(line: str, text: str) -> str:

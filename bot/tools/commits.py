@@ -79,9 +79,7 @@ class CommitTools:
                 keys = set(await tip.files_matching(KEY_PATTERN, paths))
         else:
             changes = Changes("", (), await repository.diff(revision, MOST_CHARS), "branch")
-        body_chars = MOST_CHARS if len(changes.commits) == 1 else _BODY_CHARS_AMONG_CHANGES
-        opening = "\n".join([indent(changes.note, "    "), *(_described(each, body_chars) for each in changes.commits)])
-        pages = await asyncio.to_thread(diff_pages, changes.patch, opened.prefix, opening, secrets=keys)
+        pages = await asyncio.to_thread(diff_pages, changes.patch, opened.prefix, _opening(changes), secrets=keys)
         require_page(arguments.page, len(pages))
         page = pages[arguments.page - 1]
 
@@ -123,6 +121,15 @@ class CommitTools:
         name = opened.prefix + revision.removeprefix("branch:")
         opened.ledger.saw(Source(f"{word}:{name}", f"{word} {name}", repository=opened.name, commit=changes.tip))
         return f"{word}:{name}"
+
+
+def _opening(changes: Changes) -> str:
+    """The tip's message is whole even among others, since a merge always comes with the commits that it brought."""
+    blocks = [
+        _described(commit, MOST_CHARS if commit.sha == changes.tip else _BODY_CHARS_AMONG_CHANGES)
+        for commit in changes.commits
+    ]
+    return "\n".join([indent(changes.note, "    "), *blocks])
 
 
 def _described(commit: Commit, body_chars: int) -> str:

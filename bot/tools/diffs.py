@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
-from bot.tools.pages import PAGE_CHARS, cut
+from bot.tools.pages import PAGE_CHARS, cut, pages_of
 from bot.tools.secrets import holds_private_key, is_secret, withheld
 
 MOST_CHARS = 1_000_000
@@ -33,10 +33,10 @@ def diff_pages(
     patch: str, prefix: str = "", opening: str = "", size: int = PAGE_CHARS, secrets: Collection[str] = ()
 ) -> list[DiffPage]:
     """`prefix` goes before each path that is shown. A large patch takes a while, so call this in a thread."""
-    pages = [DiffPage()]
-    rows = [(line, "", 0) for line in opening.splitlines()] + list(_rows(patch, prefix, secrets))
-    for text, path, number in rows:
-        shown = cut(text, min(_LINE_CHARS, size // 2))
+    pages, width = [DiffPage()], max(1, min(_LINE_CHARS, size // 2))
+    rows = [(part, "", 0) for line in opening.splitlines() for part in pages_of(line, width)]
+    for text, path, number in [*rows, *_rows(patch, prefix, secrets)]:
+        shown = cut(text, width)
         if pages[-1].size + len(shown) > size:
             pages.append(DiffPage([f"File {prefix}{path}, continued"] if path else []))
         pages[-1].add(shown, path, number)

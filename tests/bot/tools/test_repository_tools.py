@@ -92,6 +92,21 @@ async def test_the_log_can_be_paged_to_its_end_and_only_what_was_shown_is_citabl
     assert await use("read_log", text="nowhere") == "No commit matches."
 
 
+@pytest.mark.parametrize("separator", ["\n- ", " "])
+async def test_a_message_with_no_blank_line_is_whole(use, folder, separator):
+    commit(folder, {"a.py": "x"}, separator.join(["Move to a queue", *["§"] * 900, "END"]))
+    for text in (await use("read_log"), await use("read_diff", revision="HEAD")):
+        assert (text.count("§") >= 900, "END" in text) == (True, True)
+
+
+async def test_a_merges_diff_has_its_whole_message_however_long_the_line(use, folder):
+    git(folder, "switch", "-c", "topic")
+    commit(folder, {"b.py": "new\n"})
+    git(folder, "switch", "main")
+    git(folder, "merge", "--no-ff", "-m", f"Merge\n\n{'§' * 9000}", "topic")
+    assert (await use("read_diff", revision="HEAD")).count("§") == 9000
+
+
 async def test_blame_leads_to_the_reason(use, folder, ledger):
     sha = commit(folder, {"a.py": "one\n2\nthree\n"}, "Use a digit\n\nThe bank cannot parse words.")
 
