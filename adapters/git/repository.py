@@ -185,9 +185,12 @@ class GitRepository:
             raise self._unreadable()
         span = f"{base}..{tip.sha}" if base else tip.sha
         commits = await self._log(f"--max-count={_COMMITS_OF_A_DIFF}", span, "--")
+        unlisted = 0
+        if len(commits) == _COMMITS_OF_A_DIFF:
+            unlisted = int((await self._git("rev-list", "--count", span, "--")).text) - len(commits)
         patch = output.text
         is_cut = output.is_cut or len(patch) > max_chars
-        return Changes(tip.sha, tuple(commits), patch[:max_chars], tip.kind, tip.note, is_cut)
+        return Changes(tip.sha, tuple(commits), patch[:max_chars], tip.kind, tip.note, is_cut, unlisted)
 
     def file_url(self, path: str, first_line: int, last_line: int) -> str:
         return self.host.file_url(self.commit, stored(path), first_line, last_line) if self.host else ""

@@ -51,6 +51,7 @@ class Changes:
     kind: Literal["branch", "commit", "range", "tag", "pull"]
     note: str = ""  # a tag's own message
     is_cut: bool = False
+    unlisted: int = 0  # how many older commits `commits` leaves out
 
 
 class Repository(Protocol):

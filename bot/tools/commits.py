@@ -129,6 +129,9 @@ def _opening(changes: Changes) -> str:
         _described(commit, MOST_CHARS if commit.sha == changes.tip else _BODY_CHARS_AMONG_CHANGES)
         for commit in changes.commits
     ]
+    if changes.unlisted:
+        total = len(blocks) + changes.unlisted
+        blocks.append(f"(These are the latest {len(blocks)} of {total:,} commits. For more, ask for a narrower range.)")
     return "\n".join([indent(changes.note, "    "), *blocks])
 
 

@@ -132,6 +132,13 @@ async def test_a_long_diff_is_paged_and_its_new_lines_are_citable_once_shown(use
         await use("read_diff", revision="wide", page=3)
 
 
+async def test_a_long_range_says_how_many_commits_it_does_not_list(use, folder):
+    for number in range(31):
+        commit(folder, {"a.py": str(number)})
+    assert "the latest 30 of 31 commits" in await use("read_diff", revision="HEAD~31..HEAD")
+    assert "the latest" not in await use("read_diff", revision="HEAD~30..HEAD")
+
+
 async def test_secrets_are_withheld_and_named_by_every_tool(use, folder):
     secrets = {".env": "A=CANARY\n", "ops/deploy": f"{HEADER}\nCANARY\n", "é\t/tls.key": "CANARY"}
     commit(folder, secrets | {".env.example": "A=\n", "parse.py": f'if line == "{HEADER}":\n'})
