@@ -143,7 +143,7 @@ class GitRepository:
             options += ["--fixed-strings", "--regexp-ignore-case", b"--grep=" + text.encode(errors="replace")]
         commits = await self._log(*options, self.commit, *_only(path))
         if not (commits or skip or text):
-            raise EvidenceError(f"{shown(stored(path))} has never been in {self.name}.")
+            raise await self.absence(f"{shown(stored(path))} has never been in {self.name}.")
         return commits
 
     async def blame(self, path: str, first_line: int, last_line: int) -> list[Commit]:
@@ -159,6 +159,18 @@ class GitRepository:
         if not commits.keys() >= set(shas):
             raise self._unreadable()
         return [commits[sha] for sha in shas]
+
+    async def gap(self) -> str:
+        if (await self._git("rev-parse", "--is-shallow-repository")).text.strip() != "true":
+            return ""
+        return (
+            f"This copy of {self.name} is a shallow clone: older commits are missing, "
+            "and its oldest commit is credited with all that they wrote."
+        )
+
+    async def absence(self, claim: str) -> EvidenceError:
+        """For a claim that something is not in the history, which a shallow clone cannot know."""
+        return EvidenceError(f"{claim} {await self.gap()}".strip())
 
     async def at(self, revision: str) -> "GitRepository":
         return replace(self, commit=(await revisions.resolve(self, revision)).sha)

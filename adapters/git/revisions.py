@@ -52,7 +52,7 @@ async def resolve(repository: "GitRepository", text: str) -> Revision:
     if ancestor := _ANCESTOR.fullmatch(text):
         start = await _named(repository, ancestor[1])
         if not (sha := await _hash(repository, start.sha + ancestor[2])):
-            raise EvidenceError(f"The history of {repository.name} does not go back that far.")
+            raise await repository.absence(f"The history of {repository.name} does not go back that far.")
         return Revision(sha, "commit")
     return await _named(repository, text)
 
@@ -76,10 +76,10 @@ async def _named(repository: "GitRepository", name: str) -> Revision:
         return Revision(await _pull(repository, int(pull[1])), "pull")
     try:
         return Revision(await branch(repository, name), "branch")
-    except EvidenceError:
+    except EvidenceError as error:
         if found := await _tag(repository, name) or await _commit(repository, name.lower()):
             return found
-        raise
+        raise await repository.absence(str(error)) from None
 
 
 async def _tag(repository: "GitRepository", name: str) -> Revision | None:
@@ -111,7 +111,7 @@ async def _pull(repository: "GitRepository", number: int) -> str:
 
 async def _fork(repository: "GitRepository", one: str, other: str) -> str:
     if not (base := await _ask(repository, "merge-base", one, other)):
-        raise EvidenceError(f"Those two commits of {repository.name} share no history.")
+        raise await repository.absence(f"Those two commits of {repository.name} share no history.")
     return base
 
 

@@ -93,6 +93,9 @@ class RepositoryHistory(Repository, Protocol):
     async def blame(self, path: str, first_line: int, last_line: int) -> list[Commit]:
         """For each line, the commit that last changed it."""
 
+    async def gap(self) -> str:
+        """A sentence on any history that this copy lacks."""
+
     async def at(self, revision: str) -> "RepositoryHistory": ...
 
     async def paths(self, folder: str) -> list[str]:

@@ -64,7 +64,7 @@ class CommitTools:
         count = max(fitting(blocks, PAGE_CHARS), 1)
         self._opened.saw_commits(await self._opened.repository(), (commit.sha for commit in commits[:count]))
         more = [f"(For older ones, ask with skip={arguments.skip + count}.)"] if count < len(commits) else []
-        return "\n".join([*blocks[:count], *more]) or "No commit matches."
+        return "\n".join([*(blocks[:count] or ["No commit matches."]), *(more or await self._gap())])
 
     async def diff(self, arguments: ReadDiff) -> str:
         opened, revision = self._opened, arguments.branch.strip()
@@ -92,7 +92,7 @@ class CommitTools:
         if changes.is_cut and arguments.page == len(pages):
             notes.append("(The diff is cut short here. Ask for one path at a time.)")
         heading = f"Cite this as {self._saw_whole(repository, revision, changes)}"
-        return "\n".join([heading, *page.lines, *notes, *page_note(arguments.page, len(pages))])
+        return "\n".join([heading, *page.lines, *notes, *await self._gap(), *page_note(arguments.page, len(pages))])
 
     async def blame(self, arguments: ReadBlame) -> str:
         opened, history = self._opened, await self._opened.history()
@@ -110,7 +110,12 @@ class CommitTools:
         last = first + len(rows) - 1
         opened.saw_lines(history, excerpt.path, first, last)
         opened.saw_commits(history, dict.fromkeys(commit.sha for commit in commits[: len(rows)]))
-        return "\n".join([f"{path}:{first}-{last} (of {excerpt.total_lines} lines)", *rows])
+        return "\n".join([f"{path}:{first}-{last} (of {excerpt.total_lines} lines)", *rows, *await self._gap()])
+
+    async def _gap(self) -> list[str]:
+        repository = await self._opened.repository()
+        gap = await repository.gap() if isinstance(repository, RepositoryHistory) else ""
+        return [f"({gap})"] if gap else []
 
     def _saw_whole(self, repository: Repository, revision: str, changes: Changes) -> str:
         opened = self._opened

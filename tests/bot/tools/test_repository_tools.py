@@ -117,6 +117,29 @@ async def test_blame_leads_to_the_reason(use, folder, ledger):
     assert "The bank cannot parse words." in await use("read_diff", revision=sha[:10])
 
 
+async def test_a_shallow_clone_says_that_history_is_missing(use, folder, tmp_path):
+    first = git(folder, "rev-parse", "HEAD")
+    commit(folder, {"b.py": "b"})
+    git(tmp_path, "clone", "--depth=1", folder.as_uri(), "ci")
+    shallow = GitLibrary({"shop": str(tmp_path / "ci")}, tmp_path)
+
+    for tool, arguments in [
+        ("read_blame", {"path": "a.py"}),
+        ("read_log", {}),
+        ("read_log", {"text": "Open shop"}),
+        ("read_diff", {"revision": "HEAD"}),
+    ]:
+        assert "shallow clone" in await use(tool, shallow, **arguments)
+        assert "shallow clone" not in await use(tool, **arguments)
+    for tool, arguments in [
+        ("read_log", {"path": "gone.py"}),
+        ("read_diff", {"revision": "HEAD^"}),
+        ("read_diff", {"revision": first}),
+    ]:
+        with pytest.raises(EvidenceError, match="shallow clone"):
+            await use(tool, shallow, **arguments)
+
+
 async def test_a_long_diff_is_paged_and_its_new_lines_are_citable_once_shown(use, folder, ledger):
     git(folder, "switch", "-c", "wide")
     tip = commit(folder, {"a.py": "one\n++ two\nthree\n", "b c.py": "".join(f"{n:090}\n" for n in range(200))})
