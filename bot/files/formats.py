@@ -10,6 +10,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from bot.files import images
+from bot.files.outputs import read_output
 from bot.files.parsed import Parsed, UnreadableError
 from souls.textfile import decode_or_guess
 
@@ -19,7 +20,6 @@ _UNKNOWN = (
 )
 TOO_LARGE = "holds more than I can read once it is unpacked. Send the part that matters."
 _NULS = re.compile(rb"\0+")
-_COLOUR_CODE = re.compile(r"\x1b\[[\d;]{0,40}m")
 # The converter reads a document's body, and leaves these parts of it out.
 _MARGINS = re.compile(r"(?:word|xl|ppt)/(?:\w+/)?(?:modern|threaded)?(comment|header|footer)s?[\d_A-F]*\.xml", re.I)
 _DRAWING = re.compile(r"(?:word|xl|ppt)/(?:charts/chart|diagrams/data)\d+\.xml|Object \d+/content\.xml")
@@ -104,27 +104,24 @@ def _read_notebook(text: str, pictures: int) -> Parsed | None:
     """None for anything else, which is then read as the text that it is."""
     if not text.lstrip().startswith("{") or '"nbformat"' not in text:
         return None
-    blocks, drawn = [], []
+    blocks, drawn, unseen = [], [], 0
     try:
         for number, cell in enumerate(json.loads(text)["cells"], 1):
             blocks.append(f"[cell {number}, {cell['cell_type']}]\n{''.join(cell['source'])}")
             bundles = list(cell.get("attachments", {}).values())
             for output in cell.get("outputs", []):
-                bundles.append(bundle := output.get("data", {}))
-                shown = output.get("text") or bundle.get("text/markdown") or bundle.get("text/plain")
-                error = (
-                    [*output.get("traceback", []), f"{output['ename']}: {output['evalue']}"]
-                    if "ename" in output
-                    else []
-                )
-                words = "\n".join(error) or "".join(shown or bundle.get("text/html", ""))
-                blocks.append(f"[output]\n{_COLOUR_CODE.sub('', words)}")
+                bundles.append(output.get("data", {}))
+                words, is_unseen = read_output(output)
+                blocks.append(f"[output]\n{words}")
+                unseen += is_unseen
             for bundle in bundles:
                 kind = next((kind for kind in sorted(bundle) if kind.startswith("image/")), None)
                 drawn += [b"" if "svg" in kind else base64.b64decode("".join(bundle[kind]))] if kind else []
     except (ValueError, KeyError, TypeError, AttributeError):
         return None
     parsed = Parsed("\n\n".join(block.rstrip() for block in blocks))
+    if unseen:
+        parsed.notes.append("has output that only a browser can draw. Send a screenshot if it matters.")
     _add_pictures(parsed, drawn, pictures)
     return parsed
 

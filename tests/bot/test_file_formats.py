@@ -138,6 +138,28 @@ async def test_a_notebook_gives_its_cells_and_output_and_no_base64():
     assert (blind.notes, len(sighted.images)) == (("has 1 picture that I did not see.",), 1)
 
 
+STYLED = (
+    "<style>td {color: red}</style>\n<table><tr>\n<th>Tier</th>\n<th>P&amp;L</th></tr><tr><td><td><b>1</b>2</table>"
+)
+
+
+@pytest.mark.parametrize(
+    ("bundle", "text", "is_named"),
+    [
+        ({"text/plain": ["<Styler at 0x7f>"], "text/html": [STYLED]}, "| Tier | P&L\n| | 12", False),
+        ({"text/plain": "Tier 12", "text/html": STYLED}, "Tier 12", False),
+        ({"text/plain": "<Math object>", "text/latex": "$x^2$"}, "$x^2$", False),
+        ({"text/plain": "<JSON object>", "application/json": {"a": 1}}, '{"a": 1}', False),
+        ({"text/plain": "alt.Chart(...)", "text/html": "<div></div><script>draw()</script>"}, "alt.Chart(...)", True),
+        ({"text/plain": "Figure()", "application/vnd.plotly.v1+json": {}}, "Figure()", True),
+    ],
+)
+async def test_a_notebooks_rich_output_is_read_or_named(bundle, text, is_named):
+    cell = {"cell_type": "code", "source": "x", "outputs": [{"data": bundle}]}
+    document = await read_document(json.dumps({"cells": [cell], "nbformat": 4}).encode())
+    assert (document.text.partition("[output]\n")[2], bool(document.notes)) == (text, is_named)
+
+
 async def test_a_pdfs_comments_are_read():
     writer, output = PdfWriter(io.BytesIO(pdf("Terms"))), io.BytesIO()
     writer.add_annotation(0, Text(rect=(0, 0, 9, 9), text="Not agreed"))
