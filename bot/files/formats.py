@@ -9,7 +9,7 @@ from dataclasses import asdict
 from typing import Any
 from xml.etree import ElementTree
 
-from bot.files import images
+from bot.files import images, spreadsheets
 from bot.files.outputs import read_output
 from bot.files.parsed import Parsed, UnreadableError
 from souls.textfile import decode_or_guess
@@ -85,7 +85,7 @@ def _read_office(data: bytes, pictures: int) -> Parsed:
 
 
 def _read_other_parts(archive: zipfile.ZipFile, parsed: Parsed) -> list[bytes]:
-    """Adds comments, headers and footers to the text, and returns the pictures outside the body."""
+    """Adds comments, headers, footers and text boxes to the text, and returns the pictures outside the body."""
     names = archive.namelist()
     margins: dict[str, None] = {}
     for name in names:
@@ -94,7 +94,7 @@ def _read_other_parts(archive: zipfile.ZipFile, parsed: Parsed) -> list[bytes]:
                 is_passage = element.tag.rpartition("}")[2] in ("p", "text")
                 if is_passage and (words := "".join(element.itertext()).strip()):
                     margins[f"[{found[1].lower()}] {words}"] = None
-    parsed.text = "\n".join([parsed.text, *margins])
+    parsed.text = "\n".join([parsed.text, *margins, *dict.fromkeys(spreadsheets.text_outside_cells(archive))])
     if any(map(_DRAWING.fullmatch, names)):
         parsed.notes.append("has charts or diagrams, which I cannot see as drawn. Send a screenshot if they matter.")
     return [archive.read(name) for name in names if _MEDIA.fullmatch(name)]

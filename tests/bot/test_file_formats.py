@@ -52,23 +52,25 @@ def docx(text="Plan", **parts):
     return zipped({"_rels/.rels": relation("officeDocument", "word/document.xml"), "word/document.xml": body} | parts)
 
 
-def xlsx():
+def xlsx(cells="", after="", **parts):
     spaces = f'xmlns="{OOXML}/spreadsheetml/2006/main" xmlns:r="{OOXML}/officeDocument/2006/relationships"'
-    rows = table("<row>{}</row>", '<c t="inlineStr"><is><t>{}</t></is></c>')
+    rows = table("<row>{}</row>", '<c t="inlineStr"><is><t>{}</t></is></c>') + f"<row>{cells}</row>"
     return zipped(
         {
             "_rels/.rels": relation("officeDocument", "xl/workbook.xml"),
             "xl/workbook.xml": f'<workbook {spaces}><sheets><sheet name="A" r:id="r1"/></sheets></workbook>',
             "xl/_rels/workbook.xml.rels": relation("worksheet", "worksheets/sheet1.xml"),
-            "xl/worksheets/sheet1.xml": f"<worksheet {spaces}><sheetData>{rows}</sheetData></worksheet>",
+            "xl/worksheets/sheet1.xml": f"<worksheet {spaces}><sheetData>{rows}</sheetData>{after}</worksheet>",
         }
+        | parts
     )
 
 
-def open_document(kind):
+def open_document(kind, cells=""):
     names = ("office", "table", "text")
     spaces = " ".join(f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for name in names)
     rows = table("<table:table-row>{}</table:table-row>", "<table:table-cell><text:p>{}</text:p></table:table-cell>")
+    rows += f"<table:table-row>{cells}</table:table-row>"
     body = f"<office:body><office:{kind}><table:table>{rows}</table:table></office:{kind}></office:body>"
     content = f"<office:document-content {spaces}>{body}</office:document-content>"
     return zipped({"mimetype": f"application/vnd.oasis.opendocument.{kind}", "content.xml": content})
@@ -90,6 +92,18 @@ async def test_comments_are_read_and_charts_are_named():
     document = await read_document(docx(**{"word/comments.xml": comments, "word/charts/chart1.xml": "<chart/>"}))
     assert "[comment] Too dear" in document.text
     assert "has charts" in document.notes[0]
+
+
+async def test_a_spreadsheets_text_boxes_and_headers_are_read():
+    box = "<row>7</row><sp><p><r><t>No </t></r><r><t>VAT</t></r><br/><r><t>here</t></r></p></sp>"
+    header = '<headerFooter><oddHeader>&amp;C&amp;"Arial,Bold"&amp;12R&amp;&amp;D draft</oddHeader></headerFooter>'
+    book = xlsx(after=header, **{"xl/drawings/drawing1.xml": f'<wsDr xmlns="{OOXML}/drawingml/2006/main">{box}</wsDr>'})
+    assert (await read_document(book)).text.endswith("\n[header] R&D draft\n[text box] No VAT here")
+
+    drawing = 'xmlns:draw="urn:oasis:names:tc:opendocument:xmlns:drawing:1.0"'
+    box = f"<draw:custom-shape {drawing}><text:p>No <text:span>VAT</text:span></text:p></draw:custom-shape>"
+    text = (await read_document(open_document("spreadsheet", f"<table:table-cell>{box}</table:table-cell>"))).text
+    assert (text.endswith("\n[text box] No VAT"), text.count("[text box]")) == (True, 1)
 
 
 async def test_a_small_document_that_swells_is_refused():
