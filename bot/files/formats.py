@@ -19,6 +19,7 @@ _UNKNOWN = (
     "but no audio, video or archives."
 )
 TOO_LARGE = "holds more than I can read once it is unpacked. Send the part that matters."
+_UNCALCULATED = "has formulas with no stored result, so I read the formulas. Open it and save it to store the results."
 _NULS = re.compile(rb"\0+")
 # The converter reads a document's body, and leaves these parts of it out.
 _MARGINS = re.compile(r"(?:word|xl|ppt)/(?:\w+/)?(?:modern|threaded)?(comment|header|footer)s?[\d_A-F]*\.xml", re.I)
@@ -73,7 +74,10 @@ def _read_office(data: bytes, pictures: int) -> Parsed:
         assets = [asset.data for asset in anydoc.to_document(data).assets if not asset.origin_part.endswith(".svm")]
         parsed = Parsed(text)
         if zipfile.is_zipfile(io.BytesIO(data)):
-            assets += _read_other_parts(zipfile.ZipFile(io.BytesIO(data)), parsed)
+            archive = zipfile.ZipFile(io.BytesIO(data))
+            if copy := spreadsheets.with_formulas_shown(archive):
+                parsed = Parsed(anydoc.to_markdown_bytes(copy, ocr="reject"), notes=[_UNCALCULATED])
+            assets += _read_other_parts(archive, parsed)
     except anydoc.EncryptedError:
         raise UnreadableError("is encrypted. Send a copy without a password.") from None
     except anydoc.ResourceLimitError:

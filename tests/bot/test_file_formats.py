@@ -52,13 +52,14 @@ def docx(text="Plan", **parts):
     return zipped({"_rels/.rels": relation("officeDocument", "word/document.xml"), "word/document.xml": body} | parts)
 
 
-def xlsx(cells="", after="", **parts):
+def xlsx(cells="", after="", settings="", **parts):
     spaces = f'xmlns="{OOXML}/spreadsheetml/2006/main" xmlns:r="{OOXML}/officeDocument/2006/relationships"'
     rows = table("<row>{}</row>", '<c t="inlineStr"><is><t>{}</t></is></c>') + f"<row>{cells}</row>"
+    sheets = '<sheets><sheet name="A" r:id="r1"/></sheets>'
     return zipped(
         {
             "_rels/.rels": relation("officeDocument", "xl/workbook.xml"),
-            "xl/workbook.xml": f'<workbook {spaces}><sheets><sheet name="A" r:id="r1"/></sheets></workbook>',
+            "xl/workbook.xml": f"<workbook {spaces}>{sheets}{settings}</workbook>",
             "xl/_rels/workbook.xml.rels": relation("worksheet", "worksheets/sheet1.xml"),
             "xl/worksheets/sheet1.xml": f"<worksheet {spaces}><sheetData>{rows}</sheetData>{after}</worksheet>",
         }
@@ -104,6 +105,30 @@ async def test_a_spreadsheets_text_boxes_and_headers_are_read():
     box = f"<draw:custom-shape {drawing}><text:p>No <text:span>VAT</text:span></text:p></draw:custom-shape>"
     text = (await read_document(open_document("spreadsheet", f"<table:table-cell>{box}</table:table-cell>"))).text
     assert (text.endswith("\n[text box] No VAT"), text.count("[text box]")) == (True, 1)
+
+
+@pytest.mark.parametrize(
+    ("book", "row"),
+    [
+        (xlsx('<c r="B3"><f>SUM(B1:B2)</f><v></v></c>'), "|  | =SUM(B1:B2) |"),
+        (xlsx('<c t="str"><f>B1&amp;B2</f></c><c><f t="shared" si="0"/><v/></c>'), "| =B1&B2 | =(filled from"),
+        (
+            xlsx("<c><f>B2</f><v>0</v></c><c><f>B2</f><v>12</v></c>", settings='<calcPr fullCalcOnLoad="1"/>'),
+            "| =B2 | 12 |",
+        ),
+        (open_document("spreadsheet", '<table:table-cell table:formula="of:=1+1"/>'), "| =1+1 |"),
+    ],
+    ids=["empty", "absent or shared", "placeholder", "OpenDocument"],
+)
+async def test_a_formula_with_no_stored_result_is_shown_in_its_cell(book, row):
+    document = await read_document(book)
+    assert f"{TABLE}\n{row}" in document.text
+    assert "no stored result" in document.notes[0]
+
+
+async def test_a_stored_result_may_be_zero_or_empty():
+    document = await read_document(xlsx('<c><f>B2-12</f><v>0</v></c><c t="str"><f>""</f><v></v></c>'))
+    assert ("| 0 |  |" in document.text, document.notes) == (True, ())
 
 
 async def test_a_small_document_that_swells_is_refused():
