@@ -1,7 +1,5 @@
 """Puts a decision to a panel again. What was decided, and what has changed since, travels in the question."""
 
-from dataclasses import replace
-
 from bot.conversation.locked import LockedConversation
 from bot.decisions import wording
 from bot.decisions.notices import CHANGE, readable_changes
@@ -10,7 +8,6 @@ from bot.panel.request import PanelRequest
 from bot.ports.events import Command, Request
 from panel_agents.log import Mode
 from panel_agents.memory import day_of
-from panel_agents.panel import Phase
 from panel_agents.transcript import clipped, one_line
 from storage.subjects.decisions import Decision
 
@@ -21,16 +18,9 @@ async def look_again(locked: LockedConversation, request: Request, decision: Dec
     """What the team records at that panel supersedes the decision."""
     token = getattr(request, "token", "")
     command = Command(request.id, request.place, request.author, request.at, "voices", token=token)
-    before = await locked.tx.panels.started_from(locked.key, 1, *Phase)
+    question = await _question(locked, decision)
     # Most of these words are a model's or a commit's, so no link in them may be opened.
-    await request_panel(
-        locked, command, PanelRequest(await _question(locked, decision), Mode.DECIDE, is_by_a_model=True)
-    )
-    after = await locked.tx.panels.started_from(locked.key, 1, *Phase)
-    if after and (not before or after[0].id != before[0].id):  # else the team is being asked to replace a waiting panel
-        looked = replace(decision, outcome=wording.LOOKED_AGAIN, outcome_at=locked.now, second_look=after[0].id)
-        is_review_ahead = not decision.outcome and decision.review_at > locked.now
-        await locked.tx.decisions.update(replace(looked, outcome="") if is_review_ahead else looked)
+    await request_panel(locked, command, PanelRequest(question, Mode.DECIDE, is_by_a_model=True, reopens=decision.id))
 
 
 async def _question(locked: LockedConversation, decision: Decision) -> str:

@@ -7,12 +7,12 @@ from bot.conversation.small_print import linked
 from panel_agents.memory import day_of, recalled
 from panel_agents.transcript import clipped, one_line
 from souls.templates import Templates
-from storage.subjects.decisions import Decision
+from storage.subjects.decisions import LOOKED_AGAIN, Decision
 
 TEXTS = Templates(Path(__file__).parent / "texts")
 
 # What became of a review. These are stored.
-ASKED, HELD, CHANGED, LOOKED_AGAIN = "asked", "held", "changed", "looked again"
+ASKED, HELD, CHANGED = "asked", "held", "changed"
 _OUTCOMES = {
     ASKED: "review unanswered since",
     HELD: "held up, as of",

@@ -87,6 +87,8 @@ async def request_panel(
         locked.key, locked.key if in_place else "", await locked.tx.identities.keep(identity), locked.now
     )
     stored = new_panel(locked, row)
+    if request.reopens:
+        await locked.tx.decisions.reopen(request.reopens, row.id, locked.now)
     asker = Teammate(command.author.id, command.author.name)
     files = FILES.dump(command.attachments) if command.attachments else ""
     asked = Asked(request.question, asker, request.mode, request.researchers, request.wait, command.at, files)
@@ -116,6 +118,8 @@ async def make_way(locked: LockedConversation, stored: StoredPanel, current: Sto
     command = replace(command, message_id=asked.message_id)
     request = PanelRequest(asked.question, asked.mode, asked.researchers, inline=True, wait=asked.wait)
     request = replace(request, guest=asked.guest, has_ballot=asked.has_ballot, is_by_a_model=asked.is_by_a_model)
+    if reopened := await locked.tx.decisions.reopened_by(stored.id):
+        request = replace(request, reopens=reopened[0].id)
     await _offer_to_replace(locked, ReplaceQuestion(command, request, current.id), current.panel.lines)
 
 

@@ -52,6 +52,7 @@ class PanelRequest:
     guest: str = ""  # the asker's description of one
     has_ballot: bool = False
     is_by_a_model: bool = False  # the question's words
+    reopens: int = 0  # the decision that it is a second look at
 
 
 def read_request(command: Command, members: Members) -> PanelRequest:

@@ -8,6 +8,7 @@ from storage.sql import Subject, Value, slots
 from storage.subjects.fulltext import MOST_TERMS, keywords_in, postgres_query, sqlite_query, words_in
 
 STANDING = "author <> '' AND superseded_by = 0"
+LOOKED_AGAIN = "looked again"  # an outcome
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,14 @@ class Decisions(Subject):
 
     async def superseded_by(self, id: int) -> list[Decision]:
         return await self._select("superseded_by = ? AND superseded_by > 0 AND copy_of = 0 ORDER BY id", id)
+
+    async def reopen(self, id: int, panel: int, now: float) -> None:
+        """Notes that this panel is a second look at it. A review that is still ahead stays due."""
+        await self._sql(
+            "UPDATE records SET second_look = ?, outcome_at = ?,"
+            " outcome = CASE WHEN outcome = '' AND review_at > ? THEN '' ELSE ? END WHERE id = ? AND superseded_by = 0",
+            *(panel, now, now, LOOKED_AGAIN, id),
+        )
 
     async def reopened_by(self, panel: int) -> list[Decision]:
         """The standing decision that this panel is a second look at, if any."""

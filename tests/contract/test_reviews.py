@@ -67,6 +67,22 @@ async def test_a_second_look_is_told_the_decision_and_what_changed_and_its_outco
     assert f"decision {number}" in card(stage, thread).text.partition("Supersedes")[2]
 
 
+@pytest.mark.on("discord", "slack")
+async def test_a_second_look_that_replaces_a_waiting_panel_is_still_about_its_decision(stage):
+    thread = await stage.panel(mode="decide")
+    number = await decide(stage, "split it. Revisit in 3 weeks", thread)
+    await stage.skip(22 * DAY)
+
+    await stage.press(with_button(stage, "Look again", thread)[0], "Look again")
+    assert "put to a panel again" not in await listed(stage)
+    await stage.press(with_button(stage, "Replace it", thread)[0], "Replace it")
+    assert "put to a panel again" in await listed(stage)
+
+    await stage.say("Dmitri, what about the indexes?", thread)
+    await stage.press(with_button(stage, "Adopt this", thread)[-1], "Adopt this")
+    assert f"decision {number}" in card(stage, thread).text.partition("Supersedes")[2]
+
+
 @pytest.mark.on("terminal")
 async def test_no_review_is_asked_of_what_was_undone_superseded_or_put_off(stage):
     undone, superseded, cancelled, moved = [await decide(stage, f"{name}. Revisit tomorrow") for name in "abcd"]
