@@ -95,7 +95,8 @@ async def _act(locked: LockedConversation, request: Request, decision: Decision,
         case "watch" | "unwatch":
             await locked.answer(request, Post(await _switch_watch(locked, decision, word == "watch")))
         case "held":
-            await locked.tx.decisions.update(replace(decision, outcome=wording.HELD, outcome_at=locked.now))
+            held = replace(decision, outcome=wording.HELD, outcome_at=locked.now, second_look=0)
+            await locked.tx.decisions.update(held)
             again = f"For another review, say `/greenroom decisions {decision.id} revisit in 6 months`."
             await locked.answer(request, Post(f"{who} says that {name} held up.", footer=again))
         case "changed":

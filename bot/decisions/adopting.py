@@ -38,7 +38,8 @@ class AdoptQuestion(questions.Question):
     async def choose(self, locked: LockedConversation, answer: Message | Press, id: int, choice: str) -> None:
         locked.access.require_panel_user(locked.place, answer.author)
         if choice == _ADOPT:
-            await record(locked, answer, Details(self.text, self.why, self.dissent, self.reopen), self.panel)
+            details = Details(self.text, self.why, self.dissent, self.reopen)
+            await record(locked, answer, details, self.panel, answers_panel=True)
             await questions.settle(locked, id, f"Adopted by {plain_name(answer.author.name)}")
         else:
             dissent = f"The panel recommended: {self.text}" if self.text else ""
@@ -87,7 +88,8 @@ class OwnChoice(questions.Question):
         details = replace(
             details, dissent=details.dissent or self.dissent, supersedes=self.supersedes or details.supersedes
         )
-        await record(locked, request, details, self.panel, request.id if isinstance(request, Message) else "")
+        message_id = request.id if isinstance(request, Message) else ""
+        await record(locked, request, details, self.panel, message_id, answers_panel=True)
         await questions.settle(locked, self.asked_by, questions.answered_by(request))
 
 

@@ -60,6 +60,7 @@ async def _may_supersede(locked: LockedConversation, decision: Decision) -> Deci
     """An earlier one on the same matter. Two can stand side by side, so only a person may say that one is over."""
     records = locked.tx.records
     candidates = [
+        *await locked.tx.decisions.reopened_by(decision.panel),
         *reversed(await records.of_panel(decision.panel)),
         *await records.decided_before(decision.audience, 0, decision.question or decision.text, decision.id),
     ]

@@ -9,8 +9,10 @@ from bot.decisions.card import show_card
 from bot.decisions.details import Details
 from bot.decisions.reviews import schedule_review
 from bot.decisions.watch import keep_watching, watch_citations
-from bot.panel.stored import load_panel, panel_meant
+from bot.panel.stored import StoredPanel, load_panel, panel_meant
 from bot.ports.events import Command, Request
+from panel_agents.panel import Phase
+from panel_agents.pause import holds_the_floor, is_fresh
 from panel_agents.transcript import plain_name
 from storage.subjects.decisions import Decision
 from storage.subjects.fulltext import words_in
@@ -25,9 +27,18 @@ async def panel_here(locked: LockedConversation) -> int:
 
 
 async def record(
-    locked: LockedConversation, request: Request, details: Details, panel: int, message_id: str = ""
+    locked: LockedConversation,
+    request: Request,
+    details: Details,
+    panel: int,
+    message_id: str = "",
+    *,
+    answers_panel: bool = False,
 ) -> None:
-    """Always records. A detail that cannot be used is reported in the answer. `message_id` is where it was said."""
+    """Always records. A detail that cannot be used is reported in the answer.
+
+    `message_id` is where it was said. It `answers_panel` if it came by one of the panel's buttons.
+    """
     tx, place = locked.tx, locked.place
     said_in = message_id or (request.message_id if isinstance(request, Command) else "")
     decision = Decision(
@@ -54,12 +65,21 @@ async def record(
     decision = replace(decision, id=await tx.decisions.add(decision))
     if stored:
         await watch_citations(locked, decision, stored.panel)
-    for reopened in await tx.decisions.reopened_by(decision.panel):
-        await supersede(locked, reopened, decision)
+    if answers_panel or (stored and _is_the_subject(locked, stored)):
+        for reopened in await tx.decisions.reopened_by(decision.panel):
+            await supersede(locked, reopened, decision)
     decision = await amend(locked, decision, details)
     await refresh_opening(locked, decision.panel)
     where = f", on the panel{wording.subject(decision)}" if decision.panel else ". It stands alone, with no panel"
     await show_card(locked, request, decision, f"Recorded as decision {decision.id}{where}:", details.problems)
+
+
+def _is_the_subject(locked: LockedConversation, stored: StoredPanel) -> bool:
+    """Whether what is decided here is about this panel. A thread keeps to it, but a channel or a DM moves on."""
+    panel = stored.panel
+    if stored.row.conversation != locked.key or panel.phase is Phase.STOPPED:
+        return False
+    return bool(locked.place.thread) or holds_the_floor(panel, locked.now) or is_fresh(panel, locked.now)
 
 
 async def amend(locked: LockedConversation, decision: Decision, details: Details) -> Decision:
@@ -83,6 +103,8 @@ async def amend(locked: LockedConversation, decision: Decision, details: Details
         elif earlier.superseded_by not in (0, decision.id):
             details.problems.append(f"Decision {earlier.id} is already superseded, by {earlier.superseded_by}.")
         else:
+            # A person has said so, and `detach` takes back only what a second look did.
+            await locked.tx.decisions.update(replace(earlier, second_look=0))
             await supersede(locked, earlier, decision)
     return decision
 

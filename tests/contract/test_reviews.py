@@ -83,6 +83,64 @@ async def test_a_second_look_that_replaces_a_waiting_panel_is_still_about_its_de
     assert f"decision {number}" in card(stage, thread).text.partition("Supersedes")[2]
 
 
+async def looked_at_again(stage):
+    """Returns a decision's number, and the room of the panel that has looked at it again."""
+    number = await decide(stage, "never deploy on Fridays")
+    await stage.command(f"greenroom decisions {number} again")
+    room = stage.panel_room()
+    await stage.say("Dmitri, what about the indexes?", room)
+    return number, room
+
+
+async def test_what_is_typed_at_a_second_look_supersedes_its_decision(stage):
+    _, room = await looked_at_again(stage)
+    later = await decide(stage, "ship daily", room)
+    assert f"superseded by {later}" in await listed(stage, "never")
+
+
+async def test_what_is_typed_in_the_channel_later_only_offers_to_replace_a_decision_under_a_second_look(stage):
+    number, _ = await looked_at_again(stage)
+    await stage.skip(2 * DAY)
+
+    later = await decide(stage, "the offsite is in Lisbon")
+    assert "Supersedes" not in card(stage).text
+
+    await stage.press(card(stage), f"This replaces {number}")
+    await stage.command(f"greenroom decisions {later} detach")
+    assert f"superseded by {later}" in await listed(stage, "never")
+
+
+@pytest.mark.on("terminal")
+async def test_a_second_looks_button_supersedes_however_late_it_is_pressed(stage):
+    await looked_at_again(stage)
+    await stage.skip(2 * DAY)
+    await stage.press(with_button(stage, "Adopt this")[-1], "Adopt this")
+    assert "Supersedes" in card(stage).text
+
+
+@pytest.mark.on("discord", "slack")
+async def test_a_decision_that_held_is_no_longer_at_stake_in_its_second_look(stage):
+    number, thread = await looked_at_again(stage)
+    await stage.command(f"greenroom decisions {number} held")
+
+    await decide(stage, "the offsite is in Lisbon")
+    await decide(stage, "buy a pager", thread)
+    await stage.press(with_button(stage, "Adopt this", thread)[-1], "Adopt this")
+
+    assert "superseded" not in await listed(stage)
+
+
+@pytest.mark.on("discord")
+async def test_a_second_look_that_was_stopped_supersedes_nothing(stage):
+    number = await decide(stage, "never deploy on Fridays")
+    await stage.command(f"greenroom decisions {number} again")
+    await stage.command("greenroom stop", thread := stage.panel_room())
+
+    await decide(stage, "buy a pager", thread)
+
+    assert f"This replaces {number}" in card(stage, thread).buttons
+
+
 @pytest.mark.on("terminal")
 async def test_no_review_is_asked_of_what_was_undone_superseded_or_put_off(stage):
     undone, superseded, cancelled, moved = [await decide(stage, f"{name}. Revisit tomorrow") for name in "abcd"]
