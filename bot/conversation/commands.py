@@ -20,6 +20,8 @@ from bot.ports.events import Command, Event, Message, Person, Place
 GROUP = "greenroom"  # the slash command that the verbs share
 LONGEST_TEXT = 6000
 _POLITE = re.compile(r"(?:please,?\s+(\w+)|(\w+),?\s+please|(stop)\s+(?:it|that|now))[.!]*", re.I)
+# A first word's colon, which may be full-width and need have no space after it. In `a::b` or a URL it is not one.
+_COLON = re.compile(r"\A(/?[A-Za-z_-]+)(?:：|:(?![:\s]|//)| [:：](?=\s))\s*(?=\S)")
 # What follows a noun that is its sentence's subject: "voices in my head", "decisions are hard".
 _GOES_ON = re.compile(r"(?:of|and|that|like th\w+|sounds?|seems?|matters?|keeps?)\b")
 _GOES_ON_UNLESS_ASKING = re.compile(r"(?:in|from|is|are|was|were|has|have|can)\b(?! (?:[Ii]|we|you|it|they|there)\b)")
@@ -119,11 +121,11 @@ class CommandSet:
         return self._slashed.match(text) is not None
 
     def typed_in(self, message: Message, address: Address, repositories: Collection[str]) -> Command | None:
-        text = message.text.strip()
+        text = _with_plain_colon(message.text)
         named = self._named.fullmatch(text)
         name, rest = (self._names[re.sub("[-_ ]", "", named[2].casefold())], named[3] or "") if named else (GROUP, text)
         if name == GROUP:
-            rest = _without_courtesy(rest)
+            rest = _without_courtesy(_with_plain_colon(rest))
         if named and named[1]:
             is_meant = True
         elif name != GROUP:
@@ -162,8 +164,12 @@ def always(text: str) -> bool:
 
 def verb_of(text: str) -> tuple[str, str]:
     """The first word of a `/greenroom` command, and the rest."""
-    word, rest = [*text.split(maxsplit=1), "", ""][:2]
-    return word.lower().strip("`.!:,?"), rest.strip()
+    word, rest = [*_with_plain_colon(text).split(maxsplit=1), "", ""][:2]
+    return word.lower().strip("`.!:：,?"), rest.strip()
+
+
+def _with_plain_colon(text: str) -> str:
+    return _COLON.sub(r"\1: ", text.strip())
 
 
 def _without_courtesy(text: str) -> str:

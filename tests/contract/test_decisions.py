@@ -73,6 +73,15 @@ async def test_without_forms_the_next_message_is_what_was_chosen(stage):
     assert re.search(r"> Split it\n.*Why:\W+we are two teams", card(stage).text, re.S)
 
 
+async def test_the_colon_needs_no_space_and_may_be_full_width(stage):
+    await stage.mention("decided:keep one service")
+    await stage.mention("decided：保留一个服务")
+    await stage.command("greenroom decided:to wait")
+
+    texts = await stage.sql("SELECT text FROM records ORDER BY id")
+    assert texts == [("keep one service",), ("保留一个服务",), ("to wait",)]
+
+
 @pytest.mark.on("discord", "slack")
 async def test_a_sentence_is_talk_until_someone_presses_its_button(stage):
     thread = await recommended(stage)
