@@ -3,11 +3,12 @@
 import re
 
 from bot.config.errors import CommandError
+from bot.conversation import questions
 from bot.conversation.access import Access
 from bot.conversation.address import Address
 from bot.conversation.commands import GROUP, LONGEST_TEXT, CommandKind, Typed
 from bot.conversation.locked import LockedConversation
-from bot.decisions.adopting import details_in, offer_sentence
+from bot.decisions.adopting import OwnChoice, details_in, offer_sentence
 from bot.decisions.details import LONGEST_DECISION
 from bot.decisions.recording import panel_here, record
 from bot.ports.commands import Option
@@ -29,6 +30,11 @@ async def handle(locked: LockedConversation, command: Command, text: str) -> Non
             f"Say what the team chose, in up to {LONGEST_DECISION:,} characters: `decided: keep one service`."
         )
     details = details_in(text, command.author, command.mentioned, locked.now)
+    for id, question in await questions.typeable(locked):
+        if isinstance(question, OwnChoice) and question.person == command.author.id:
+            await questions.settle(locked, id)
+            await question.record(locked, command, details)
+            return
     await record(locked, command, details, await panel_here(locked))
 
 

@@ -2,7 +2,8 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from typing import ClassVar
 
@@ -102,6 +103,25 @@ async def typeable(locked: LockedConversation, conversation: str = "") -> list[t
     """Those that a typed message can still answer, newest first."""
     rows = await locked.tx.questions.typeable(conversation or locked.key, locked.now)
     return [(id, locked.registry.questions.load(payload)) for id, payload in rows]
+
+
+@asynccontextmanager
+async def moving_on(locked: LockedConversation, request: Request) -> AsyncIterator[None]:
+    """Someone who does another thing with the bot is no longer answering in their own words.
+
+    The questions stay open until it is done, since it may answer one. Any that it asks itself are left alone.
+    """
+    asked = await typeable(locked)
+    ids = [id for id, question in asked if question.asked_of == request.author.id and not question.typed_words]
+    refusal = None
+    try:
+        yield
+    except CommandError as error:
+        refusal = error
+    for id in ids:
+        await locked.tx.questions.buttons_only(id)
+    if refusal:
+        raise refusal
 
 
 async def take_press(locked: LockedConversation, press: Press) -> None:

@@ -1,5 +1,6 @@
 """The ways to record a decision by a press: under a recommendation, and under a sentence that may have been one."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -19,6 +20,7 @@ from souls.document import slug
 
 _ADOPT, _OTHER = "adopt", f"other{questions.OPENS_FORM}"
 RECORD = Button("Record as a decision", "record")
+_DECIDED = re.compile(r"\Adecided ?[:：]\s*", re.I)  # with no mention, it does not arrive as a command
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ class OwnChoice(questions.Question):
 
     async def take(self, locked: LockedConversation, request: Request) -> None:
         if isinstance(request, Press) and request.fields is not None:
-            await self._record(locked, request, read_form(request.fields, request.author, locked.now))
+            await self.record(locked, request, read_form(request.fields, request.author, locked.now))
         else:
             post = Post("What did the team choose? Your next message is recorded, unless it is `cancel`.")
             await questions.ask(locked, self, post, in_answer_to=request)
@@ -78,9 +80,10 @@ class OwnChoice(questions.Question):
         if not isinstance(answer, Message) or slug(choice[:20]) == "cancel":
             await locked.tell(answer, "Nothing was recorded.")
         else:
-            await self._record(locked, answer, details_in(choice, answer.author, answer.mentioned, locked.now))
+            text = _DECIDED.sub("", choice.strip())
+            await self.record(locked, answer, details_in(text, answer.author, answer.mentioned, locked.now))
 
-    async def _record(self, locked: LockedConversation, request: Request, details: Details) -> None:
+    async def record(self, locked: LockedConversation, request: Request, details: Details) -> None:
         if not details.text:
             raise CommandError("Nothing was recorded, since the decision was empty. Press the button to try again.")
         if earlier := await locked.tx.decisions.get(locked.place.audience, self.supersedes):

@@ -90,10 +90,10 @@ async def _consume(locked: LockedConversation, event: InboxEvent | Receipt) -> C
 
 async def _consume_request(locked: LockedConversation, request: Request) -> Consumer:
     if isinstance(request, Command):
-        await locked.registry.commands.run(locked, request)
-        return Consumer.COMMAND
+        return await _run(locked, request)
     if isinstance(request, Press):
-        await questions.take_press(locked, request)
+        async with questions.moving_on(locked, request):
+            await questions.take_press(locked, request)
         return Consumer.QUESTION
     if request.is_kept_from_bot:
         return Consumer.NOBODY
@@ -102,12 +102,12 @@ async def _consume_request(locked: LockedConversation, request: Request) -> Cons
     if address.partner is not None:
         await locked.set_partner(address.partner)
     if command := locked.registry.commands.typed_in(request, address, locked.repositories.names):
-        await locked.registry.commands.run(locked, command)
-        return Consumer.COMMAND
+        return await _run(locked, command)
     if said := sentinel(request.text):
         if not await may_use_sentinels(locked, request, address):
             return Consumer.NOBODY
-        await take_sentinel(locked, request, said)
+        async with questions.moving_on(locked, request):
+            await take_sentinel(locked, request, said)
         return Consumer.SENTINEL
     if await questions.take_typed(locked, request) or await pass_answer_to_channel(locked, request):
         return Consumer.QUESTION
@@ -115,3 +115,9 @@ async def _consume_request(locked: LockedConversation, request: Request) -> Cons
     if await replies.take_reply(locked, request, address):
         return Consumer.PANEL
     return Consumer.CHAT if await take_message(locked, request, address) else Consumer.NOBODY
+
+
+async def _run(locked: LockedConversation, command: Command) -> Consumer:
+    async with questions.moving_on(locked, command):
+        await locked.registry.commands.run(locked, command)
+    return Consumer.COMMAND

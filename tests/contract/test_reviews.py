@@ -47,6 +47,32 @@ async def test_a_decision_that_was_changed_is_superseded_by_what_the_team_does_n
     assert ("Mondays" in prompt, "Fridays" in prompt) == (True, False)
 
 
+@pytest.mark.on("discord", "slack")
+@pytest.mark.parametrize("how", ["mention", "say", "command"])
+async def test_decided_answers_the_question_of_what_holds_now(stage, how):
+    number = await decide(stage, "deploy on Fridays")
+    await stage.command(f"greenroom decisions {number} changed")
+    await decide(stage, "lunch is at noon", who="Bo")
+
+    await getattr(stage, how)(f"{'greenroom ' * (how == 'command')}decided: deploy on Mondays")
+    await stage.say("anyone for lunch?")
+
+    rows = await stage.sql("SELECT text, superseded_by FROM records ORDER BY id")
+    assert rows == [("deploy on Fridays", number + 2), ("lunch is at noon", 0), ("deploy on Mondays", 0)]
+
+
+@pytest.mark.on("discord")
+@pytest.mark.parametrize("instead", ["status", "decisions 99 undo", "serious mode", "a press"])
+async def test_doing_something_else_ends_the_wait_for_what_holds_now(stage, instead):
+    number = await decide(stage, "deploy on Fridays")
+    await stage.command(f"greenroom decisions {number} changed")
+
+    await (stage.press(card(stage), "Share with other channels") if instead == "a press" else stage.mention(instead))
+    await stage.say("anyone for lunch?")
+
+    assert "lunch" not in await listed(stage)
+
+
 @pytest.mark.on("discord")
 async def test_a_second_look_is_told_the_decision_and_what_changed_and_its_outcome_supersedes_it(stage):
     thread = await recommended(stage)
