@@ -10,16 +10,22 @@ from bot.ports.commands import Option
 from bot.ports.events import Command
 
 _NUMBERED = re.compile(r"#?([0-9]{1,15})(?:[:,]?\s+(.+))?", re.S)
-_ACTION = re.compile(rf"(?:{'|'.join(WORDS)}|why|dissent|reopen|revisit|review|owner|supersedes|replaces)\b", re.I)
+_CLAUSES = "why|reason|because|dissent|reopen|revisit|review|owner|supersedes|replaces"
+_ACTION = re.compile(rf"(?:{'|'.join(WORDS)}|(?:and |this |we(?:['’]ll| will) )?(?:{_CLAUSES}))\b", re.I)
 
 
 async def handle(locked: LockedConversation, command: Command, text: str) -> None:
-    """A number that is no decision's here, such as a year, is a word to look for."""
-    numbered = _NUMBERED.fullmatch(text)
+    """A number that is no decision's here, such as a year, is a word to look for. So is the 2 of "2 replicas"."""
+    numbered = _about_one(text)
     if numbered and (_is_action(text) or await locked.tx.decisions.get(locked.place.audience, int(numbered[1]))):
         await take_words(locked, command, int(numbered[1]), numbered[2] or "")
     else:
         await list_decisions(locked, command, text)
+
+
+def _about_one(text: str) -> re.Match[str] | None:
+    numbered = _NUMBERED.fullmatch(text)
+    return numbered if numbered and (not numbered[2] or _is_action(text)) else None
 
 
 def _is_action(text: str) -> bool:
@@ -39,7 +45,7 @@ COMMAND = CommandKind(
     topic="record",
     help="looks one up",
     options=(Option("words", "Words to look for, or a decision's number"),),
-    is_private=lambda text: not _NUMBERED.fullmatch(text),
+    is_private=lambda text: not _about_one(text),
     is_meant=_is_meant,
     handle=handle,
 )

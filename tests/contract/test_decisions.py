@@ -152,6 +152,16 @@ async def test_the_answer_shows_the_date_understood_or_says_that_there_was_none(
     assert "understood no review date" in stage.last().text
 
 
+@pytest.mark.on("discord", "slack")
+async def test_a_decisions_number_before_other_words_is_looked_for_with_them(stage):
+    number = await decide(stage, "keep one service")
+    later = await decide(stage, f"keep {number} replicas")
+
+    assert f"(no. {later})" in await listed(stage, f"{number} replicas")
+    assert "now reads" in await listed(stage, f"{later} this replaces {number}")
+    assert "say one of" in await listed(stage, f"{later} undo that")
+
+
 @pytest.mark.on("discord")
 async def test_only_those_who_may_steer_change_the_record_and_only_their_audiences(stage):
     await stage.start(panel_users=stage.driver.person_id("Ana"))
