@@ -67,6 +67,7 @@ class Undelivered:
     cause: str
     gone: bool  # no `retry` can help: the place was deleted, or the opening is blocked
     type: Literal["undelivered"] = "undelivered"
+    question: int = 0  # the one that the post asked
 
 
 InboxEvent = Request | Added  # an edit or a deletion takes effect on arrival, and is never stored

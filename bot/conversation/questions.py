@@ -54,6 +54,10 @@ class Question(ABC):
             await self.choose(locked, message, id, choice)
         return bool(choice)
 
+    async def lost(self, locked: LockedConversation, id: int) -> None:
+        """It can never be posted here, since the place is gone."""
+        return
+
 
 async def ask(
     locked: LockedConversation,
@@ -86,6 +90,18 @@ async def attach(
 
 def post_name(id: int) -> str:
     return f"question:{id}"
+
+
+def asked_in(post: Post) -> int:
+    """The id of the question whose buttons it has, or 0."""
+    value = _PRESSED.fullmatch(post.buttons[0].value) if post.buttons else None
+    return int(value[1]) if value else 0
+
+
+async def move(locked: LockedConversation, id: int, conversation: str) -> None:
+    """Asks there what could not be posted here."""
+    await locked.tx.questions.move(id, conversation)
+    await locked.tx.outbox.move(post_name(id), conversation, locked.now)
 
 
 async def settle(locked: LockedConversation, id: int, note: str = "") -> None:
@@ -130,6 +146,11 @@ async def take_press(locked: LockedConversation, press: Press) -> None:
     if not value or not payload:
         raise CommandError(TOO_LATE)
     await locked.registry.questions.load(payload).choose(locked, press, int(value[1]), value[2])
+
+
+async def take_loss(locked: LockedConversation, id: int) -> None:
+    if payload := await locked.tx.questions.get(locked.key, id):
+        await locked.registry.questions.load(payload).lost(locked, id)
 
 
 async def take_typed(locked: LockedConversation, message: Message) -> bool:

@@ -45,3 +45,8 @@ class DecisionQuestion(Question):
 
         assert isinstance(answer, Press)
         await take_press(locked, answer, id, self.decision, choice)
+
+    async def lost(self, locked: LockedConversation, id: int) -> None:
+        from bot.decisions.recording import ask_in_channel
+
+        await ask_in_channel(locked, id)

@@ -3,6 +3,8 @@
 from dataclasses import replace
 
 from bot.config.errors import CommandError
+from bot.conversation import questions
+from bot.conversation.envelopes import wake
 from bot.conversation.locked import LockedConversation
 from bot.decisions import wording
 from bot.decisions.card import show_card
@@ -143,10 +145,21 @@ async def detach(locked: LockedConversation, decision: Decision) -> Decision:
     return alone
 
 
-async def follow_up_here(locked: LockedConversation, decisions: list[Decision]) -> None:
-    """Moves their reviews and notices to this conversation."""
+async def follow_up_in_channel(locked: LockedConversation, decisions: list[Decision]) -> None:
+    """Moves their reviews and notices out of a thread that is gone."""
     for decision in decisions:
-        await _resume(locked, replace(decision, conversation=locked.key))
+        await _resume(locked, replace(decision, conversation=locked.place.channel_key))
+
+
+async def ask_in_channel(locked: LockedConversation, question: int) -> None:
+    """For a review or a notice that found its thread gone. Not every platform says when a thread is deleted."""
+    place, post = locked.place, await locked.outgoing(questions.post_name(question))
+    if not place.thread or place.private:
+        return
+    await wake(locked.tx, place.parent, locked.now)
+    await follow_up_in_channel(locked, await locked.tx.decisions.followed_in(place.audience, locked.key))
+    if post and not post.asked_by:  # a card answered someone in the thread, and is of no use elsewhere
+        await questions.move(locked, question, place.channel_key)
 
 
 async def _stand_again(locked: LockedConversation, decision: Decision) -> None:

@@ -26,6 +26,7 @@ from bot.conversation.envelopes import (
 )
 from bot.conversation.inert import with_true_hosts
 from bot.conversation.platforms import Platforms
+from bot.conversation.questions import asked_in
 from bot.ports.chat import Chat, ChatError, ChatFault
 from bot.ports.events import Place
 from bot.ports.posts import Post, Sent
@@ -236,7 +237,7 @@ class _LaneSender:
         else:
             # A question that may not be posted is not one to spend a panel on.
             is_final = error.fault is ChatFault.GONE or (is_rejected and not is_notice)
-            await self._report(tx, place, row, Undelivered(row.panel, str(error), is_final))
+            await self._report(tx, place, row, Undelivered(row.panel, str(error), is_final, question=asked_in(post)))
             await tx.outbox.hold(row)
             if post.token and post.asked_by:
                 private = replace(notice, private_to=post.asked_by)

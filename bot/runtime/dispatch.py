@@ -8,7 +8,7 @@ from bot.commands.agent_soul import pass_answer_to_channel
 from bot.commands.decided import offer_to_record
 from bot.config.errors import UNEXPECTED, CommandError
 from bot.conversation import questions
-from bot.conversation.envelopes import INCOMING, Consumer, InboxEvent, Receipt
+from bot.conversation.envelopes import INCOMING, Consumer, InboxEvent, Receipt, Undelivered
 from bot.conversation.locked import LockedConversation
 from bot.conversation.texts import TEXTS
 from bot.panel import replies
@@ -76,6 +76,8 @@ async def _consume(locked: LockedConversation, event: InboxEvent | Receipt) -> C
         await locked.post(Post(TEXTS.render("introduction")))
         return Consumer.NOBODY
     if not isinstance(event, Request):
+        if isinstance(event, Undelivered) and event.gone:
+            await questions.take_loss(locked, event.question)
         await take_receipt(locked, event)
         return Consumer.PANEL
     try:

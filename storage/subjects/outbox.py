@@ -118,6 +118,15 @@ class Outbox(Subject):
             *(payload, secrets.token_hex(8), id),
         )
 
+    async def move(self, name: str, conversation: str, at: float) -> None:
+        """Starts a held row afresh in another conversation."""
+        rows = await self._sql(
+            "UPDATE outbox SET conversation = ?, lane = ?, key = ?, queued_at = ?, state = 'new', tried_at = 0,"
+            " shown_revision = revision, message_ids = '[]' WHERE name = ? AND state = 'held' RETURNING lane",
+            *(conversation, conversation, secrets.token_hex(8), at, name),
+        )
+        self._signals.lanes.update(lane for (lane,) in rows)
+
     async def overwrite(self, id: int, payload: str) -> None:
         """Has the row's messages show another post."""
         await self._sql("UPDATE outbox SET payload = ?, revision = revision + 1 WHERE id = ?", payload, id)

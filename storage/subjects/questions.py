@@ -25,5 +25,8 @@ class Questions(Subject):
     async def buttons_only(self, id: int) -> None:
         await self._sql("UPDATE questions SET typed_until = 0 WHERE id = ?", id)
 
+    async def move(self, id: int, conversation: str) -> None:
+        await self._sql("UPDATE questions SET conversation = ? WHERE id = ?", conversation, id)
+
     async def remove(self, id: int) -> None:
         await self._sql("DELETE FROM questions WHERE id = ?", id)

@@ -195,6 +195,38 @@ async def test_a_review_moves_to_the_channel_when_its_thread_is_deleted(stage):
     assert len(with_button(stage, "It held up")) == 1
 
 
+@pytest.mark.on("discord", "slack")
+async def test_reviews_are_asked_in_the_channel_when_their_thread_went_unannounced(stage):
+    thread = await recommended(stage)
+    for text in ("keep one service. Revisit in 3 weeks", "add a cache. Revisit in 3 weeks", "hire. Revisit in 9 weeks"):
+        await decide(stage, text, thread)
+    await stage.stop()
+    await stage.driver.delete(thread)
+    await stage.start()
+
+    await stage.skip(22 * DAY)
+    assert [review.pinged for review in with_button(stage, "It held up")] == [["Ana"], ["Ana"]]
+    await stage.skip(60 * DAY)
+    assert len(stage.told("Time to review")) == 3
+
+    await stage.press(with_button(stage, "It held up")[0], "It held up")
+    assert "held up, as of" in await listed(stage)
+
+
+@pytest.mark.on("discord")
+async def test_a_private_threads_review_never_reaches_the_channel(stage):
+    thread = await stage.driver.private_thread(stage.room)
+    await decide(stage, "let Bo go. Revisit tomorrow", thread)
+    await stage.stop()
+    await stage.driver.delete(thread)
+    await stage.start()
+
+    await stage.skip(2 * DAY)
+
+    assert await stage.sql("SELECT 1 FROM outbox WHERE state = 'held'")
+    assert not stage.told("let Bo go")
+
+
 @pytest.mark.on("discord")
 async def test_undoing_an_early_change_brings_back_the_review_that_was_still_ahead(stage):
     number = await decide(stage, "deploy on Fridays. Revisit in 3 weeks")

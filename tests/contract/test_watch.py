@@ -80,6 +80,22 @@ async def test_a_channel_gets_one_notice_a_day_and_a_second_look_is_told_the_com
     assert "put to a panel again" in await listed(stage)
 
 
+@pytest.mark.on("discord", "slack")
+async def test_the_channel_is_told_when_the_thread_went_unannounced(stage, tmp_path):
+    await cite(stage, folder := shop(tmp_path))
+    thread, _ = await watched(stage)
+    await stage.stop()
+    await stage.driver.delete(thread)
+    commit(folder, edited(10))
+    await stage.start()
+
+    await stage.skip(HOUR + 1)
+    (notice,) = notices(stage)
+    await stage.press(notice, "Expected")
+    await stage.skip(2 * DAY)
+    assert [each.buttons for each in notices(stage)] == [[]]
+
+
 @pytest.mark.on("terminal")
 @pytest.mark.parametrize("ending", ["decisions {} unwatch", "decided split it. Supersedes {}", "repo remove shop"])
 async def test_watching_ends(stage, tmp_path, ending):

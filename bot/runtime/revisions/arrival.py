@@ -5,7 +5,7 @@ from dataclasses import replace
 from bot.conversation.envelopes import Consumer, wake
 from bot.conversation.history import version_of
 from bot.conversation.services import Services
-from bot.decisions.recording import follow_up_here
+from bot.decisions.recording import follow_up_in_channel
 from bot.ports.events import Deleted, Edited
 from bot.runtime.revisions.panels import end_in_deleted_place, revise_panels
 from bot.runtime.revisions.passages import erase_our_post, revise_passages
@@ -79,4 +79,4 @@ async def _delete_place(rewriting: Rewriting) -> None:
     await tx.decisions.retire(rewriting.channel, place.key if place.thread else "")
     if place.thread and (decisions := await tx.decisions.followed_in(rewriting.channel, place.key)):
         await wake(tx, place.parent, rewriting.now)
-        await follow_up_here(await rewriting.lock(rewriting.channel), decisions)
+        await follow_up_in_channel(await rewriting.lock(rewriting.channel), decisions)
