@@ -16,9 +16,13 @@ _TOKEN = re.compile(r"\w+|\S")
 _FOR_A_LINTER = re.compile(
     r"(?:#|//) ?(?:noqa|nolint|(?:type|pyright): ?ignore|pylint:|pragma: no |rubocop:|eslint-disable|@ts-|NOLINT)"
 )
+_COMMENT_LINE = re.compile(r"\s*(#+(?= )|//+) *(?=\S)")
+_PYTHON_COMMENT_LINE = re.compile(r"\s*(#+) *(?=\S)")
 _EQUAL_QUOTES = (".py", ".pyi", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".vue", ".css", ".scss")
 _MOST_PLACES = 200
-_MOST_OTHER_FILES = 10
+_MOST_SEARCHES = 8
+_FEW_FILES = 3  # reading these costs less than another search
+_MOST_OTHER_FILES = 200
 _MOST_REMEMBERED = 64
 
 
@@ -89,9 +93,14 @@ class Tracer:
     async def _elsewhere(self, cited: list[str], left: Span, old: str, new: str) -> Span | None:
         """Another file that has gained the lines."""
         _, former_paths = await self._once(self._files, old, new)
-        word = max("".join(cited).split(), key=len)[:200]
-        holders = await self._once(self._changes.files_with, new, word)
-        for path in [path for path in holders if path in former_paths and path != left.path][:_MOST_OTHER_FILES]:
+        paths, text = [path for path in former_paths if path and path != left.path], "".join(cited)
+        # A function's callers hold its name too, but few of them hold its other words.
+        words = sorted(dict.fromkeys(re.findall(r"\w+", text) or text.split()), key=len, reverse=True)
+        for word in words[:_MOST_SEARCHES]:
+            if len(paths) > _FEW_FILES:
+                holders = set(await self._once(self._changes.files_with, new, word[:200]))
+                paths = [path for path in paths if path in holders]
+        for path in paths[:_MOST_OTHER_FILES]:
             after = await self._once(self._read, new, path)
             before = await self._once(self._read, old, former_paths[path]) if former_paths[path] else []
             was, now = await asyncio.to_thread(_places_in, cited, before or [], after or [])
@@ -152,7 +161,15 @@ def _without_style(lines: Sequence[str], path: str) -> list[str]:
         code = _FOR_A_LINTER.split(line, maxsplit=1)[0].rstrip().removesuffix(" \\")
         if following.startswith((")", "]", "}")):
             code = code.removesuffix(",")
+        mark, code = _comment_mark(code, path)
         tokens = _TOKEN.findall(code.replace("'", '"') if has_equal_quotes else code)
-        plain.append("".join(f"{token} " for token in tokens))
+        # With the mark on each word, a comment reads the same however it is wrapped, and never the same as code.
+        plain.append("".join(f"{mark}{token} " for token in tokens))
         following = plain[-1] or following
     return plain[::-1]
+
+
+def _comment_mark(line: str, path: str) -> tuple[str, str]:
+    """The mark that makes the whole line a comment, if any, and the rest."""
+    found = (_PYTHON_COMMENT_LINE if path.endswith((".py", ".pyi")) else _COMMENT_LINE).match(line)
+    return (found[1], line[found.end() :]) if found else ("", line)

@@ -61,6 +61,32 @@ async def test_a_change_names_its_commit(tmp_path, text, span):
     assert await trace(folder, anchor, span) == Changed(culprit)
 
 
+@pytest.mark.parametrize("caller", ["from till import order, charge\n", PAY.replace("True", "not True")])
+async def test_a_move_is_found_among_many_changed_files_that_share_its_words(tmp_path, caller):
+    folder, anchor = started(tmp_path)
+    callers = {f"caller{number}.py": caller for number in range(15)}
+    commit(folder, {"a.py": f"import bank\n{SHIP}", "till.py": PAY, **callers})
+    assert await trace(folder, anchor) == Span("till.py", 1, 3)
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after", "matters"),
+    [
+        ("a.py", "#one two three\npay()\n", "# one\n# two three\npay()\n", False),
+        ("a.go", "//one\n// two\n", "// one two\n", False),
+        ("a.py", "(total\n// count)\n", "(total // count)\n", False),
+        ("a.py", "# one two\npay()\n", "# one\n# three\npay()\n", True),
+        ("a.py", "# one two\npay()\n", "# one two\n# pay()\n", True),
+    ],
+    ids=["wrapped", "joined", "a division", "edited", "code commented out"],
+)
+async def test_a_comment_may_be_rewrapped(tmp_path, name, before, after, matters):
+    folder = shop(tmp_path, {name: before})
+    anchor = git(folder, "rev-parse", "HEAD")
+    commit(folder, {name: after})
+    assert isinstance(await trace(folder, anchor, Span(name, 1, 2)), Changed) == matters
+
+
 async def test_a_renamed_file_is_followed_and_a_deleted_one_is_a_change(tmp_path):
     folder, anchor = started(tmp_path)
     git(folder, "mv", "a.py", "b.py")
