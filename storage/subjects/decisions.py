@@ -139,7 +139,7 @@ class Decisions(Subject):
             source = "records_search CROSS JOIN records ON id = records_search.rowid WHERE records_search MATCH ?"
         else:
             query, order = postgres_query(terms), "id"
-            source = "records WHERE words @@ to_tsquery('greenroom', ?)"
+            source = "records WHERE words @@ to_tsquery('greenroom', greenroom_fold(?))"
         among = f"records.audience = ? AND {STANDING}" if only_standing else "records.audience = ?"
         statement = f"SELECT id FROM {source} AND {among} ORDER BY {order} DESC LIMIT ?"
         return [id for (id,) in await self._sql(statement, query, audience, limit)]

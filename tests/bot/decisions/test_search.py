@@ -15,6 +15,10 @@ TEXTS = [
     "데이터베이스를 바꾼다",
     "IT is on call",
     "Die Größe bleibt, “sicher”",
+    "Откатить миграцию, Їжак и Ґанок",
+    "Use the café API in İzmir, ŁÓDŹ and Việt Nam",
+    "ΝΕΟΣ Έλεγχος",
+    "バックフィル",
 ]
 FOUND = {
     **dict.fromkeys(["backfills", "BACKFILLING run", "orders", "api/orders_v2.py", 'backfill" * (', "Ana run"], 0),
@@ -22,7 +26,11 @@ FOUND = {
     "キャッシュ": 2,
     "데이터베이스": 3,
     "it on": 4,
-    "Größe sicher": 5,
+    **dict.fromkeys(["Größe sicher", "GRÖßE"], 5),
+    **dict.fromkeys(["откатить", "МИГРАЦИЮ", "їжак ґанок"], 6),
+    **dict.fromkeys(["cafe", "CAFÉS", "cafe\u0301", "izmir", "łodz", "viet"], 7),
+    **dict.fromkeys(["νεος", "έλεγχος"], 8),
+    "バック": 9,
 }
 
 
@@ -41,6 +49,8 @@ async def test_search_finds_other_endings_and_unspaced_scripts_in_one_audience(d
 
         for words, number in FOUND.items():
             assert await search(words) == [TEXTS[number]], words
+        for words in ("ハック", "й"):  # these marks make another letter
+            assert await search(words) == [], words
         for words in ("backfill 缓存", "存缓", "back", "", "%", "' | !", "NEAR(a b)", "\0\ud800", "\u0301", "x" * 9000):
             assert await search(words) == [], words
         for question, number in (("what did we decide about backfills?", 0), ("我们对缓存做了什么决定？", 1)):
