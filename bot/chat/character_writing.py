@@ -75,14 +75,17 @@ class Writer:
     is_taken: Callable[[str], bool]
 
     def names_teammate(self, text: str) -> bool:
-        """A first name counts only with its capital, since many are also words."""
         words = f"-{slug(text)}-"
         return any(
-            (" " in name and f"-{slug(name)}-" in words)
-            or re.search(rf"(?<!\w){re.escape(name.split()[0].title())}(?!\w)", text)
+            (" " in name and f"-{slug(name)}-" in words) or _has_first_name(text, name.split()[0])
             for name in self.team
             if len(slug(name.split()[0])) > 1
         )
+
+    def is_named_after_teammate(self, name: str) -> bool:
+        """A name such as `bo-from-platform` has no capitals to go by, so each of its words counts."""
+        spelt = name.title().replace("_", " ") if name.islower() else name
+        return self.is_teammate(slug(name)) or self.names_teammate(spelt)
 
     def is_teammate(self, key: str) -> bool:
         return any(key in (slug(name), slug(name.split()[0])) for name in self.team)
@@ -161,6 +164,15 @@ class Writer:
         inert = {name: value.replace("</", "‹/") for name, value in values.items()}
         turn = Turn("user", TEXTS.render(text, small=False, limits=limits, **inert))
         return Task(purpose, Prompt(self.identity, (), (turn,)), read, max_tokens=_TOKENS, schema=schema_of(form))
+
+
+def _has_first_name(text: str, name: str) -> bool:
+    """Many names are also words, so "will" and "WILL" do not count. "Will", "DeShawn", "DJ" and "bo_k" do."""
+    is_word = name.isalpha() and name.islower()
+    return any(
+        (found == name and not is_word) or not (found.islower() or found.isupper())
+        for found in re.findall(rf"(?<!\w){re.escape(name)}(?!\w)", text, re.IGNORECASE)
+    )
 
 
 def _again(earlier: str) -> str:

@@ -24,7 +24,7 @@ from bot.ports.events import Attachment, Command, Message, Press, Request
 from bot.ports.posts import Button, Post
 from panel_agents.personas import Persona
 from panel_agents.transcript import plain_name
-from souls.archetype import Archetype, build_archetype, imported_name
+from souls.archetype import Archetype, build_archetype, imported_name, title_name
 from souls.cards import is_card, read_card
 from souls.document import parse_document
 from souls.textfile import FileError, decode
@@ -95,8 +95,8 @@ class MakeCharacter(QueuedTask):
             return soul, soul.samples[0]
         longest = min(LONGEST_SOUL, job.profile.prompt_chars - len(writer.identity) - _CHECK_PROMPT_CHARS)
         data = await _download(job, self.file)
-        soul = await asyncio.to_thread(_read_soul, plain_name(self.file.name), data, self.wish, longest)
-        if writer.is_teammate(soul.name):
+        soul, own_names = await asyncio.to_thread(_read_soul, plain_name(self.file.name), data, self.wish, longest)
+        if any(map(writer.is_named_after_teammate, (self.wish, *own_names))):
             raise CommandError(NO_PRIVATE_PEOPLE)
         if writer.is_taken(soul.name):
             raise CommandError(f"The name {soul.name} is taken. Send the file again with `agent-soul create NEW-NAME`.")
@@ -167,7 +167,8 @@ async def _download(job: Job, file: Attachment) -> bytes:
         raise CommandError(f"The file {error}") from None
 
 
-def _read_soul(file_name: str, data: bytes, name: str, longest: int) -> Archetype:
+def _read_soul(file_name: str, data: bytes, name: str, longest: int) -> tuple[Archetype, tuple[str, ...]]:
+    """With what the file calls itself, which a new `name` does not take out of its text."""
     # The folder's name is a generic one, so that the soul is never named after a folder of this machine.
     path = Path("/souls") / file_name.replace("/", " ")
     too_long = f"{file_name} is longer than {longest:,} characters. Shorten it."
@@ -180,7 +181,9 @@ def _read_soul(file_name: str, data: bytes, name: str, longest: int) -> Archetyp
             document = parse_document(_as_text(data))
         if len(document.body) > longest:
             raise CommandError(too_long)
-        return build_archetype(document, name or imported_name(document, path), Path(file_name))
+        own_name = imported_name(document, path)
+        soul = build_archetype(document, name or own_name, Path(file_name))
+        return soul, (own_name[:LONGEST_WISH], title_name(document))
     except ValueError as error:
         raise CommandError(f"{file_name}: {error}") from None
     except FileError as error:

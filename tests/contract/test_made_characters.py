@@ -132,6 +132,38 @@ async def test_nobody_on_the_team_and_no_private_person_is_imitated(stage):
 
 
 @pytest.mark.on("discord")
+async def test_a_teammates_name_counts_as_it_is_spelt_but_not_as_a_word(stage):
+    for who in ("DeShawn", "DJ", "mckay", "bo_k", "Will"):
+        await stage.say("Morning", who=who)
+    for name in ("DeShawn", "Deshawn", "DJ", "McKay", "bo_k"):
+        await stage.command(f"agent-soul create someone just like {name}")
+        assert "private person" in stage.last().text, name
+
+    await stage.command("agent-soul create a DBA who will sigh, and WILL complain")
+    assert "Keep" in stage.last().buttons
+
+
+@pytest.mark.on("discord")
+async def test_a_file_named_after_a_teammate_is_refused_under_any_name_but_its_text_may_hold_the_word(stage):
+    for who in ("Bo", "Will"):
+        await stage.say("Morning", who=who)
+    for command, name, data in (
+        ("agent-soul", "a.json", card_json(name="Bo from Platform")),
+        ("agent-soul create office-pal", "a.json", card_json(name="Bo")),
+        ("agent-soul create bo from platform", "a.json", card_json()),
+        ("agent-soul create office-pal", "bo_from_platform.md", b"Speaks softly."),
+        ("agent-soul", "a.md", b"---\nname: office-pal\n---\n# Bo\n\nSpeaks softly."),
+    ):
+        await stage.command(command, files={name: data})
+        assert "private person" in stage.last().text, data
+    assert not stage.calls()
+
+    card = card_json(name="Willow, Who will Wait", description="Will she wait? She will.")
+    await stage.command("agent-soul", files={"a.json": card})
+    assert "Keep" in stage.last().buttons
+
+
+@pytest.mark.on("discord")
 async def test_making_has_its_makers_its_number_and_its_switch(stage):
     await stage.start(made_characters=1, soul_changers=stage.driver.person_id("Ana"))
     await stage.command(CREATE_SOUL, who="Bo")
