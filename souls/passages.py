@@ -5,10 +5,12 @@ from collections import Counter
 
 from souls import checks
 from souls.archetype import Archetype
+from souls.document import slug
 from souls.marks import Span, neutral
 from souls.phrases import has_banned_phrase
 
 _MOST_NAMES = 8
+_MOST_LEADS = 2
 _LONGEST_NAME = 4  # words
 _MOST_TERMS = 16
 _SHORTEST_SHARE = 0.6
@@ -17,6 +19,19 @@ _ONE_LINER = 200  # characters; a joke this short may be told shorter still
 _TITLE = re.compile(r"^(?:#.*|[*_]+[^*_\n]+[*_]+ *)$", re.MULTILINE)
 # A word inside a sentence, where a capital letter makes it a name.
 _INNER_WORD = re.compile(r"(?<=[\w,;] )[^\W\d_]{2,}+(?!\w)")
+# A word that opens a sentence as its subject would: with no comma after it.
+_FIRST_WORD = re.compile(r"""[.!?…]["'”’»*_]*+ ["'“‘«„*_]*+([^\W\d_]{2,}+)(?=(?:['’]s)? \w)""")
+# The likeliest words to open sentence after sentence without being a name.
+_NO_NAMES = frozenset(
+    slug(
+        "the an this that these those there here it its he his she her they their we our you your my one each every "
+        "all some no not nobody nothing everyone everything someone something and but or so yet then now soon still "
+        "suddenly finally sometimes once when while if as after before at in on for with to what who why how let may "
+        "der die das ein eine er sie es ich wir und dann plötzlich le la les un une il elle ils je nous et puis alors "
+        "soudain el ella los las una de entonces luego ele ela então lui lei poi het hij zij ze toen "
+        "он она они мы потом затем вдруг"
+    ).split("-")
+)
 _BOLD_TERM = re.compile(r"\*\*(\w[\w -]{0,30}\w)\*\*")
 # TCP, PostgreSQL, fsync_mode and the like.
 _ODD_SPELLING = re.compile(r"\b(?=[A-Za-z]\w{0,40}?(?:[A-Z]|_\w))\w+", re.ASCII)
@@ -27,15 +42,20 @@ def longest_retelling(span: Span) -> int:
 
 
 def words_to_keep(span: Span) -> list[str]:
+    """What the voice is told to keep."""
+    return list(dict.fromkeys([*_leads(_prose(neutral(span))), *_required_words(span)]))
+
+
+def _required_words(span: Span) -> list[str]:
     """A story's names, and a lesson's terms too. The commonest are enough, and German capitalises every noun."""
-    prose = _TITLE.sub("", checks.prose_of(neutral(span)))
+    prose = _prose(neutral(span))
     names = Counter(_names(prose))
     kept = [name for name, _ in names.most_common(_MOST_NAMES)]
     if span.kind == "explanation":
         terms = Counter(term for term in _BOLD_TERM.findall(prose) if term.count(" ") < 3)
         terms.update(_ODD_SPELLING.findall(prose))
         kept += [term for term, _ in terms.most_common(_MOST_TERMS)]
-    return list(dict.fromkeys(kept))
+    return kept
 
 
 def fault_in(span: Span, retelling: str, archetype: Archetype) -> str:
@@ -52,7 +72,8 @@ def fault_in(span: Span, retelling: str, archetype: Archetype) -> str:
         "it added code, a link or a mention": not has <= had,
         "it left out code or a link": is_lesson and not had <= has,
         "its numbers differed": is_lesson and checks.numbers_in(plain) != checks.numbers_in(retelling),
-        "it left out a name or a term": any(word.casefold() not in folded for word in words_to_keep(span)),
+        "it left out a name or a term": any(word.casefold() not in folded for word in _required_words(span)),
+        "it changed a name": _renames(_prose(plain), _prose(retelling)),
         "it added Markdown, brackets or stray symbols": (
             not set(after.blocks) <= set(before.blocks) or after.loose not in ([], before.loose)
         ),
@@ -64,6 +85,34 @@ def fault_in(span: Span, retelling: str, archetype: Archetype) -> str:
         ),
     }
     return next((fault for fault, is_found in faults.items() if is_found), "")
+
+
+def _prose(text: str) -> str:
+    return _TITLE.sub("", checks.prose_of(text))
+
+
+def _renames(prose: str, retold: str) -> bool:
+    """A lead may be no name at all, so its loss is a fault only if a new name has come in its place."""
+    if all(re.search(rf"\b{lead}", retold, re.IGNORECASE) for lead in _leads(prose)):
+        return False
+    known = set(slug(prose).split("-"))
+    names = Counter([*_names(retold), *_first_words(retold)])
+    return any(count > 1 and known.isdisjoint(slug(name).split("-")) for name, count in names.items())
+
+
+def _leads(prose: str) -> list[str]:
+    """Likely names among the words that open sentences: the very first if it does so twice, any other at three."""
+    counts, start = Counter(_first_words(prose)), re.search(r"\w+", prose)
+    leads = [word for word, count in counts.most_common() if count >= (2 if start and word == start[0] else 3)]
+    return leads[:_MOST_LEADS]
+
+
+def _first_words(prose: str) -> list[str]:
+    """Those that are never in lower case. The capital that starts a line of verse says nothing."""
+    words = set(re.findall(r"\w+", prose))
+    paragraphs = map(str.strip, prose.split("\n\n"))
+    firsts = (word for text in paragraphs for word in _FIRST_WORD.findall(text if "\n" in text else f". {text}"))
+    return [word for word in firsts if word[0].isupper() and word.lower() not in words and slug(word) not in _NO_NAMES]
 
 
 def _names(prose: str) -> list[str]:

@@ -59,6 +59,38 @@ def test_the_voice_is_told_the_words_that_it_will_be_held_to(chef):
     assert "flavour line" not in task
 
 
+@pytest.mark.parametrize(
+    ("story", "name"),
+    [
+        ("Pip was a small robot. Pip hid under the stairs. Pip met a moth. Pip saw the stars.", "Pip"),
+        ("**Dark**\n\nBo was a small robot. She hid.\n\nBo's lamp went out, and she saw the stars.", "Bo"),
+        ("The night was long. McKay hid. McKay met a moth. McKay saw the stars.", "McKay"),
+        ("Маша боялась темноты. Маша пряталась. Потом она увидела звёзды.", "Маша"),
+    ],
+)
+def test_a_name_that_only_opens_sentences_is_not_changed(chef, story, name):
+    span = Span("play", story)
+    assert words_to_keep(span) == [name]
+    assert not accept_span(span, f"{story} Lovely.", chef, flourish=False).fault
+    assert "a name" in accept_span(span, story.replace(name, "Grogu"), chef, flourish=False).fault
+
+
+@pytest.mark.parametrize(
+    ("story", "retelling"),
+    [
+        ("She hid. She wept. She slept.", "Chef hid. Chef wept. Chef slept."),
+        ("It hid. Then it wept. Then it ran. Then it slept.", "It hid. Next it wept. Next it ran and slept."),
+        ("Slowly, it rose. Slowly, it ran. Slowly, it set.", "Up it rose. Up it ran, and set."),
+        ("Rain fell. Rain stayed, as rain does.", "Soup fell. Soup stayed."),
+        ("Softly it falls.\nSoftly it lies.\n\nSoftly it melts.\nSoftly it dies.", "Down it falls. Down it dies."),
+        ("Es schlief. Dann kam er. Dann ging er. Dann war es still.", "Es schlief. Da kam er. Da ging er."),
+        ("Hän nukkui. Hän heräsi. Hän lähti.", "Hmm, nukkui. Hmm, heräsi ja lähti."),
+    ],
+)
+def test_other_words_that_open_sentences_or_lines_may_go(chef, story, retelling):
+    assert accept_span(Span("play", story), retelling, chef, flourish=False).text == retelling
+
+
 def test_a_passage_has_a_limit_of_its_own():
     for length, kind in ((MAX_PASSAGE, Span), (MAX_PASSAGE + 1, str)):
         assert [type(piece) for piece in read_marks(f'<voice kind="play">{"x" * length}</voice>')] == [kind]
