@@ -6,7 +6,10 @@ from collections.abc import Sequence
 from souls.checks import markup_in
 from souls.marks import Piece, neutral, splice
 
-_ENDS_SENTENCE = re.compile(r"""[.!?…。！？][*_"'”’)`]*\Z""")
+_EMOJI = "\u2600-\u27bf\u2b00-\u2bff\ufe0f\U0001f000-\U0001faff"
+_ENDS_SENTENCE = re.compile(rf"""[.!?…。！？؟।{_EMOJI}][*_"'”’)`]*\Z""")
+_ENDS_IN_WORD_OR_COMMA = re.compile(r"""[\w,，、،][*_"'”’)`]*\Z""")
+_STARTS_WITH_STOP = re.compile(r"[.,;:!?…)]++(?:\s|\Z)|[。，、！？]")
 _STARTS_BLOCK = re.compile(r"[>|]|[-+*=#]+(?:\s|\Z)|-#|\d+[.)](?:\s|\Z)|```|~~~")
 _PAIRING = frozenset("*[~|")
 
@@ -30,7 +33,12 @@ def join_voiced(pieces: Sequence[Piece], shown: Sequence[str]) -> str:
             parts[previous] = parts[previous].rstrip(" \t") + "\n\n"
         if following is None or following >= len(shown) or not isinstance(pieces[following], str):
             continue
-        if line_after and _ends_sentence(plains[index] or shown[index]) and not _STARTS_BLOCK.match(line_after):
+        if not line_after or _STARTS_BLOCK.match(line_after) or _STARTS_WITH_STOP.match(line_after):
+            continue
+        remark = plains[index] or shown[index]
+        follows_substance = previous is not None and isinstance(pieces[previous], str) and line_before.strip()
+        is_inside_sentence = follows_substance and not _ends_sentence(line_before)
+        if _ends_sentence(remark) or not (is_inside_sentence or _runs_on(remark, line_after)):
             parts[following] = "\n\n" + parts[following].lstrip(" \t")
     return splice(parts)
 
@@ -43,3 +51,8 @@ def _may_break(line: str) -> bool:
 
 def _ends_sentence(text: str) -> bool:
     return _ENDS_SENTENCE.search(text.rstrip()[-8:]) is not None
+
+
+def _runs_on(remark: str, following: str) -> bool:
+    """As "Hi Ana," does into "it leaks". A dash or a colon does not, since the voice need not keep it."""
+    return bool(_ENDS_IN_WORD_OR_COMMA.search(remark.rstrip()[-8:])) and not following.lstrip("*_")[:1].isupper()

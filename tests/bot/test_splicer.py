@@ -139,6 +139,14 @@ def mark(kind, text):
         (f"{mark('banter', 'Great question!')} It leaks.", "Hoot.\n\nIt leaks."),
         ("X\n\nIt leaks.\nX", "Hoot.\n\nIt leaks.\nHoot."),
         (f"{mark('greeting', 'Hi Ana,')} it leaks.", "Hoot. it leaks."),
+        *(
+            (f"{mark('aside', remark)} It leaks.", "Hoot.\n\nIt leaks.")
+            for remark in ("Oh dear 😬", "Oh ❤️", "Deep breath —", "Oh :grimacing:", "Oh :)", "Look:", "Oh dear")
+        ),
+        (f"{mark('aside', 'Well —')} `key` leaks.", "Hoot.\n\n`key` leaks."),
+        ("It leaks 👎🏽 X .env has it.", "It leaks 👎🏽\n\nHoot.\n\n.env has it."),
+        (f"{mark('aside', 'Oh dear 😬')}, it leaks.", "Hoot., it leaks."),
+        (f"The job — {mark('aside', 'bless it —')} leaks.", "The job — Hoot. leaks."),
         ("- It leaks. X Fix it.", "- It leaks. Hoot. Fix it."),
         ("| a. X b |", "| a. Hoot. b |"),
         ("**It leaks. X Fix it.**", "**It leaks. Hoot. Fix it.**"),
