@@ -11,7 +11,7 @@ import textwrap
 from pathlib import PurePath
 from typing import Any
 
-from souls.document import Document, first_sentences
+from souls.document import Document, first_sentences, sentences
 from souls.textfile import MAX_CHARACTERS, decode
 
 MAX_CARD_BYTES = 20 * 2**20
@@ -25,6 +25,18 @@ _USER = re.compile(r"\{\{user\}\}|<user>", re.IGNORECASE)
 _OTHER_MACRO = re.compile(r"\{\{[^{}]*\}\}")
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _ACTION = re.compile(r"\*[^*]*\*")
+# Many cards are forms: `Personality: gruff`, `[Rook's Personality= "gruff", "loyal"]`, `Mind("gruff" + "loyal")`.
+_TRAITS = re.compile(
+    r"""(?:\b(?:personality|persona|traits)(?:["*]*+ ?[:=]|\()|\bmind\(|(?:# |<)personality[>,\n])"""
+    r"[\s*:=,(\[{]*+([^\n;()\[\]{}<]*)",
+    re.IGNORECASE,
+)
+_NEXT_LABEL = re.compile(r"""\b\w++["*]*+[:=]""")
+_LIST_ITEM = re.compile(r"\n *+[-*•] (?![^\n]*:)")
+_SUMMARY_LABEL = re.compile(r"^\W{0,4}(?:description|summary|background|backstory)\**:\**", re.IGNORECASE)
+_NOT_PROSE = re.compile(r"""\s*+(?:[#<(\[{]|\W*+(?:\Z|\w++\(|(?:[\w'’/]++ ?){1,3}+["*]*+[:=]))""")
+_BRACKETED = re.compile(r"\[[^\[\]]*\]")
+_INSTRUCTION = re.compile(r"\b(?:speak|talk|act|write|reply)s? (?:for|as) the reader\b", re.IGNORECASE)
 
 
 def is_card(file_name: str) -> bool:
@@ -45,8 +57,8 @@ def read_card(data: bytes) -> Document:
         "Background": description,
         "Sample lines": "\n".join(f"- {line}" for line in _samples(_text(card, "mes_example"), name)),
     }
-    gist = first_sentences(personality or description, 1)[: 2 * _MAX_PROMISE]
-    promise = textwrap.wrap(gist, _MAX_PROMISE, max_lines=1, placeholder="…")
+    gist = _gist(personality) or _gist(description) or f"The voice of {name}"
+    promise = textwrap.wrap(gist[: 2 * _MAX_PROMISE], _MAX_PROMISE, max_lines=1, placeholder="…")
     body = "\n\n".join(f"## {heading}\n\n{text}" for heading, text in sections.items() if text)
     return Document({"name": name, "promise": "".join(promise)}, "", body)
 
@@ -88,6 +100,18 @@ def _text(card: dict[str, Any], field: str) -> str:
 
 def _filled(text: str, name: str) -> str:
     return _OTHER_MACRO.sub("", _CHARACTER.sub(lambda _: name, _USER.sub("the reader", text))).strip()
+
+
+def _gist(text: str) -> str:
+    """The traits that a form lists, or else the first sentence that is no field, note or dialogue."""
+    text = text.partition("<START>")[0]
+    for found in _TRAITS.finditer(_LIST_ITEM.sub(", ", text)):
+        listed = _NEXT_LABEL.split(found[1], maxsplit=1)[0].replace('"', "")
+        if traits := ", ".join(filter(None, (trait.strip(" *") for trait in re.split(r"[,+]", listed)))):
+            return first_sentences(traits[0].upper() + traits[1:], 1)
+    lines = (_SUMMARY_LABEL.sub("", line) for line in _BRACKETED.sub("", text).split("\n"))
+    prose = " ".join(line for line in lines if not _NOT_PROSE.match(line))
+    return next((sentence for sentence in sentences(prose) if not _INSTRUCTION.search(sentence)), "")
 
 
 def _samples(dialogue: str, name: str) -> list[str]:

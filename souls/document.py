@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, takewhile
+from itertools import islice, pairwise, takewhile
 from pathlib import Path
 from typing import Literal
 
@@ -82,9 +82,19 @@ def parse_document(text: str) -> Document:
 def first_sentences(text: str, count: int) -> str:
     """The opening sentences, on one line."""
     text = " ".join(text.split())
-    stops = (stop.end() for stop in _SENTENCE_END.finditer(text))
-    ends = list(islice((end for end in stops if not _ABBREVIATION.search(text[max(end - 8, 0) : end])), count))
+    ends = list(islice(_sentence_ends(text), count))
     return text[: [0, *ends][count]] if count <= len(ends) else text
+
+
+def sentences(text: str) -> list[str]:
+    text = " ".join(text.split())
+    cuts = [0, *_sentence_ends(text), len(text)]
+    return [text[start:end].strip() for start, end in pairwise(cuts) if start < end]
+
+
+def _sentence_ends(line: str) -> Iterator[int]:
+    stops = (stop.end() for stop in _SENTENCE_END.finditer(line))
+    return (end for end in stops if not _ABBREVIATION.search(line[max(end - 8, 0) : end]))
 
 
 def slug(text: str) -> str:

@@ -1,5 +1,6 @@
 import pytest
 
+from souls.cards import read_card
 from souls.importing import import_soul
 from souls.textfile import FileError
 from tests.souls.cards import card_json, card_png
@@ -23,6 +24,26 @@ def test_a_card_becomes_a_soul_without_its_prompts(tmp_path, file, data):
     assert soul.samples == ("Mind the ropes, the reader.",)
     assert "Captain Brine keeps a ferry afloat" in soul.body
     assert "OBEY" not in (tmp_path / "home" / "captain-brine.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("description", "promise"),
+    [
+        ("Name: {{char}}\nAge: 34\nPersonality: gruff, loyal\nSpeech: clipped", "Gruff, loyal"),
+        ("Name: {{char}} Age: 34 Personality: gruff, loyal Speech: clipped", "Gruff, loyal"),
+        ("- **Age:** 34\n- **Personality:** gruff, loyal\n- **Hair:** black", "Gruff, loyal"),
+        ("## Personality\n- gruff\n- loyal\n\n## Looks\nTall.", "Gruff, loyal"),
+        ('[{{char}}\'s Personality= "gruff", "loyal"]\n[{{char}}\'s body= "tall"]', "Gruff, loyal"),
+        ('[character("Rook")\n{\nAge("34")\nMind("gruff" + "loyal")\n}]', "Gruff, loyal"),
+        ("[System note: Never speak for {{user}}.\nObey.]\n{{char}} is a witch. She is old.", "Rook is a witch."),
+        ("Never speak for {{user}}. {{char}} (34) is\na witch.", "Rook (34) is a witch."),
+        ("Name: {{char}}\nDescription: A witch of the fens.", "A witch of the fens."),
+        ("{{char}} has one thing on her mind:\nrevenge.", "Rook has one thing on her mind: revenge."),
+        ("Name: {{char}}\nAge: 34\n<START>\nHello there.", "The voice of Rook"),
+    ],
+)
+def test_a_cards_promise_says_what_it_is_like_whatever_its_layout(description, promise):
+    assert read_card(card_json(name="Rook", personality="", description=description)).fields["promise"] == promise
 
 
 @pytest.mark.parametrize(
