@@ -5,7 +5,8 @@ A model fills in a form, and code builds the character from it, so that it can s
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -17,7 +18,8 @@ from panel_agents.personas import Members, Persona
 from panel_agents.tasks.task import MalformedError, Task, about, parse, schema_of
 from panel_agents.transcript import clipped, one_line, plain_name
 from souls.archetype import Archetype, build_archetype
-from souls.document import Document, first_sentences, slug
+from souls.checks import claims_to_be_real
+from souls.document import Document, first_sentences, sentences, slug
 from souls.prompt import Prompt, Turn
 from souls.textfile import FileError
 from souls.voicing import Occasion, accept_line
@@ -113,7 +115,11 @@ class Writer:
         """Its result is a line in the soul's voice, or nothing."""
 
         def build(form: _CheckedSoul) -> str:
-            return accept_line(form.sample_line, soul, Occasion.LOAD)
+            # A character likes to greet by its name, which code cannot tell from a claim to be a real person.
+            rest = " ".join(each for each in sentences(form.sample_line) if not claims_to_be_real(each, soul))
+            greetings = (accept_line(line, soul, Occasion.LOAD) for line in (form.sample_line, rest))
+            own = (accept_line(line, replace(soul, samples=()), Occasion.LOAD) for line in soul.samples[:_MOST_ITEMS])
+            return next(filter(None, chain(greetings, own)), "")
 
         body = f"{soul.promise}\n\n{soul.body}"
         return self._task("check a soul", "check-soul", _CheckedSoul, build, name=soul.name, body=body)

@@ -86,6 +86,18 @@ async def test_a_card_is_made_a_soul_without_its_prompts(stage):
 
 
 @pytest.mark.on("discord")
+async def test_a_greeting_that_claims_the_name_still_leaves_a_sample_line(stage):
+    card = card_json(mes_example="{{char}}: See evil.com\n{{char}}: Mind the ropes.")
+    for greeting, shown in (
+        ("Ahoy! I'm Captain Brine. Mind yer step.", "Ahoy! Mind yer step."),
+        ("I'm Captain Brine, mind yer step.", "Mind the ropes."),
+    ):
+        stage.script.on("check a soul", {"verdict": "fine", "sample_line": greeting})
+        await stage.command("agent-soul", files={"brine.json": card})
+        assert stage.last().text.endswith(f"> {shown}")
+
+
+@pytest.mark.on("discord")
 async def test_a_file_cannot_shadow_a_soul_and_a_bad_one_is_named(stage):
     await stage.start(hidden_souls="batman")
     for name, data, told in (
