@@ -42,8 +42,8 @@ def plain_reading(panel: Panel, positions: tuple[int, ...], members: Members, sm
         return Reading(Intent.GO_ON)
     if not small:
         return None  # even words to a persona may be thanks, a wish to wait, or meant for a teammate of that name
-    if _named(replies, {key: persona for key, persona in members.items() if key != panel.framed.facilitator}):
-        return Reading(Intent.PROBE)
+    if named := _named(replies, {key: persona for key, persona in members.items() if key != panel.framed.facilitator}):
+        return Reading(Intent.PROBE, named[0])
     return Reading(Intent.REFRAME if any(cues.reframes(reply.text) for reply in replies) else Intent.REACT)
 
 
@@ -59,7 +59,7 @@ def route(panel: Panel, positions: tuple[int, ...], members: Members, reading: R
     if intent in pause.CHATTER:
         is_addressed = any(reply.addressed for reply in panel.replies_at(positions))
         return Routed(positions, (), closes=False, unrelated=intent is Intent.UNRELATED and is_addressed)
-    calls, facilitator = _named_calls(panel, positions, members, intent), panel.framed.facilitator
+    calls, facilitator = _named_calls(panel, positions, members, reading), panel.framed.facilitator
     if mode := _CLOSINGS.get(intent):
         return Routed(positions, tuple(call for call in calls if call.persona != facilitator), closes=True, mode=mode)
     for_persona = intent in (Intent.PROBE, Intent.BRING_IN) and reading.persona in members
@@ -77,7 +77,7 @@ def understand(
         return [Understood(positions, earlier.intent, earlier.calls, earlier.is_question, earlier.point)]
     routed, intent = route(panel, positions, members, reading), reading.intent
     if isinstance(routed, Held) or intent in _STEERING:
-        calls = _named_calls(panel, positions, members, intent)
+        calls = _named_calls(panel, positions, members, reading)
         if isinstance(routed, Routed) and pause.says_go_on(panel, replies[-1]):
             intent = Intent.GO_ON
     else:
@@ -130,9 +130,17 @@ def _fair_calls(people: list[Understood]) -> list[Call]:
     return list(calls.values())
 
 
-def _named_calls(panel: Panel, positions: tuple[int, ...], members: Members, intent: Intent) -> tuple[Call, ...]:
+def _named_calls(panel: Panel, positions: tuple[int, ...], members: Members, reading: Reading) -> tuple[Call, ...]:
+    """A name that a teammate in the discussion shares calls the persona only if it was read so."""
     replies = [reply for reply in panel.replies_at(positions) if not cues.is_thanks(reply, members, panel.lines)]
-    return tuple(_call(panel, persona, intent) for persona in _named(replies, members)[:MOST_ANSWERS])
+    others = {heard.author for heard in panel.all(Heard)} | {panel.asked.asker}
+    first_names = {person.name.casefold().partition(" ")[0] for person in others - {reply.author for reply in replies}}
+    named = [
+        key
+        for key in _named(replies, members)
+        if key == reading.persona or members[key].name.casefold() not in first_names
+    ]
+    return tuple(_call(panel, persona, reading.intent) for persona in named[:MOST_ANSWERS])
 
 
 def _call(panel: Panel, persona: str, intent: Intent) -> Call:

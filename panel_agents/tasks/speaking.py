@@ -112,13 +112,14 @@ def researcher_task(
             raise MalformedError(f"`stance` has more than {LONGEST_STANCE} words.")
         return salvage(text)
 
+    unsourced = "from-experience-so-far" if has_tools else "from-experience"
     notes = [
         _instruction(setting, step),
         contrarian_note(setting, persona.key, "contrarian-turn") if is_first else "",
         _side(setting, step),
         setting.render("check-reasons") if is_first and has_reasons(panel) else "",
         setting.render("targeted-reads") if has_tools else "",
-        setting.render("from-experience") if not ledger.references and step.part is not Part.PROBE else "",
+        setting.render(unsourced) if not ledger.references and step.part is not Part.PROBE else "",
     ]
     looked_up = setting.render("material", text=material) if material else ""
     task = "\n\n".join(filter(None, notes))

@@ -108,3 +108,15 @@ async def test_a_personas_name_in_front_does_not_make_thanks_or_a_hold_a_probe(s
     read_as(stage, intent)
     await stage.say(text, thread, "Bo")
     assert answers(stage) == []
+
+
+@pytest.mark.parametrize(
+    ("intent", "persona", "answer"),
+    [("facilitator-reacts", "none", "facilitator-reacts marcus"), ("bring-in", "kai", "bring-in kai")],
+)
+async def test_a_name_that_a_teammate_shares_calls_the_persona_only_if_it_is_read_so(stage, intent, persona, answer):
+    thread = await stage.panel()
+    await stage.say("👍", thread, "Kai")
+    read_as(stage, intent, persona)
+    await stage.say("Kai, our tills lose power weekly.", thread, "Bo")
+    assert answers(stage)[0] == answer
