@@ -187,6 +187,7 @@ STYLED = (
     [
         ({"text/plain": ["<Styler at 0x7f>"], "text/html": [STYLED]}, "| Tier | P&L\n| | 12", False),
         ({"text/plain": "Tier 12", "text/html": STYLED}, "Tier 12", False),
+        ({"text/plain": "<Table>", "text/html": "<![b]<td>1 < 2</td><script>'<p>'</script>"}, "<![b] | 1 < 2", False),
         ({"text/plain": "<Math object>", "text/latex": "$x^2$"}, "$x^2$", False),
         ({"text/plain": "<JSON object>", "application/json": {"a": 1}}, '{"a": 1}', False),
         ({"text/plain": "alt.Chart(...)", "text/html": "<div></div><script>draw()</script>"}, "alt.Chart(...)", True),
