@@ -186,7 +186,8 @@ class GitRepository:
     async def changes(self, revision: str, path: str, max_chars: int) -> Changes:
         base, tip = await revisions.ends_of(self, revision)
         max_chars = max(0, min(max_chars, _MAX_OUTPUT_BYTES // 4))
-        output = await git_by_content(
+        # A file that is marked `-diff`, such as a lock file, would bury the rest unless it is asked for.
+        output = await (git_by_content if path else git)(
             self.folder,
             *("diff-tree", "-r", "--patch", "--stat=120", "--stat-count=50", *_SAFE_DIFF, "--no-commit-id"),
             *((base, tip.sha) if base else ("--root", tip.sha)),

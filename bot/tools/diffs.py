@@ -11,7 +11,8 @@ MOST_CHARS = 1_000_000
 _LINE_CHARS = 4000
 _FILE_START = re.compile(r"^(?=diff --git )", re.M)
 _HUNK = re.compile(r"@@ -[\d,]{1,20} \+(\d{1,9})")
-_NAMING_LINE = re.compile(r'^(?:--- "?a/|\+\+\+ "?b/|(?:rename|copy) (?:from|to) "?)([^\t"\n]+)', re.M)
+_NAMING_LINE = re.compile(r'^(?:--- "?a/|\+\+\+ "?b/|(?:rename|copy) (?:from|to) "?)((?:\\.|[^\t"\n])++)', re.M)
+_ESCAPED = re.compile(r'\\(["\\])')
 
 
 @dataclass
@@ -49,7 +50,8 @@ def changed_paths(patch: str) -> list[str]:
 
 def _names(header: str) -> list[str]:
     """A file's old and new paths, the newest last."""
-    return _NAMING_LINE.findall(header) or [header.partition("\n")[0].replace('"', "").rpartition(" b/")[2]]
+    named = [_ESCAPED.sub(r"\1", name) for name in _NAMING_LINE.findall(header)]
+    return named or [header.partition("\n")[0].replace('"', "").rpartition(" b/")[2]]
 
 
 def _rows(patch: str, prefix: str, secrets: Collection[str]) -> Iterator[tuple[str, str, int]]:

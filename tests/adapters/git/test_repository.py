@@ -138,8 +138,8 @@ async def test_content_decides_what_is_text_whatever_the_attributes_say(project,
 
     assert [match.path for match in await repository.search("needle", "", 9)] == ["web/a.js", "yarn.lock"]
     assert await repository.search("needle", "web", 9) == [Match("web/a.js", 1, "needle")]
-    patch = (await repository.changes(sha, "", 9000)).patch
-    assert (patch.count("+needle"), "\0" in patch) == (2, False)
+    assert "+needle" in (await repository.changes(sha, "yarn.lock", 9000)).patch
+    assert "\0" not in (await repository.changes(sha, "a.png", 9000)).patch
     assert [each.sha for each in await repository.blame("yarn.lock", 1, 1)] == [sha]
     assert await (await library.changes("app")).files_with(sha, "needle") == ["web/a.js", "yarn.lock"]
 
@@ -178,3 +178,9 @@ async def test_a_branch_is_only_ever_a_branch(branched):
     for branch in ("fix/login~1", "main..fix/login", "--output=x", "stash", "@{-1}", "fix", "", repository.commit):
         with pytest.raises(EvidenceError, match=r"no such branch.*fix/login"):
             await repository.diff(branch, 9000)
+
+
+async def test_a_file_marked_no_diff_is_only_named_in_a_whole_commit(project):
+    sha = project.commit({".gitattributes": "*.lock -diff\n", "a.lock": "noise\n" * 9000, "b.py": "change\n"})
+    patch = (await (await project.open()).changes(sha, "", 9000)).patch
+    assert ("a.lock" in patch, "noise" in patch, "+change" in patch) == (True, False, True)

@@ -205,11 +205,12 @@ async def test_a_key_is_withheld_wherever_it_is_in_a_file(use, folder, text):
             assert search == "No line matches.\n(Withheld as secrets, and not searched: ops/tls.)"
 
 
-async def test_a_key_is_withheld_from_a_diff_that_does_not_reach_its_header(use, folder):
-    commit(folder, {"tls.yaml": KEY + "# note\n" * 9})
-    commit(folder, {"tls.yaml": KEY + "# note\n" * 10, "a.py": "shown\n"})
+@pytest.mark.parametrize("name", ["tls.yaml", 'a"b.yaml', "a\\b.yaml"])
+async def test_a_key_is_withheld_from_a_diff_that_does_not_reach_its_header(use, folder, name):
+    commit(folder, {name: KEY + "# note\n" * 9})
+    commit(folder, {name: KEY + "# note\n" * 10, "a.py": "shown\n"})
     diff = await use("read_diff", revision="HEAD")
-    assert ("CANARY" in diff, "tls.yaml is withheld" in diff, "+shown" in diff) == (False, True, True)
+    assert ("CANARY" in diff, f"{name} is withheld" in diff, "+shown" in diff) == (False, True, True)
 
 
 def test_what_is_plainly_a_secret():
