@@ -172,4 +172,4 @@ def _without_style(lines: Sequence[str], path: str) -> list[str]:
 def _comment_mark(line: str, path: str) -> tuple[str, str]:
     """The mark that makes the whole line a comment, if any, and the rest."""
     found = (_PYTHON_COMMENT_LINE if path.endswith((".py", ".pyi")) else _COMMENT_LINE).match(line)
-    return (found[1], line[found.end() :]) if found else ("", line)
+    return (found[1][:3], line[found.end() :]) if found else ("", line)
