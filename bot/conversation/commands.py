@@ -112,7 +112,7 @@ class CommandSet:
     def is_urgent(self, event: Event) -> bool:
         if not isinstance(event, Message | Command) or (isinstance(event, Command) and event.name != GROUP):
             return False
-        text = re.sub(rf"^/?{GROUP}[:,]?\s+", "", event.text.strip(), flags=re.I)
+        text = re.sub(rf"^/?{GROUP}[:,]?\s+", "", _with_plain_colon(event.text), flags=re.I)
         verb, rest = verb_of(_without_courtesy(text))
         return not rest and verb in self.verbs and self.verbs[verb].is_urgent
 
