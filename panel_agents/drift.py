@@ -26,7 +26,7 @@ def writes_closing(panel: Panel, round: int, persona: str) -> bool:
 
 
 def weighings(panel: Panel, round: int, persona: str) -> list[Weighed]:
-    """One for each person who replied."""
+    """One for each reply that was read apart."""
     return [entry for entry in panel.all(Weighed) if (entry.round, entry.persona) == (round, persona)]
 
 
@@ -56,7 +56,8 @@ def stance_needs_audit(panel: Panel, round: int, persona: str) -> bool:
     weighed = weighing(panel, round, persona)
     if not weighed or not any(each.persona == persona and each.text for each in stances_in(panel, round)):
         return False
-    is_checked = any(_new_sources(panel, round, turn.persona) for turn in panel.said_in(round))
+    turns = [turn for each in rounds_since_closing(panel, round) for turn in panel.said_in(each)]
+    is_checked = any(_new_sources(panel, turn.round, turn.persona) for turn in turns)
     return weighed.verdict is Verdict.PRESSURE or (weighed.verdict is Verdict.CLAIM and not is_checked)
 
 

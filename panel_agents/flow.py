@@ -13,7 +13,6 @@ from panel_agents.log import (
     Audited,
     FindingsShared,
     Framed,
-    Heard,
     ModeAsked,
     OpeningDrafted,
     Part,
@@ -78,7 +77,7 @@ def as_known_to(step: Step, panel: Panel) -> Panel:
     """A closing and its final stances hear no reply that has not been weighed. That one is taken up afterwards."""
     if not isinstance(step, TakeStance | Close):
         return ballot.as_known_to(step, panel)
-    late = {at for at, reply in panel.positions(Heard).items() if at > step.round and not reply.is_app}
+    late = panel.late
     return Panel([Revised() if at in late else entry for at, entry in enumerate(panel.log)]) if late else panel
 
 
@@ -146,7 +145,7 @@ def _is_over(panel: Panel, round: int) -> bool:
 def _was_interrupted(panel: Panel, round: int) -> bool:
     """Whether someone had more to say before the answers that lead to the first closing were over."""
     answered = max((at for at, turn in panel.positions(Spoke).items() if turn.round == round), default=0)
-    late = [reply for at, reply in panel.unanswered.items() if at < answered]
+    late = [reply for at, reply in panel.late.items() if at < answered]
     return not (panel.closing or all(cues.is_thanks(reply, {}, panel.lines) for reply in late))
 
 

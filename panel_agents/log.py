@@ -310,6 +310,10 @@ class Heard(Logged):
     reply_to: str = ""  # a message that it answers, and that the panel has not heard
     is_app: bool = False  # another app's message is part of the discussion, and never a reply
 
+    @property
+    def whole_text(self) -> str:
+        return "\n\n".join(filter(None, [self.text, self.shown]))
+
 
 @dataclass(frozen=True)
 class FilesRead(Logged):

@@ -15,6 +15,7 @@ from panel_agents.log import (
     FilesRead,
     Framed,
     Heard,
+    Held,
     Intent,
     Mode,
     ModeAsked,
@@ -158,8 +159,15 @@ class Panel:
     def unanswered(self) -> dict[int, Heard]:
         """What people have said since the pause was posted, and that no round has taken up or closing heard."""
         taken = {position for routed in self.all(Routed) for position in routed.replies}
+        taken |= {held.reply for held in self.all(Held) if self.closing}
         start = self.closing.knew if self.closing else 0
         return {at: reply for at, reply in self.since_pause.items() if at >= start and at not in taken}
+
+    @property
+    def late(self) -> dict[int, Heard]:
+        """While a round is under way, the replies that came too late for it. A wish to wait was met before it began."""
+        met = {held.reply for held in self.all(Held)}
+        return {at: reply for at, reply in self.unanswered.items() if at not in met}
 
     @cached_property
     def understood(self) -> dict[tuple[int, ...], Understood]:

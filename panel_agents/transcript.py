@@ -65,7 +65,7 @@ def block(entry: Aloud) -> str:
     match entry:
         case Heard():
             name = f"{entry.author.name}, an app" if entry.is_app else entry.author.name
-            return teammate_says(name, "\n\n".join(filter(None, [entry.text, entry.shown])))
+            return teammate_says(name, entry.whole_text)
         case Spoke():
             return persona_says(entry.name, entry.role, entry.text)
         case FindingsShared():

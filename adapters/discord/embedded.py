@@ -9,7 +9,7 @@ from discord import ComponentType
 
 from adapters.discord.notices import notice
 from adapters.discord.payloads import NO_UNFURLING, VOICE_MESSAGE, Json, forwarded_in, has_flag, objects_in
-from bot.ports.events import BUTTON, FORWARD
+from bot.ports.events import BUTTON, FORWARD, PREVIEW
 
 _SELECTS = {
     kind.value
@@ -21,6 +21,7 @@ _SELECTS = {
         ComponentType.channel_select,
     )
 }
+_PREVIEWS = ("article", "link", "image", "video", "gifv")
 _GROUPS = {kind.value for kind in (ComponentType.action_row, ComponentType.section, ComponentType.container)}
 
 
@@ -45,7 +46,8 @@ def _elements(message: Json) -> Iterator[str]:
         files = [_tag("File", file.get("filename")) for file in forwarded.get("attachments") or ()]
         yield _quoted(_lines([_tag(FORWARD), forwarded.get("content"), embedded_text(forwarded), *files]))
     if not has_flag(message, NO_UNFURLING):  # the flag hides them from people too
-        yield from (_quoted(_embed(embed)) for embed in message.get("embeds") or ())
+        for embed in message.get("embeds") or ():
+            yield _quoted(_lines([_is_preview(embed, message) and _tag(PREVIEW), _embed(embed)]))
     yield _components(message)
     if poll := message.get("poll"):
         yield _poll(poll)
@@ -60,6 +62,12 @@ def _elements(message: Json) -> Iterator[str]:
         yield _tag("Invitation to an activity", (message.get("application") or {}).get("name"))
     if message.get("shared_client_theme"):
         yield _tag("A shared colour theme")
+
+
+def _is_preview(embed: Json, message: Json) -> bool:
+    """An app's own cards are all `rich`, but so are some sites' previews."""
+    url = embed.get("url")
+    return embed.get("type") in _PREVIEWS or bool(url and url in (message.get("content") or ""))
 
 
 def _embed(embed: Json) -> str:

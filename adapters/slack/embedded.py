@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from adapters.slack.api import Json
 from adapters.slack.elements import bracketed, inside, items, lines, link, objects, quoted, shown, string
 from adapters.slack.markup import escape
-from bot.ports.events import FORWARD, is_aside
+from bot.ports.events import FORWARD, PREVIEW, is_aside
 
 MAX_CHARACTERS = 40_000  # as much again as a message's text can hold
 MAX_FORWARDS = 4  # one inside another
@@ -115,6 +115,8 @@ def _attachment(card: Json, depth: int) -> str:
     if _is_forward(card):
         return lines(bracketed(FORWARD, author and f"from {author}"), quoted(body))
     whole = lines(string(card, "pretext"), string(card, "service_name"), author, body)
+    if whole and any(map(card.get, ("from_url", "original_url", "app_unfurl_url"))):
+        return lines(bracketed(PREVIEW), whole)
     return whole or bracketed("A card, not shown", link(string(card, "from_url"), ""))
 
 

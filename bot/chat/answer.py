@@ -8,6 +8,7 @@ from typing import Literal
 
 from bot.chat.citing import checked_draft
 from bot.chat.draft import Drafting, prepare
+from bot.chat.from_panel import from_panel
 from bot.chat.persona_answer import PersonaAnswer
 from bot.chat.persona_choice import persona_asked
 from bot.chat.voicing import Splicer
@@ -16,18 +17,15 @@ from bot.conversation.address import EVERYONE
 from bot.conversation.jobs import Job, SupersededError
 from bot.conversation.locked import LockedConversation, answering
 from bot.conversation.tasks import QueuedTask, finish
-from bot.conversation.texts import TEXTS
 from bot.ports.chat import ChatError
 from bot.ports.events import Message
 from bot.ports.posts import Post
 from panel_agents.citations import Ledger
-from panel_agents.log import Spoke
 from panel_agents.panel import Panel
-from panel_agents.transcript import clipped, discussion
+from panel_agents.transcript import clipped
 from souls.archetype import Archetype
 from souls.cues import asks_identity
 from souls.marks import strip_marks
-from souls.profile import Profile
 from souls.voicing import Scene
 from storage.subjects.channels import Channel
 from storage.subjects.sessions import Session, SessionLine
@@ -48,6 +46,7 @@ class Answer(QueuedTask):
     is_follow_up: bool = False  # not addressed to us, but taken to be meant for us
     kind: Literal["answer"] = "answer"
     panel: int = 0  # the panel whose discussion this follows up with a request for work
+    heard_by: int = 0  # the panel that passed the message on, as work or as unrelated
     is_stoppable = True
 
     @property
@@ -92,9 +91,10 @@ async def _answer(job: Job, id: int, queued: Answer) -> None:
         answered = await tx.posted.get(place.key, message.reply_to) or await tx.posted.get(
             place.channel_key, place.thread
         )
-        log = await tx.panels.log(queued.panel) if queued.panel else []
+        log = await tx.panels.log(heard_by) if (heard_by := queued.panel or queued.heard_by) else []
         members = job.characters.cast.members()
-    reset_at, extra = conversation.reset_at if conversation else 0, _discussion(Panel(log), job.profile) if log else ""
+    reset_at = conversation.reset_at if conversation else 0
+    extra = from_panel(Panel(log), message, job.profile, is_work=bool(queued.panel)) if log else None
     drafting = await prepare(job, session, message, reset_at, ledger=ledger, extra=extra)
     if queued.is_follow_up and drafting.others_present:
         # Only history shows who was in a thread before the bot was asked in.
@@ -107,7 +107,7 @@ async def _answer(job: Job, id: int, queued: Answer) -> None:
     if persona:
         if persona.model:  # read again, since that model may take less, or have no tools
             job, ledger = await job.on_model(persona.model), Ledger()
-            drafting = await prepare(job, session, message, reset_at, ledger=ledger)
+            drafting = await prepare(job, session, message, reset_at, ledger=ledger, extra=extra)
         alone = PersonaAnswer(job, persona, members, session, message, drafting)
         speech = await alone.write(drafting.gathered, ledger)
         async with _finishing(job, id, drafting) as locked:
@@ -171,16 +171,6 @@ def _label(job: Job, channel: Channel) -> str:
 def _problems(drafting: Drafting) -> list[str]:
     """What could not be read, before the answer was begun or while it was being written."""
     return list(dict.fromkeys([*drafting.problems, *drafting.gathered.late_problems]))
-
-
-def _discussion(panel: Panel, profile: Profile) -> str:
-    """What the panel was given and what it said aloud, with the sources that each turn showed."""
-    context = clipped(panel.framed.context, profile.prompt_chars // 4)
-    cited = dict.fromkeys(source.reference for turn in panel.all(Spoke) for source in turn.sources)
-    said = "\n\n".join(discussion(panel, profile.prompt_chars // 4))
-    return TEXTS.render(
-        "after-panel", question=panel.question, context=context, discussion=said, sources=", ".join(cited) or "none"
-    )
 
 
 def _exchange(drafting: Drafting, soul: Archetype) -> str:

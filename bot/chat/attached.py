@@ -1,8 +1,9 @@
 """Which files a message is about. People share them over several messages, and ask afterwards."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
+from bot.conversation.envelopes import FILES
 from bot.conversation.history import Said, said_of
 from bot.conversation.jobs import Job
 from bot.files.attachments import MAX_CHARACTERS, MAX_FILES, MAX_IMAGES, Material, read_attachments
@@ -26,10 +27,11 @@ async def files_meant(
     overheard: list[Said],
     room: int = MAX_CHARACTERS,
     scans: Collection[str] = (),
+    pictures: Sequence[Attachment] = (),
 ) -> Files:
     """`overheard` is the part of `talk` that the session has yet to take in.
 
-    `scans` names the session's files that were shown as pictures.
+    `scans` names the session's files that were shown as pictures. `pictures` are others that should be in view.
     """
     asked = [said_of(message), *filter(None, [replied_to])]
     new = {said.id for said in overheard}
@@ -47,6 +49,7 @@ async def files_meant(
         for file in said.attachments
     )
     again = [file for file in in_view if file not in found_in and (_is_picture(file) or file.name in scans)]
+    again = list(dict.fromkeys([*pictures, *again]))
     if again and job.profile.vision and (spare := MAX_IMAGES - len(material.images)):
         images = (await _read(job, again[-MAX_FILES:], room, {})).images[-spare:]
         material = replace(material, images=(*images, *material.images))
@@ -63,6 +66,11 @@ def _run_of_files(talk: list[Said]) -> list[Said]:
         since_a_file = 0 if said.attachments else since_a_file + 1
         run.append(said)
     return run
+
+
+def pictures_in(files: str) -> list[Attachment]:
+    """Of the attachments that a panel has stored."""
+    return list(filter(_is_picture, FILES.load(files))) if files else []
 
 
 def _is_picture(file: Attachment) -> bool:

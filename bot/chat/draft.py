@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from bot.calls.toolbox import CHAT
 from bot.chat import gaps
 from bot.chat.attached import files_meant
+from bot.chat.from_panel import FromPanel
 from bot.config.errors import StepError
 from bot.conversation.excerpts import file_excerpts, joined, note_reading, quote_excerpt, said_excerpt
 from bot.conversation.history import Said, shared_files
@@ -55,19 +56,18 @@ async def prepare(
     gathered: Gathered | None = None,
     *,
     ledger: Ledger | None = None,
-    extra: str = "",
+    extra: FromPanel | None = None,
 ) -> Drafting:
-    """The one place where a chat's context is read.
-
-    Evidence is gathered here unless it is given. `extra` is shown just before the message, and is not stored.
-    """
+    """The one place where a chat's context is read. Evidence is gathered here unless it is given."""
+    extra = extra or FromPanel()
+    words = [*extra.earlier_replies, message.whole_text]
     place, is_short, began = message.place, job.profile.short_prompts, job.clock()
     earlier, remembered = await _session_lines(job, session)
     known = max((line.sent_at for line in earlier), default=0)
     reading = asyncio.create_task(job.history.leading_to(place, message.at, reset_at, message.id, known))
     try:
         if gathered is None and not (message.reply_to or place.thread):  # it points at nothing, so it need not wait
-            gathered = await _evidence(job, session, earlier, message, [], ledger)
+            gathered = await _evidence(job, session, earlier, words, ledger)
         talk = await reading
     finally:
         reading.cancel()
@@ -79,9 +79,10 @@ async def prepare(
 
     if gathered is None:
         root = next((said for said in talk.said if said.id == place.thread), None)
-        gathered = await _evidence(job, session, earlier, message, [*filter(None, [replied_to, root])], ledger)
+        words += [said.block for said in (replied_to, root) if said and said.is_as_written]
+        gathered = await _evidence(job, session, earlier, words, ledger)
     instructions = (draft_instructions(is_short), gathered.instructions)
-    looked_up = [Turn("user", text) for text in (extra, disarm(gathered.material)) if text]
+    looked_up = [Turn("user", text) for text in (extra.discussion, disarm(gathered.material)) if text]
 
     asked = teammate_says(message.author.name, message.whole_text + shared_files(message) or _BARE_MENTION)
     excerpts = [Excerpt(message.id, "said", asked)]
@@ -92,7 +93,8 @@ async def prepare(
     if room < 0:
         raise StepError(f"That is about {-room:,} characters more than this model can read. Send less of it.")
     scans = [name for line in earlier[-_NEAR:] if DRAWN in line.text for name, _ in blocks_in(line.text)]
-    files = await files_meant(job, message, replied_to, talk.said, overheard, min(MAX_CHARACTERS, room * 4 // 5), scans)
+    for_files = min(MAX_CHARACTERS, room * 4 // 5)
+    files = await files_meant(job, message, replied_to, talk.said, overheard, for_files, scans, extra.pictures)
     excerpts += (file_passages := file_excerpts(files.material.files))
     room = max(room - len(joined(file_passages)), 0)
     room = min(room, _SHORT_HISTORY_CHARS) if is_short else room
@@ -136,15 +138,9 @@ async def _session_lines(job: Job, session: Session) -> tuple[list[SessionLine],
 
 
 async def _evidence(
-    job: Job,
-    session: Session,
-    earlier: list[SessionLine],
-    message: Message,
-    pointed_at: list[Said],
-    ledger: Ledger | None,
+    job: Job, session: Session, earlier: list[SessionLine], words: list[str], ledger: Ledger | None
 ) -> Gathered:
-    words = (message.whole_text, *(said.block for said in pointed_at if said.version))
-    reader = Reader(ledger or Ledger(), asked=words, asked_before=await _with_links(job, session, earlier))
+    reader = Reader(ledger or Ledger(), asked=tuple(words), asked_before=await _with_links(job, session, earlier))
     return await gather(job, reader, CHAT)
 
 

@@ -45,6 +45,11 @@ class Said:
     version: str = field(default="", compare=False)  # see `version_of`; empty for our own posts
     is_whole: bool = field(default=True, compare=False)
 
+    @property
+    def is_as_written(self) -> bool:
+        """Whether its links may be followed: it is no post of ours, and nothing was cut out of it."""
+        return bool(self.version) and self.is_whole
+
 
 @dataclass(frozen=True)
 class Talk:

@@ -3,11 +3,11 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from bot.chat.attached import pictures_in
 from bot.conversation.envelopes import FILES
 from bot.files.attachments import Material, read_attachments
 from bot.panel.shared import read_replied_to, read_shared
 from bot.panel.step import Run
-from bot.ports.events import Attachment
 from panel_agents.citations import Ledger
 from panel_agents.log import FilesRead, Heard, Source
 from panel_agents.steps import ReadFiles
@@ -58,10 +58,6 @@ async def with_images(
 
 def image_turns(images: tuple[Image, ...], files: str) -> tuple[Turn, ...]:
     return (Turn("user", PROMPTS.render("images", names=", ".join(_image_names(files))), images),) if images else ()
-
-
-def pictures_in(files: str) -> list[Attachment]:
-    return [each for each in (FILES.load(files) if files else ()) if each.media_type.startswith("image/")]
 
 
 def _image_names(files: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
+from typing import cast
 
 from bot.calls.tool_loop import ask
 from bot.chat.answer import Answer
@@ -11,13 +12,14 @@ from bot.conversation.envelopes import FILES
 from bot.conversation.locked import LockedConversation
 from bot.conversation.tasks import queue
 from bot.panel import wording
-from bot.panel.files import pictures_in, with_images
+from bot.panel.files import with_images
+from bot.panel.pausing import post_with_buttons
 from bot.panel.step import Run, side_by_side
 from bot.panel.stored import StoredPanel
 from bot.ports.events import Message, Person
 from bot.ports.posts import Post
 from panel_agents import routing
-from panel_agents.log import FilesRead, Heard, Held, Intent, Reminded, Reopened, Verdict, Weighed
+from panel_agents.log import FilesRead, Heard, Held, Intent, Reminded, Reopened, TeamCalled, Verdict, Weighed
 from panel_agents.pause import gate_of, stale_days
 from panel_agents.steps import Hold, Reopen, Route, Understand, Weigh
 from panel_agents.tasks.judging import challenges, reply_restating_task, routing_task, weighing_task
@@ -28,8 +30,8 @@ _READER = ThreadPoolExecutor(1)
 
 
 async def hold(run: Run, step: Hold) -> None:
-    async with run.commit() as (_, stored):
-        await _hold(stored, Held(step.reply))
+    async with run.commit() as (locked, stored):
+        await _hold(locked, stored, Held(step.reply))
 
 
 async def remind(run: Run) -> None:
@@ -51,9 +53,9 @@ async def understand(run: Run, step: Understand) -> None:
             point = await restating
         finally:
             restating.cancel()
-    async with run.commit() as (_, stored):
+    async with run.commit() as (locked, stored):
         for entry in routing.understand(stored.panel, step.replies, run.members, reading, point):
-            await (_hold(stored, entry) if isinstance(entry, Held) else stored.append(entry))
+            await (_hold(locked, stored, entry) if isinstance(entry, Held) else stored.append(entry))
 
 
 async def route(run: Run, step: Route) -> None:
@@ -97,31 +99,30 @@ async def _restated(run: Run, setting: Setting, positions: tuple[int, ...]) -> s
         return None
 
 
-async def _hold(stored: StoredPanel, held: Held) -> None:
+async def _hold(locked: LockedConversation, stored: StoredPanel, held: Held) -> None:
     await stored.append(held)
     if gate := gate_of(stored.panel, stored.now)[0]:
-        lines = stored.panel.lines
-        await stored.post(Post(f"{lines('holding')} {wording.what_ends(gate, stored.now, lines)}"))
+        panel, lines = stored.panel, stored.panel.lines
+        post = Post(f"{lines('holding')} {wording.what_ends(gate, stored.now, lines)}")
+        # The pause's own buttons went when a closing was first due.
+        has_lost_buttons = max(panel.positions(Reopened), default=0) > max(panel.positions(TeamCalled), default=0)
+        await (post_with_buttons(locked, stored, post) if has_lost_buttons else stored.post(post))
 
 
 async def _hand_to_chat(
     locked: LockedConversation, stored: StoredPanel, positions: tuple[int, ...], is_work: bool
 ) -> None:
-    """One person's last reply, pointing at the one before it. Chat reads the others and all files for itself.
-
-    They are never joined, since an edit or a deletion must find each under its own id.
-    """
-    *before, last = [entry for position in positions if isinstance(entry := stored.panel.log[position], Heard)]
-    # The text of the question's files is in the panel's context, which work is given, but their pictures are not.
-    pictures = pictures_in(stored.panel.asked.files) if is_work and locked.profile.vision else ()
+    """Only a person's last reply is passed on, since an edit or a deletion must find each under its own id."""
+    last = cast(Heard, stored.panel.log[positions[-1]])  # as stored, since chat reads its files for itself
     message = Message(
         last.message_id,
         locked.place,
         Person(last.author.id, last.author.name),
         last.sent_at,
         last.text,
-        reply_to=last.reply_to or "".join(reply.message_id for reply in before[-1:]),
-        attachments=(*(FILES.load(last.files) if last.files else ()), *pictures),
+        reply_to=last.reply_to,
+        attachments=FILES.load(last.files) if last.files else (),
         embedded=last.shown,
     )
-    await queue(locked, Answer(message, await session.current(locked), panel=stored.id if is_work else 0))
+    answer = Answer(message, await session.current(locked), panel=stored.id if is_work else 0, heard_by=stored.id)
+    await queue(locked, answer)

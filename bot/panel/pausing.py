@@ -45,6 +45,11 @@ async def call_team(locked: LockedConversation, stored: StoredPanel) -> None:
         ping=panel.asked.asker.id,
         also_ping=tuple(person.id for person in gate.people) if gate else (),
     )
+    await post_with_buttons(locked, stored, post)
+
+
+async def post_with_buttons(locked: LockedConversation, stored: StoredPanel, post: Post) -> None:
+    lines = stored.panel.lines
     buttons = (Button(lines("button-close"), Intent.GO_ON), Button(lines("button-hold"), Intent.HOLD))
     id, post = await attach(locked, PauseQuestion(stored.id), post, buttons)
     await stored.post(post, name=post_name(id))

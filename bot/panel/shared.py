@@ -77,7 +77,7 @@ async def read_shared(job: Job, row: PanelRow, asked: Asked) -> Shared:
         ),
         tuple(each for each in passages if isinstance(each, Excerpt)),
         tuple(
-            said_excerpt(said) for said in shown if isinstance(said, Said) and said.id in meant and _is_as_written(said)
+            said_excerpt(said) for said in shown if isinstance(said, Said) and said.id in meant and said.is_as_written
         ),
     )
 
@@ -90,12 +90,7 @@ async def read_replied_to(job: Job, id: str) -> tuple[str, bool]:
         return "", False
     await note_reading(job, [said], began)
     said = gaps.shortened(said, _SHORT_TALK_CHARS if job.profile.short_prompts else TALK_CHARS)
-    return quote_excerpt(said, briefly=False).text, _is_as_written(said)
-
-
-def _is_as_written(said: Said) -> bool:
-    """Not a model's words, and with no address cut in two."""
-    return bool(said.version) and said.is_whole
+    return quote_excerpt(said, briefly=False).text, said.is_as_written
 
 
 async def _pointed_at(job: Job, place: Place, asked: Asked) -> tuple[Said | None, Said | None]:

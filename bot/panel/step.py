@@ -72,7 +72,7 @@ class Run:
         asked += [reason.text for closed in panel.all(BallotClosed) for reason in closed.reasons]
         for entry in panel.log:  # as stored, since a link inside an attached file is not followed
             if isinstance(entry, Heard) and not entry.is_app:
-                asked.append(f"{entry.text}\n\n{entry.shown}")
+                asked.append(entry.whole_text)
             elif isinstance(entry, FilesRead) and entry.pointed_at:
                 asked.append(entry.pointed_at)
         return await gather(self.job, Reader(ledger, self.row.id, tuple(asked)), allowance)

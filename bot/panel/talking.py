@@ -98,9 +98,10 @@ async def close(run: Run, step: Close) -> None:
     setting = await with_images(run, briefing.setting)
     closing = await ask(run.client, closing_task(setting, host, briefing.memory, step.round))
     role = lines("role-map" if run.panel.mode is Mode.MAP else "role-recommendation")
-    turn = Spoke(Part.CLOSING, host.key, host.name, role, closing.text, round=step.round, knew=step.round)
+    turn = Spoke(Part.CLOSING, host.key, host.name, role, closing.text, round=step.round)
     turn = replace(turn, outcome=closing.outcome, dissenters=closing.dissenters)
     async with run.commit() as (locked, stored):
+        turn = replace(turn, knew=min([step.round, *stored.panel.late]))
         await stored.say(turn, wording.split(stored.panel, turn), milestone=Milestone.CLOSING)
         await _record(stored, closing, step.round)
         await _after_closing(locked, stored, closing, is_first=not run.panel.closing)

@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-# In `Message.embedded`, each of these follows a `[`. The core opens no address in a button, or after a forward begins.
+# In `Message.embedded`, each of these follows a `[`. The core opens no address in a button, or after the other two.
 BUTTON = "Button"
 FORWARD = "Forwarded message"
+PREVIEW = "Preview of a link"
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from bot.ports.events import BUTTON, FORWARD
+from bot.ports.events import BUTTON, FORWARD, PREVIEW
 from panel_agents.transcript import clipped
 
 LONGEST = 2000
@@ -30,13 +30,14 @@ _SHORTEST_KEY = 16
 def links_in(asked: Sequence[str], *, forwarded: bool = False) -> dict[str, int]:
     """Each with the number of the last message that holds it; the latest message's come first.
 
-    An address in a code block is part of the code, and a button's may act on being opened. Those in forwarded text
-    are found apart, since a model may have written them.
+    An address in a code block is part of the code, a button's may act on being opened, and a page chooses those in
+    its preview. Those in forwarded text are found apart, since a model may have written them.
     """
     links: dict[str, int] = {}
     for number, text in reversed(list(enumerate(asked))):
         own, _, forward = text.partition(f"[{FORWARD}")
-        for prose in _BUTTON.sub("", forward if forwarded else own).split("```")[::2]:
+        words = (forward if forwarded else own).partition(f"[{PREVIEW}")[0]
+        for prose in _BUTTON.sub("", words).split("```")[::2]:
             for found in _ADDRESS.findall(prose.replace("](", "] (")):
                 if not (link := _trimmed(found[: LONGEST + 100])).endswith("://"):
                     links.setdefault(link, number)

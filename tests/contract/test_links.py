@@ -280,3 +280,29 @@ async def test_an_address_in_a_button_or_a_forward_is_not_opened(stage, site):
     await until(lambda: stage.told("/out`, from a forwarded message."))
 
     assert (site.asked, "acknowledge" in stage.last().text) == ([], False)
+
+
+@pytest.mark.needs("server")
+async def test_an_address_in_a_links_preview_is_not_opened(stage, site):
+    url, chosen = site.serve("/page", "A page."), f"More at {site.url}/chosen-by-the-page"
+    fields = {
+        "discord": {"content": url, "embeds": [{"type": "rich", "url": url, "description": chosen}]},
+        "slack": {"text": url, "attachments": [{"from_url": url, "text": chosen}]},
+    }
+    await stage.driver.say_raw(stage.room, "Ana", fields[stage.platform], mention=True)
+    await until(lambda: stage.calls("draft"))
+
+    assert (site.asked, chosen in stage.calls("draft")[0].text) == (["/page"], True)
+
+
+@on_terminal
+async def test_work_reads_a_link_in_any_of_the_replies_that_asked_for_it(stage, site):
+    await stage.start(pause_window=60)
+    thread = await stage.panel()
+    stage.script.on("route", {"intent": "work", "persona": "none"})
+    for text in (f"Write a checklist from {site.serve('/spec', 'PAGETEXT')}", "in Markdown", "and keep it short"):
+        await stage.say(text, thread)
+
+    await stage.skip(100)
+
+    assert "PAGETEXT" in stage.calls("draft")[0].text

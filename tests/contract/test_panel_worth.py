@@ -274,3 +274,4 @@ async def test_work_sees_the_questions_picture(stage):
     stage.script.on("route", {"intent": "work", "persona": "none"})
     await stage.say("List every label in the mock-up", stage.panel_room())
     assert sees_an_image(stage.calls("draft")[0])
+    assert "mock.png" not in str(await stage.sql("SELECT text FROM session_lines"))

@@ -411,7 +411,7 @@ async def test_the_first_of_two_replies_that_asked_for_work_follows_its_change(s
     first = await stage.say("Write the migration, the password is CANARY", thread)
     await stage.say("and write it in Python", thread)
     await stage.skip(100)
-    assert "CANARY" in stage.calls("draft")[-1].last
+    assert "CANARY" in stage.calls("draft")[-1].text
 
     await (stage.delete_messages(first) if how == "delete" else stage.edit(first, "Write the migration"))
 
@@ -420,16 +420,16 @@ async def test_the_first_of_two_replies_that_asked_for_work_follows_its_change(s
 
 @on_one
 @pytest.mark.parametrize(
-    ("corrected", "are_kept"),
-    [("Should we spend 5k on the new servers?", True), ("Should we spend 50k on the new sevrers?", False)],
+    ("wrong", "right", "are_kept"), [("sevrers", "servers", True), ("5k", "50k", False), ("北京", "上海", False)]
 )
-async def test_a_corrected_question_keeps_the_options_that_still_fit(stage, corrected, are_kept):
-    stage.script.on("frame", framing(options=["Spend 5k", "OTHER OPTION"], underdog="OTHER OPTION"))
+async def test_a_corrected_question_keeps_the_options_that_still_fit(stage, wrong, right, are_kept):
+    question = "voices Should we spend 5k on the sevrers 在北京机房?"
+    stage.script.on("frame", framing(options=["Spend 5k 在北京", "OTHER OPTION"], underdog="OTHER OPTION"))
     gate = stage.script.hold("research")
-    asked = await stage.mention("voices Should we spend 5k on the new sevrers?", wait=False)
+    asked = await stage.mention(question, wait=False)
     await until(lambda: len(stage.calls("research")) == 3)
 
-    await stage.edit(asked, f"voices {corrected}", mention=True, wait=False)
+    await stage.edit(asked, question.replace(wrong, right), mention=True, wait=False)
     await until(lambda: len(stage.calls("research")) == 6)
     gate.open()
     await stage.idle()

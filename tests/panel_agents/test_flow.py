@@ -92,7 +92,7 @@ class Rehearsal:
 
     def result(self, step):
         def spoke(part, persona="marcus", round=0):
-            return log.Spoke(part, persona, persona, "", "Words.", round=round, knew=round)
+            return log.Spoke(part, persona, persona, "", "Words.", round=round, knew=min([round, *self.panel.late]))
 
         match step:
             case steps.Frame():

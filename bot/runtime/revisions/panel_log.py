@@ -36,6 +36,8 @@ from panel_agents.panel import Panel
 from panel_agents.pause import CHATTER, DAY
 
 _POINT_WITHDRAWN = "The reply that this was about has since been changed or deleted."
+_UNSPACED = "\\u0e00-\\u0eff\\u3040-\\u9fff"  # Thai, Lao, Japanese and Chinese, where a character counts as a word
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
 _SLIGHT = 85  # how alike a question and its correction are, out of 100
 
 
@@ -62,7 +64,7 @@ def revise_question(log: list[Entry], question: str, message: Message | None) ->
 
 def _options_still_fit(framed: Framed, old: str, new: str) -> bool:
     """After a slight correction that took back no word of theirs."""
-    before, after, options = (re.findall(r"\w+", text.casefold()) for text in (old, new, " ".join(framed.options)))
+    before, after, options = (_WORD.findall(text.casefold()) for text in (old, new, " ".join(framed.options)))
     return fuzz.ratio(old, new, score_cutoff=_SLIGHT) > 0 and (set(before) - set(after)).isdisjoint(options)
 
 
