@@ -13,6 +13,7 @@ from bot.ports.changes import Changes, Hunk
 T = TypeVar("T")
 
 _TOKEN = re.compile(r"\w+|\S")
+_QUOTE = re.compile(r"""\\?['"]""")
 _FOR_A_LINTER = re.compile(
     r"(?:#|//) ?(?:noqa|nolint|(?:type|pyright): ?ignore|pylint:|pragma: no |rubocop:|eslint-disable|@ts-|NOLINT)"
 )
@@ -88,9 +89,9 @@ class Tracer:
             # With fewer copies than before, one that remains is another's twin, and not these lines moved.
             if now and len(now) >= len(was):
                 return Span(path, *min(now, key=lambda place: abs(place[0] - span.first - shift)))
-        return await self._elsewhere(cited, replace(span, path=path), old, new)
+        return await self._elsewhere(cited, replace(span, path=path), old, new, _above(before, span.first))
 
-    async def _elsewhere(self, cited: list[str], left: Span, old: str, new: str) -> Span | None:
+    async def _elsewhere(self, cited: list[str], left: Span, old: str, new: str, above: set[str]) -> Span | None:
         """Another file that has gained the lines."""
         _, former_paths = await self._once(self._files, old, new)
         paths, text = [path for path in former_paths if path and path != left.path], "".join(cited)
@@ -105,7 +106,7 @@ class Tracer:
             before = await self._once(self._read, old, former_paths[path]) if former_paths[path] else []
             was, now = await asyncio.to_thread(_places_in, cited, before or [], after or [])
             if len(now) > len(was):
-                return Span(path, *now[-1])
+                return Span(path, *max(reversed(now), key=lambda place: len(above & _above(after or [], place[0]))))
         return None
 
     async def _files(self, old: str, new: str) -> tuple[dict[str, str], dict[str, str]]:
@@ -131,6 +132,11 @@ class Tracer:
         if len(self._remembered) > _MOST_REMEMBERED:
             del self._remembered[next(iter(self._remembered))]
         return answer
+
+
+def _above(lines: Sequence[str], first: int) -> set[str]:
+    """The few lines before a place, which tell it from its twins."""
+    return {f"{distance} {line}" for distance, line in enumerate(reversed(lines[: first - 1][-10:])) if line}
 
 
 def _touches(hunk: Hunk, span: Span) -> bool:
@@ -162,7 +168,7 @@ def _without_style(lines: Sequence[str], path: str) -> list[str]:
         if following.startswith((")", "]", "}")):
             code = code.removesuffix(",")
         mark, code = _comment_mark(code, path)
-        tokens = _TOKEN.findall(code.replace("'", '"') if has_equal_quotes else code)
+        tokens = _TOKEN.findall(_QUOTE.sub('"', code) if has_equal_quotes else code)
         # With the mark on each word, a comment reads the same however it is wrapped, and never the same as code.
         plain.append("".join(f"{mark}{token} " for token in tokens))
         following = plain[-1] or following

@@ -87,6 +87,21 @@ async def test_a_comment_may_be_rewrapped(tmp_path, name, before, after, matters
     assert isinstance(await trace(folder, anchor, Span(name, 1, 2)), Changed) == matters
 
 
+async def test_a_quote_that_no_longer_needs_escaping_is_no_change(tmp_path):
+    folder = shop(tmp_path, {"a.py": "x = 'it\\'s'\n"})
+    anchor = git(folder, "rev-parse", "HEAD")
+    commit(folder, {"a.py": 'x = "it\'s"\n'})
+    assert await trace(folder, anchor, Span("a.py", 1, 1)) == Span("a.py", 1, 1)
+
+
+async def test_lines_that_move_with_their_twin_are_told_from_it(tmp_path):
+    twins = "def f():\n    return 1\ndef g():\n    return 1\n"
+    folder = shop(tmp_path, {"a.py": twins + FILE})
+    anchor = git(folder, "rev-parse", "HEAD")
+    commit(folder, {"a.py": FILE, "b.py": twins})
+    assert await trace(folder, anchor, Span("a.py", 2, 2)) == Span("b.py", 2, 2)
+
+
 async def test_a_renamed_file_is_followed_and_a_deleted_one_is_a_change(tmp_path):
     folder, anchor = started(tmp_path)
     git(folder, "mv", "a.py", "b.py")
